@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.20)
+project(Assay VERSION 0.1.0 LANGUAGES C)
+
+option(ASSAY_OPTIMIZER_ONLY "Build only the optimizer, which needs no library but libc" OFF)
+option(ASSAY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ASSAY_WERROR "Treat warnings as errors" OFF)
+set(ASSAY_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
+
+include(cmake/Settings.cmake)
+include(cmake/SpirvHeaders.cmake)
+
+# A folder uses only those before it.
+set(folders spirv optimizer)
+if(NOT ASSAY_OPTIMIZER_ONLY)
+  list(APPEND folders oracle fuzz)
+endif()
+list(APPEND folders cli)
+if(ASSAY_TESTS AND NOT ASSAY_OPTIMIZER_ONLY)
+  enable_testing()
+  list(APPEND folders tests)
+endif()
+foreach(folder IN LISTS folders)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,26 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+# Each folder of tests/unit is one cmocka program per file, linked with the library of its name.
+foreach(library spirv optimizer interp oracle fuzz)
+  file(GLOB sources CONFIGURE_DEPENDS unit/${library}/*_test.c)
+  file(GLOB support CONFIGURE_DEPENDS unit/${library}/support/*.c)
+  if(support)
+    add_library(${library}-test-support STATIC ${support})
+    target_link_libraries(${library}-test-support PUBLIC assay-${library} PkgConfig::cmocka)
+    target_include_directories(${library}-test-support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/unit)
+    target_compile_definitions(${library}-test-support PUBLIC _POSIX_C_SOURCE=200809L)
+  endif()
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM stem)
+    set(test ${library}-${stem})
+    add_executable(${test} ${source})
+    set_target_properties(${test} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    target_include_directories(${test} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/unit)
+    target_compile_definitions(${test} PRIVATE _POSIX_C_SOURCE=200809L
+                                               ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_link_libraries(${test} PRIVATE assay-${library} PkgConfig::cmocka
+                                          $<TARGET_NAME_IF_EXISTS:${library}-test-support>)
+    add_test(NAME ${test} COMMAND ${test})
+  endforeach()
+endforeach()
