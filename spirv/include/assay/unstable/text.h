@@ -27,4 +27,24 @@ const char *const *assay_friendly_names(assay_arena *arena, const assay_binary *
 const char *assay_raw_text(assay_arena *arena, const assay_binary *binary,
                            const assay_raw_inst *inst, const char *const *names);
 
+typedef struct assay_number_format {
+    uint8_t width;
+    uint8_t exponent_bits; /* 0 for an integer */
+    bool is_signed;
+} assay_number_format;
+
+typedef struct assay_number_text {
+    char text[40];
+} assay_number_text;
+
+/* A width of 0 if the id is no integer or float type of up to 64 bits. */
+assay_number_format assay_raw_number_format(const assay_binary *binary, assay_id type);
+/* Reads a literal; a signed integer is extended to 64 bits. False if malformed or out of range. */
+bool assay_number_parse(assay_number_format format, const char *text, size_t length,
+                        uint64_t *bits);
+assay_number_text assay_number_print(assay_number_format format, uint64_t bits);
+
+/* The SPIR-V version of "vulkan1.2", "spv1.3" and the like, or 0. */
+uint32_t assay_version_of_environment(const char *name);
+
 #endif
