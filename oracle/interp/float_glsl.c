@@ -396,7 +396,7 @@ assay_packed assay_glsl_pack(uint32_t instruction, const double *components) {
         } else {
             double scaled =
                 lesser(greater(components[i], is_signed ? -1 : 0), 1) * (mask >> is_signed);
-            double whole = rint((float)scaled), off = scaled - whole;
+            double whole = rintf((float)scaled), off = scaled - whole;
             bool near_tie = fabs(off) >= 0.5 - assay_real_ulp(scaled, 32);
             nearest = (uint32_t)(int32_t)whole;
             other = (uint32_t)(int32_t)(near_tie ? whole + copysign(1, off) : whole);
