@@ -122,10 +122,11 @@ static bool token_number(const assembler *a, assay_number_format format, uint64_
 static void emit_number(assembler *a, assay_number_format format) {
     uint64_t bits;
     if (!token_number(a, format, &bits))
-        expected(a, assay_format(a->scratch, "a %d-bit %s", format.width,
-                                 format.exponent_bits ? "float"
-                                 : format.is_signed   ? "signed integer"
-                                                      : "unsigned integer"));
+        expected(a, assay_format(a->scratch, "%s of %d bits",
+                                 format.exponent_bits ? "a float"
+                                 : format.is_signed   ? "a signed integer"
+                                                      : "an unsigned integer",
+                                 format.width));
     emit(a, (uint32_t)bits);
     if (format.width > 32) emit(a, (uint32_t)(bits >> 32));
 }
