@@ -1,0 +1,12 @@
+# The interpreter links the format library alone, so that a fault in the optimizer cannot hide itself.
+assay_library(assay-interp ${CMAKE_CURRENT_SOURCE_DIR}/interp)
+target_link_libraries(assay-interp PUBLIC assay-spirv)
+target_compile_definitions(assay-interp PRIVATE _POSIX_C_SOURCE=200809L)
+
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true ${CMAKE_CURRENT_SOURCE_DIR}/*)
+list(FILTER folders EXCLUDE REGEX "/(interp|include|CMakeLists.txt)$")
+find_package(Threads REQUIRED)
+assay_library(assay-oracle ${folders})
+target_link_libraries(assay-oracle PUBLIC assay-interp $<TARGET_NAME_IF_EXISTS:assay-optimizer>
+                                          Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(assay-oracle PRIVATE _POSIX_C_SOURCE=200809L)
