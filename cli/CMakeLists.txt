@@ -1,0 +1,34 @@
+# portable/ is plain C11 on the optimizer alone: all of assay-opt, and the base of assay.
+file(GLOB portable CONFIGURE_DEPENDS portable/*.c)
+add_library(assay-cli-portable OBJECT ${portable})
+target_link_libraries(assay-cli-portable PUBLIC assay-optimizer)
+target_include_directories(assay-cli-portable PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+
+add_executable(assay-opt EXCLUDE_FROM_ALL assay_opt.c)
+target_link_libraries(assay-opt PRIVATE assay-cli-portable)
+# On a small shader, loading shared libraries takes longer than optimizing.
+option(ASSAY_STATIC_OPT "Link assay-opt statically" OFF)
+if(ASSAY_STATIC_OPT)
+  target_link_options(assay-opt PRIVATE -static)
+endif()
+
+if(ASSAY_OPTIMIZER_ONLY)
+  return()
+endif()
+
+# commands/NAME.c defines cli_command_NAME. A command's further files go in commands/NAME/.
+file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
+list(TRANSFORM commands REPLACE ".*/(.*)\\.c$" "CLI_COMMAND(\\1)\n")
+string(JOIN "" command_list ${commands})
+file(CONFIGURE OUTPUT generated/command_list.h CONTENT "${command_list}")
+
+find_package(Threads REQUIRED)
+find_library(ASSAY_JANSSON NAMES libjansson.a jansson REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${portable} ${CMAKE_CURRENT_SOURCE_DIR}/assay_opt.c)
+add_executable(assay EXCLUDE_FROM_ALL ${sources})
+target_include_directories(assay PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_compile_definitions(assay PRIVATE _XOPEN_SOURCE=700)
+target_link_libraries(assay PRIVATE assay-cli-portable $<TARGET_NAME_IF_EXISTS:assay-fuzz>
+                      $<TARGET_NAME_IF_EXISTS:assay-oracle> ${ASSAY_JANSSON} Threads::Threads
+                      ${CMAKE_DL_LIBS})

@@ -1,0 +1,50 @@
+#include "cli.h"
+#include <dirent.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Links to folders are not followed, so that a cycle of them cannot trap the search. */
+static void search(assay_arena *arena, const char *root, cli_strings *found) {
+    cli_strings folders = {0};
+    assay_push(arena, &folders, root);
+    while (folders.count) {
+        const char *folder = assay_pop(&folders);
+        DIR *listing = opendir(folder);
+        /* Left for the job that opens it to report. */
+        if (!listing) assay_push(arena, found, folder);
+        for (struct dirent *entry; listing && (entry = readdir(listing));) {
+            if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
+            const char *path = assay_format(arena, "%s%s%s", folder,
+                                            cli_ends_with(folder, "/") ? "" : "/", entry->d_name);
+            struct stat status;
+            if (lstat(path, &status) != 0) continue;
+            if (S_ISDIR(status.st_mode))
+                assay_push(arena, &folders, path);
+            else if ((S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) &&
+                     (cli_ends_with(path, ".spv") || cli_ends_with(path, ".spvasm")))
+                assay_push(arena, found, path);
+        }
+        if (listing) closedir(listing);
+    }
+}
+
+cli_strings cli_find_modules(const cli_args *args) {
+    cli_strings found = {0};
+    assay_foreach (const char *, path, &args->operands) {
+        struct stat status;
+        if (stat(*path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+            assay_push(args->arena, &found, *path);
+            continue;
+        }
+        uint32_t first = found.count;
+        search(args->arena, *path, &found);
+        if (found.count == first)
+            cli_usage_error(args, "%s: the folder holds no .spv or .spvasm file", *path);
+        qsort(found.items + first, found.count - first, sizeof *found.items, compare_paths);
+    }
+    return found;
+}
