@@ -1,0 +1,16 @@
+/* Findings and results as JSON. Each function returns a new reference. */
+#ifndef ASSAY_JSON_H
+#define ASSAY_JSON_H
+
+#include <assay/unstable/checker.h>
+#include <jansson.h>
+
+/* Any bytes will do: what is not UTF-8 is replaced. NULL gives null. */
+json_t *assay_json_string(const char *text);
+json_t *assay_json_strings(assay_strings strings);
+json_t *assay_finding_json(assay_arena *arena, const assay_finding *finding);
+/* With the steps' modules and the control-flow graph if the plan kept steps. */
+json_t *assay_check_result_json(assay_arena *arena, const assay_plan *plan,
+                                const assay_check_result *result);
+
+#endif

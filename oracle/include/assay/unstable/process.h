@@ -1,0 +1,30 @@
+/* Running other programs, and the files that go to and from them. */
+#ifndef ASSAY_PROCESS_H
+#define ASSAY_PROCESS_H
+
+#include <assay/unstable/containers.h>
+
+typedef struct assay_process_result {
+    enum { ASSAY_EXITED, ASSAY_SIGNALLED, ASSAY_TIMED_OUT } ending;
+    int code;           /* the exit status or the signal */
+    const char *output; /* the start of its standard output and error */
+} assay_process_result;
+
+/* Searches PATH, and uses no shell. `argv` ends with NULL. The program and its children are killed
+ * after `timeout` seconds. Fails with ASSAY_BAD_USAGE if it cannot be started. */
+assay_process_result assay_process_run(assay_arena *arena, const char *const *argv,
+                                       uint32_t timeout);
+
+/* Calls `body` with a new folder under TMPDIR, and removes that and its files however it ends. */
+void assay_with_temporary_folder(assay_arena *arena, void (*body)(void *user, const char *folder),
+                                 void *user);
+/* The folder and the files directly in it. */
+void assay_folder_remove(const char *folder);
+/* With its parents. */
+void assay_folder_create(assay_arena *arena, const char *folder);
+
+/* These fail with the file's name and the cause. */
+assay_text assay_file_read(assay_arena *arena, const char *path);
+void assay_file_write(assay_arena *arena, const char *path, const void *bytes, size_t size);
+
+#endif
