@@ -71,7 +71,7 @@ typedef struct assay_image {
     bool linear, repeat; /* how it is sampled; else nearest, and clamped to the edge */
 } assay_image;
 
-typedef struct assay_run {
+typedef struct assay_request {
     uint32_t entry;
     /* Specialization constants, arguments and the size of the dispatch are inputs too. */
     assay_inputs *inputs;
@@ -81,7 +81,7 @@ typedef struct assay_run {
     uint64_t fuel; /* the most steps to take; 0 is no limit */
     bool robust;   /* out of a descriptor's range, reads give zero and writes are dropped */
     bool lenient;  /* carry on through races and undefined behaviour, as a device would */
-} assay_run;
+} assay_request;
 
 typedef enum assay_run_status {
     ASSAY_RUN_DONE,
@@ -106,7 +106,8 @@ typedef struct assay_outcome {
 } assay_outcome;
 
 /* The outcome's arrays are allocated in `arena`. */
-assay_outcome assay_program_run(assay_program *program, assay_arena *arena, const assay_run *run);
+assay_outcome assay_program_run(assay_program *program, assay_arena *arena,
+                                const assay_request *run);
 /* NULL if the run did not write the place. */
 const assay_value *assay_outcome_find(const assay_outcome *outcome, assay_place place);
 
