@@ -152,6 +152,7 @@ struct assay_module {
     assay_func *first_func, *last_func;
     ASSAY_VEC(assay_id_info) ids; /* ids.count is above every id; it moves as ids are added */
     bool has_records;
+    bool renumbered; /* so the ids are no longer those of `source` */
 
     uint64_t edits;
     uint64_t interning_edits;         /* those of `edits` that only added a type or constant */

@@ -1,0 +1,116 @@
+/* Runs a pipeline, and after each pass drops the analyses that it does not preserve. */
+#include "debug/debug_info.h"
+
+#include <assay/unstable/pipeline.h>
+#include <assay/unstable/verify.h>
+
+/* A group that still changes the module after this many rounds is left at that. */
+enum { MOST_ROUNDS = 24 };
+
+typedef struct runner {
+    const assay_pipeline *pipeline;
+    const assay_observer *observer;
+    assay_module *m;
+    assay_arena *arena, *scratch;
+    /* By pass and argument: 1 + the edit up to which it is known to have nothing to do. */
+    assay_map settled_at;
+    uint32_t steps_run;
+    unsigned changed;
+} runner;
+
+static unsigned verify_flags(const assay_options *options) {
+    return options->before_legalization ? ASSAY_VERIFY_BEFORE_LEGALIZATION : 0;
+}
+
+static void call_pass(runner *r, const assay_pass *pass, assay_run *run, uint64_t settled_at) {
+    assay_mark empty = assay_arena_mark(r->scratch);
+    assay_foreach_func (f, r->m) {
+        if (!f->entry || (pass->run_on_function && f->changed_at < settled_at)) continue;
+        if (pass->needs & ~f->valid) assay_require(f, pass->needs);
+        if (!pass->run_on_function) continue;
+        pass->run_on_function(run, f);
+        assay_arena_rewind(r->scratch, empty);
+    }
+    if (pass->run_on_module) pass->run_on_module(run);
+    assay_arena_rewind(r->scratch, empty);
+}
+
+static void drop_analyses(assay_module *m, const assay_pass *pass, uint64_t edits_before) {
+    assay_invalidate_module(m, ~pass->preserves);
+    assay_foreach_func (f, m) {
+        if (f->changed_at <= edits_before) continue;
+        assay_invalidate(f, ~pass->preserves);
+        if (m->has_records) assay_debug_settle(f);
+    }
+}
+
+static void audit(runner *r, const assay_pass *pass) {
+    unsigned flags = ASSAY_VERIFY_IR | verify_flags(&r->pipeline->options);
+    const assay_violation *violation = assay_verify(r->arena, r->m, flags, 0);
+    if (violation)
+        assay_fail(r->arena->context, ASSAY_BROKEN, "after pass '%s': %s", pass->name,
+                   assay_violation_text(r->arena, r->m, violation));
+}
+
+/* Returns false if the observer stops the run. */
+static bool run_step(runner *r, const assay_step *step) {
+    assay_module *m = r->m;
+    const assay_pass *pass = step->pass;
+    uint64_t key = assay_hash((uintptr_t)pass, (uint64_t)(uintptr_t)step->argument << 17) >> 1;
+    uint64_t *settled_at = assay_map_at(r->arena, &r->settled_at, key);
+    if (*settled_at > m->edits) return true;
+
+    const assay_observer *observer = r->observer;
+    assay_step_report report = {step, ++r->steps_run, m->edits, 0};
+    if (observer && observer->before) observer->before(observer->user, m, &report);
+    assay_run run = {m, r->scratch, &r->pipeline->options, step->argument, 0};
+    call_pass(r, pass, &run, *settled_at);
+    if (m->edits != report.edits_before) {
+        drop_analyses(m, pass, report.edits_before);
+        if (r->pipeline->options.validate_after_all) audit(r, pass);
+    }
+    *settled_at = 1 + (pass->flags & ASSAY_PASS_IDEMPOTENT ? m->edits : report.edits_before);
+    report.changed = run.changed;
+    r->changed |= run.changed;
+    return !observer || !observer->after || observer->after(observer->user, m, &report);
+}
+
+static uint64_t progress(const assay_module *m) { return m->edits - m->interning_edits; }
+
+static void run_steps(runner *r) {
+    const assay_step *steps = r->pipeline->steps.items;
+    uint32_t count = r->pipeline->steps.count;
+    uint64_t *progress_at_start = ASSAY_RAW_ARRAY(r->arena, uint64_t, count);
+    uint8_t *rounds = ASSAY_NEW_ARRAY(r->arena, uint8_t, count);
+    for (uint32_t i = 0; i < count;) {
+        progress_at_start[i] = progress(r->m);
+        if (!run_step(r, &steps[i])) return;
+        uint32_t first = i + 1 - steps[i].repeats;
+        if (steps[i].repeats && progress(r->m) != progress_at_start[first] &&
+            ++rounds[i] < MOST_ROUNDS)
+            i = first;
+        else
+            rounds[i++] = 0;
+    }
+}
+
+unsigned assay_pipeline_run(const assay_pipeline *pipeline, assay_module *m,
+                            const assay_observer *observer) {
+    runner r = {.pipeline = pipeline, .observer = observer, .m = m};
+    r.arena = assay_arena_create(m->arena->context);
+    r.scratch = assay_arena_create(m->arena->context);
+    run_steps(&r);
+    assay_arena_destroy(r.scratch);
+    assay_arena_destroy(r.arena);
+    return r.changed;
+}
+
+assay_words assay_pipeline_optimize(assay_arena *arena, const assay_pipeline *pipeline,
+                                    const assay_binary *binary, const assay_observer *observer) {
+    const assay_options *options = &pipeline->options;
+    assay_module *m = options->skip_validation
+                          ? assay_module_load(arena, binary)
+                          : assay_module_load_verified(arena, binary, verify_flags(options));
+    assay_pipeline_run(pipeline, m, observer);
+    return assay_module_write(arena, m, options->max_id_bound);
+}
