@@ -1,0 +1,5 @@
+file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true ${CMAKE_CURRENT_SOURCE_DIR}/*)
+list(FILTER folders EXCLUDE REGEX "/(targets|include|CMakeLists.txt)$")
+assay_library(assay-fuzz ${folders})
+target_link_libraries(assay-fuzz PUBLIC assay-oracle)
+target_compile_definitions(assay-fuzz PRIVATE _XOPEN_SOURCE=700)

@@ -1,0 +1,69 @@
+/* Random modules that are valid for Vulkan, terminate, and have no undefined behaviour. */
+#ifndef ASSAY_GENERATE_H
+#define ASSAY_GENERATE_H
+
+#include <assay/unstable/binary.h>
+
+/* Each seed turns on a random subset. A mask has bit N for feature N. */
+#define ASSAY_FEATURES(X)                                                                          \
+    X(INT8, "int8")                                                                                \
+    X(INT16, "int16")                                                                              \
+    X(INT64, "int64")                                                                              \
+    X(FLOATS, "floats")                                                                            \
+    X(FLOAT16, "float16")                                                                          \
+    X(FLOAT64, "float64")                                                                          \
+    X(FLOAT_CONTROLS, "float-controls")                                                            \
+    X(ELEMENTARY, "elementary")                                                                    \
+    X(NEGATIVE_REMAINDERS, "negative-remainders")                                                  \
+    X(VECTORS, "vectors")                                                                          \
+    X(MATRICES, "matrices")                                                                        \
+    X(AGGREGATES, "aggregates")                                                                    \
+    X(LOCALS, "locals")                                                                            \
+    X(PRIVATES, "privates")                                                                        \
+    X(PHIS, "phis")                                                                                \
+    X(VARIABLE_POINTERS, "variable-pointers")                                                      \
+    X(CALLS, "calls")                                                                              \
+    X(BRANCHES, "branches")                                                                        \
+    X(LOOPS, "loops")                                                                              \
+    X(SWITCHES, "switches")                                                                        \
+    X(JUMPS, "jumps")                                                                              \
+    X(SPEC_CONSTANTS, "spec-constants")                                                            \
+    X(DECORATIONS, "decorations")                                                                  \
+    X(DEBUG_INFO, "debug-info")                                                                    \
+    X(IMAGES, "images")                                                                            \
+    X(ATOMICS, "atomics")                                                                          \
+    X(BARRIERS, "barriers")                                                                        \
+    X(SUBGROUPS, "subgroups")                                                                      \
+    X(RULES, "rules")
+
+typedef enum assay_feature {
+#define X(constant, name) ASSAY_FEATURE_##constant,
+    ASSAY_FEATURES(X)
+#undef X
+        ASSAY_FEATURE_COUNT
+} assay_feature;
+
+extern const char *const assay_feature_names[ASSAY_FEATURE_COUNT];
+
+typedef enum assay_gen_stage {
+    ASSAY_GEN_ANY_STAGE,
+    ASSAY_GEN_COMPUTE,
+    ASSAY_GEN_VERTEX,
+    ASSAY_GEN_FRAGMENT
+} assay_gen_stage;
+
+enum { ASSAY_GEN_MAX_SIZE = 20000 };
+
+typedef struct assay_gen_options {
+    assay_gen_stage stage;
+    uint32_t size;          /* about how many instructions in functions; 0 leaves it to chance */
+    uint32_t with, without; /* masks of features to force on and off */
+} assay_gen_options;
+
+/* NULL options leave all to chance. */
+assay_words assay_generate(assay_arena *arena, uint64_t seed, const assay_gen_options *options);
+/* Takes each choice from the next byte, so that bytes that are alike give modules that are alike.
+ * Any bytes will do; the module ends soon after they do. */
+assay_words assay_generate_from_bytes(assay_arena *arena, const uint8_t *bytes, size_t size);
+
+#endif
