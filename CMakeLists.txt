@@ -10,7 +10,7 @@ include(cmake/Settings.cmake)
 include(cmake/SpirvHeaders.cmake)
 
 # A folder uses only those before it.
-set(folders spirv optimizer)
+set(folders spirv optimizer compat)
 if(NOT ASSAY_OPTIMIZER_ONLY)
   list(APPEND folders oracle fuzz)
 endif()

@@ -32,7 +32,8 @@ enum {
     ASSAY_CHANGED_SAMPLERS = 1 << 6,       /* images and samplers were combined */
     ASSAY_CHANGED_PRINTS = 1 << 7,         /* debug prints are gone */
     ASSAY_CHANGED_MEMORY_MODEL = 1 << 8,
-    ASSAY_CHANGED_PRECISION = 1 << 9 /* RelaxedPrecision was added or acted on */
+    ASSAY_CHANGED_PRECISION = 1 << 9, /* RelaxedPrecision was added or acted on */
+    ASSAY_CHANGED_LAYOUT = 1 << 10    /* only sets, bindings, offsets or execution modes differ */
 };
 
 /* One run of one pass. */

@@ -1,0 +1,62 @@
+/* Repairs two operands that an HLSL compiler can only emit as values:
+ *     InterpolateAtCentroid (OpLoad %input)   =>   InterpolateAtCentroid %input
+ *     OpImageFetch ... Offset %constant       =>   OpImageFetch ... ConstOffset %constant */
+#include "declarations.h"
+
+static void fix_interpolant(assay_run *run, assay_inst *inst) {
+    assay_module *m = run->module;
+    assay_insts extracts = {0};
+    assay_inst *source = assay_operand_def(m, inst, 2);
+    for (; source->opcode == SpvOpCompositeExtract; source = assay_operand_def(m, source, 0))
+        assay_push(run->scratch, &extracts, source);
+    if (source->opcode != SpvOpLoad ||
+        assay_storage_class_of(m, assay_word(source, 0)) != SpvStorageClassInput)
+        return;
+    assay_words path = {0};
+    assay_push(run->scratch, &path, assay_word(source, 0));
+    while (extracts.count) {
+        const assay_inst *extract = assay_pop(&extracts);
+        for (uint32_t i = 1; i < extract->count; i++)
+            assay_push(run->scratch, &path, assay_const_uint(m, assay_word(extract, i)));
+    }
+    assay_id pointer = path.items[0];
+    if (path.count > 1) {
+        assay_id type = assay_pointer_type(m, SpvStorageClassInput, assay_type(inst));
+        pointer = assay_emit(m, inst, SpvOpAccessChain, type, path.items, path.count)->id;
+    }
+    assay_set_operand(m, inst, 2, pointer);
+}
+
+/* No bit lies between the two, so the parameter keeps its place. */
+static void fix_offset(assay_module *m, assay_inst *inst) {
+    enum { BOTH = SpvImageOperandsOffsetMask | SpvImageOperandsConstOffsetMask };
+    uint32_t at = 0;
+    while (at < inst->count && inst->operands[at].kind != ASSAY_KIND_ImageOperands) at++;
+    uint32_t mask = at < inst->count ? assay_word(inst, at) : 0;
+    if ((mask & BOTH) != SpvImageOperandsOffsetMask) return;
+    uint32_t place = at + 1 + !!(mask & SpvImageOperandsBiasMask) +
+                     !!(mask & SpvImageOperandsLodMask) + 2 * !!(mask & SpvImageOperandsGradMask);
+    if (assay_is_constant(assay_operand_def(m, inst, place)))
+        assay_set_operand(m, inst, at, mask ^ BOTH);
+}
+
+static void fix_operands(assay_run *run, assay_func *f) {
+    assay_foreach_reachable_block (block, f) {
+        assay_foreach_inst (inst, block) {
+            uint32_t op = assay_glsl_op(inst);
+            if (op >= GLSLstd450InterpolateAtCentroid && op <= GLSLstd450InterpolateAtOffset)
+                fix_interpolant(run, inst);
+            else if (assay_opcode_class(inst->opcode) == ASSAY_CLASS_IMAGE)
+                fix_offset(run->module, inst);
+        }
+    }
+}
+
+const assay_pass assay_pass_fix_operands = {
+    .name = "fix-operands",
+    .summary = "Interpolate inputs and not their values, and make constant offsets ConstOffset",
+    .needs = ASSAY_CFG,
+    .preserves = ASSAY_KEEPS_CODE,
+    .flags = ASSAY_PASS_IDEMPOTENT,
+    .run_on_function = fix_operands,
+};
