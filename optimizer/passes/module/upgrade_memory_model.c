@@ -6,6 +6,12 @@
 #include "memory_operands.h"
 
 enum { COHERENT = 1, VOLATILE = 2 };
+enum {
+    ORDERS = SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask |
+             SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask,
+    MEMORIES = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsWorkgroupMemoryMask |
+               SpvMemorySemanticsImageMemoryMask
+};
 
 typedef struct upgrade {
     assay_run *run;
@@ -186,8 +192,10 @@ static void upgrade_texel_access(upgrade *u, assay_inst *inst, uint32_t at, uint
     assay_set_access_bit(u->run, inst, kind, at, SpvImageOperandsNonPrivateTexelMask, ASSAY_NO_ID);
 }
 
-/* The model has no sequential consistency; Vulkan always took it as acquire and release. */
+/* The model has no sequential consistency; Vulkan always took it as acquire and release. Nor does
+ * it allow an order without memory to apply to, or the reverse, which never had an effect. */
 static uint64_t upgraded_order(const assay_inst *inst, uint32_t index, uint64_t semantics) {
+    if (!(semantics & ORDERS) || !(semantics & MEMORIES)) return 0;
     if (!(semantics & SpvMemorySemanticsSequentiallyConsistentMask)) return semantics;
     bool only_reads = inst->opcode == SpvOpAtomicLoad ||
                       (inst->opcode == SpvOpAtomicCompareExchange && index == 3);
@@ -218,6 +226,10 @@ static void upgrade_synchronization(upgrade *u, assay_inst *inst) {
                          upgraded_order(inst, i, bits) |
                              (is_volatile ? SpvMemorySemanticsVolatileMask : 0));
     }
+    uint64_t semantics = 0;
+    if (inst->opcode == SpvOpMemoryBarrier &&
+        assay_const_bits(m, assay_word(inst, 1), &semantics) && !semantics)
+        assay_kill(m, inst);
 }
 
 static void upgrade_inst(upgrade *u, assay_inst *inst) {
@@ -244,10 +256,6 @@ static void upgrade_inst(upgrade *u, assay_inst *inst) {
 
 /* In GLSL450, a tessellation control barrier orders the outputs without saying so. */
 static void order_outputs(assay_module *m, assay_inst *barrier) {
-    enum {
-        ORDERS = SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask |
-                 SpvMemorySemanticsAcquireReleaseMask
-    };
     uint64_t scope = 0, semantics = 0;
     if (!assay_const_bits(m, assay_word(barrier, 1), &scope) ||
         !assay_const_bits(m, assay_word(barrier, 2), &semantics))
@@ -290,6 +298,8 @@ static void upgrade_memory_model(assay_run *run) {
     }
     assay_set_operand(m, model, 1, SpvMemoryModelVulkan);
     assay_add_capability(m, SpvCapabilityVulkanMemoryModel);
+    /* The extension requires 1.3, under which every older module is valid. */
+    m->version = ASSAY_MAX(m->version, 0x10300);
     if (m->version < 0x10500) assay_add_extension(m, "SPV_KHR_vulkan_memory_model");
     run->changed |= ASSAY_CHANGED_MEMORY_MODEL;
 }
