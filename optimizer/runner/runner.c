@@ -108,6 +108,10 @@ unsigned assay_pipeline_run(const assay_pipeline *pipeline, assay_module *m,
 assay_words assay_pipeline_optimize(assay_arena *arena, const assay_pipeline *pipeline,
                                     const assay_binary *binary, const assay_observer *observer) {
     const assay_options *options = &pipeline->options;
+    if (options->target_version && binary->version > options->target_version)
+        assay_fail(arena->context, ASSAY_BAD_INPUT,
+                   "the module is SPIR-V 1.%u, and the target environment accepts up to 1.%u",
+                   binary->version >> 8 & 0xFF, options->target_version >> 8 & 0xFF);
     assay_module *m = options->skip_validation
                           ? assay_module_load(arena, binary)
                           : assay_module_load_verified(arena, binary, verify_flags(options));
