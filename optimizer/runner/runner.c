@@ -99,6 +99,7 @@ unsigned assay_pipeline_run(const assay_pipeline *pipeline, assay_module *m,
     runner r = {.pipeline = pipeline, .observer = observer, .m = m};
     r.arena = assay_arena_create(m->arena->context);
     r.scratch = assay_arena_create(m->arena->context);
+    m->listener = pipeline->options.listener;
     run_steps(&r);
     assay_arena_destroy(r.scratch);
     assay_arena_destroy(r.arena);

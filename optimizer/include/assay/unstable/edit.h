@@ -18,6 +18,7 @@ static inline bool assay_allow(assay_module *m, const char *what) {
     if (m->rewrites >= m->rewrite_limit) return false;
     m->rewrites++;
     m->last_rewrite = what;
+    if (m->listener.hear) m->listener.hear(m->listener.user, what);
     return true;
 }
 

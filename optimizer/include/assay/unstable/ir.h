@@ -144,6 +144,12 @@ typedef struct assay_intern_table {
     uint32_t bucket_count, count;
 } assay_intern_table;
 
+/* Hears of each rewrite that assay_allow lets through, if `hear` is set. */
+typedef struct assay_rewrite_listener {
+    void (*hear)(void *user, const char *what);
+    void *user;
+} assay_rewrite_listener;
+
 struct assay_module {
     assay_arena *arena;
     const assay_binary *source; /* what it was loaded from; NULL if built from nothing */
@@ -158,6 +164,7 @@ struct assay_module {
     uint64_t interning_edits;         /* those of `edits` that only added a type or constant */
     uint64_t rewrites, rewrite_limit; /* see assay_allow */
     const char *last_rewrite;
+    assay_rewrite_listener listener;
 
     unsigned valid; /* analyses */
     assay_intern_table types, constants;

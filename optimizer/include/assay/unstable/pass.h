@@ -19,6 +19,7 @@ typedef struct assay_options {
     /* The channels (bit 0 is x) of an output location that the next stage reads. NULL: all. */
     unsigned (*live_output)(void *user, uint32_t location);
     void *live_output_user;
+    assay_rewrite_listener listener;
 } assay_options;
 
 /* How a step changed the meaning on purpose. The oracle judges it under these. */
