@@ -1,0 +1,111 @@
+/* Opens the Vulkan loader and a device, with every feature that the device has. */
+#include "driver.h"
+
+#include <dlfcn.h>
+#include <strings.h>
+
+enum { MAX_DEVICES = 16, MAX_QUEUE_FAMILIES = 16 };
+
+static const char *open_instance(assay_arena *arena, assay_driver *d) {
+    /* Never closed: drivers leave threads and exit handlers behind. */
+    void *loader = dlopen("libvulkan.so.1", RTLD_NOW);
+    void *symbol = loader ? dlsym(loader, "vkGetInstanceProcAddr") : NULL;
+    if (!symbol) return assay_format(arena, "no Vulkan loader: %s", dlerror());
+    PFN_vkGetInstanceProcAddr find;
+    memcpy(&find, &symbol, sizeof find);
+
+    VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                     .pApplicationName = "assay", .apiVersion = VK_API_VERSION_1_3};
+    VkInstanceCreateInfo info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                 .pApplicationInfo = &application};
+    VkResult result =
+        ((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(&info, NULL, &d->instance);
+    if (result != VK_SUCCESS)
+        return assay_format(arena, "no Vulkan driver: vkCreateInstance gave %d", result);
+#define LOAD(name) d->name = (PFN_vk##name)find(d->instance, "vk" #name);
+    DRIVER_CALLS(LOAD)
+#undef LOAD
+    return NULL;
+}
+
+static bool contains(const char *text, const char *part) {
+    for (; *text; text++)
+        if (!strncasecmp(text, part, strlen(part))) return true;
+    return false;
+}
+
+static bool find_compute_queue(assay_driver *d) {
+    VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
+    uint32_t count = MAX_QUEUE_FAMILIES;
+    d->GetPhysicalDeviceQueueFamilyProperties(d->physical, &count, families);
+    for (d->queue_family = 0; d->queue_family < count; d->queue_family++)
+        if (families[d->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) return true;
+    return false;
+}
+
+static const char *choose_device(assay_arena *arena, assay_driver *d, const char *name) {
+    VkPhysicalDevice devices[MAX_DEVICES];
+    uint32_t count = MAX_DEVICES;
+    if (d->EnumeratePhysicalDevices(d->instance, &count, devices) < 0) count = 0;
+    assay_text others = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        d->physical = devices[i];
+        d->GetPhysicalDeviceProperties(d->physical, &d->properties);
+        if (d->properties.apiVersion < VK_API_VERSION_1_2 || !find_compute_queue(d)) continue;
+        if (!name || contains(d->properties.deviceName, name)) return NULL;
+        assay_text_printf(arena, &others, "\n  %s", d->properties.deviceName);
+    }
+    if (!others.count) return "no device has Vulkan 1.2 and a compute queue";
+    return assay_format(arena, "no device is named like '%s'; there are:%s", name, others.items);
+}
+
+static const char *open_device(assay_arena *arena, assay_driver *d) {
+    d->subgroups.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES;
+    VkPhysicalDeviceProperties2 properties = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                              &d->subgroups};
+    d->GetPhysicalDeviceProperties2(d->physical, &properties);
+    d->GetPhysicalDeviceMemoryProperties(d->physical, &d->memory);
+
+    d->features =
+        (VkPhysicalDeviceFeatures2){VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &d->features11};
+    d->features11.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES;
+    d->features11.pNext = &d->features12;
+    d->features12.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES;
+    if (d->properties.apiVersion >= VK_API_VERSION_1_3) d->features12.pNext = &d->features13;
+    d->features13.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES;
+    d->GetPhysicalDeviceFeatures2(d->physical, &d->features);
+
+    float priority = 1;
+    VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                     .queueFamilyIndex = d->queue_family, .queueCount = 1,
+                                     .pQueuePriorities = &priority};
+    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &d->features,
+                               .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue};
+    VkResult result = d->CreateDevice(d->physical, &info, NULL, &d->device);
+    if (result != VK_SUCCESS) return assay_format(arena, "vkCreateDevice gave %d", result);
+    d->GetDeviceQueue(d->device, d->queue_family, 0, &d->queue);
+    return NULL;
+}
+
+assay_driver *assay_driver_open(assay_arena *arena, const char *name, const char **why) {
+    assay_driver *d = ASSAY_NEW(arena, assay_driver);
+    *why = open_instance(arena, d);
+    if (*why) return NULL;
+    *why = choose_device(arena, d, name);
+    if (!*why) *why = open_device(arena, d);
+    if (!*why) return d;
+    d->DestroyInstance(d->instance, NULL);
+    return NULL;
+}
+
+void assay_driver_close(assay_driver *driver) {
+    if (driver->is_busy) return;
+    driver->DestroyDevice(driver->device, NULL);
+    driver->DestroyInstance(driver->instance, NULL);
+}
+
+const char *assay_driver_name(const assay_driver *driver) { return driver->properties.deviceName; }
+
+uint32_t assay_driver_subgroup_size(const assay_driver *driver) {
+    return driver->subgroups.subgroupSize;
+}
