@@ -3,8 +3,25 @@
  */
 #include "declarations.h"
 
+static bool is_given_directly(const assay_module *m, const assay_use *target, bool is_member,
+                              uint32_t decoration) {
+    assay_foreach_note (note, m, target->word) {
+        const assay_inst *given = note->user;
+        if (assay_decoration_of(given) != decoration) continue;
+        bool of_member = given->operands[1].kind != ASSAY_KIND_Decoration;
+        if (of_member == is_member && (!is_member || assay_word(given, 1) == target[1].word))
+            return true;
+    }
+    return false;
+}
+
 static void copy_to_target(assay_arena *arena, assay_module *m, const assay_inst *decoration,
                            const assay_use *target, bool is_member) {
+    /* Two groups may say the same, but two plain decorations may not. */
+    if (assay_word(decoration, 1) != SpvDecorationUserSemantic &&
+        assay_word(decoration, 1) != SpvDecorationFuncParamAttr &&
+        is_given_directly(m, target, is_member, assay_word(decoration, 1)))
+        return;
     assay_words words = {0};
     assay_push(arena, &words, target->word);
     uint32_t opcode = decoration->opcode;

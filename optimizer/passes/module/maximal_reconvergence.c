@@ -16,6 +16,31 @@ static const void *parse_action(assay_arena *arena, const char *text, assay_opti
     return text;
 }
 
+/* Why the mode is not allowed on code with this block, or NULL. */
+static const char *obstacle_in(const assay_block *block) {
+    assay_foreach_inst (inst, block)
+        if (inst->opcode == SpvOpTraceRayKHR || inst->opcode == SpvOpExecuteCallableKHR ||
+            inst->opcode == SpvOpReportIntersectionKHR || inst->opcode == SpvOpTraceRayMotionNV)
+            return "it has an instruction that repacks invocations";
+    const assay_inst *end = assay_terminator(block);
+    if (end->opcode == SpvOpBranchConditional && assay_word(end, 1) == assay_word(end, 2))
+        return "a conditional branch has one target; run --simplify-cfg first";
+    return NULL;
+}
+
+static void check_entry_point(assay_run *run, const assay_inst *entry_point) {
+    assay_funcs funcs = assay_entry_point_funcs(run->scratch, run->module, entry_point);
+    assay_foreach (assay_func *, f, &funcs) {
+        assay_foreach_block (block, *f) {
+            const char *obstacle = obstacle_in(block);
+            if (obstacle)
+                assay_fail(run->scratch->context, ASSAY_BAD_INPUT,
+                           "entry point '%s' cannot reconverge maximally: %s",
+                           assay_operand_string(run->scratch, entry_point, 2), obstacle);
+        }
+    }
+}
+
 static void modify_reconvergence(assay_run *run) {
     assay_module *m = run->module;
     uint64_t edits = m->edits;
@@ -31,6 +56,7 @@ static void modify_reconvergence(assay_run *run) {
         if (!run->argument || assay_word(entry_point, 0) == SpvExecutionModelKernel ||
             (*assay_map_at(run->scratch, &has_mode, function))++)
             continue;
+        check_entry_point(run, entry_point);
         assay_add_extension(m, extension);
         assay_emit_global(m, ASSAY_MODES, SpvOpExecutionMode, ASSAY_NO_ID,
                           ASSAY_WORDS(function, SpvExecutionModeMaximallyReconvergesKHR));
