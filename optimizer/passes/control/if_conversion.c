@@ -1,0 +1,141 @@
+/* A selection whose arms are short and safe to speculate becomes straight code:
+ *     if (c) x = a + 1; else x = b;   =>   x = OpSelect c (a + 1) b
+ * That covers the branches of && and ||. Inner selections go first, so a nest goes in one run. */
+#include <assay/unstable/alias.h>
+#include <assay/unstable/pass.h>
+
+enum {
+    MAX_COST = 10,
+    MAX_COST_WHEN_ASKED = 64, /* by the Flatten hint, or for size */
+    COSTLY = 3,
+    MAX_ARM_BLOCKS = 16,
+    MAX_SCALARS = 16,
+    SELECTS_ANY_TYPE = 0x10400
+};
+
+/* A chain of blocks from the header to the merge block; the `scratch` of a block is the number of
+ * edges that now lead to it. */
+typedef struct arm {
+    assay_block *blocks[MAX_ARM_BLOCKS];
+    uint32_t count;
+    assay_block *last; /* the header, if there are no blocks */
+} arm;
+
+static uint32_t cost_of(const assay_inst *inst) {
+    switch (inst->opcode) {
+    case SpvOpAccessChain:
+    case SpvOpCompositeExtract:
+    case SpvOpCompositeConstruct:
+    case SpvOpCompositeInsert:
+    case SpvOpVectorShuffle:
+    case SpvOpBitcast: return 0;
+    case SpvOpMatrixTimesMatrix: return 4 * COSTLY;
+    case SpvOpMatrixTimesVector:
+    case SpvOpVectorTimesMatrix: return COSTLY;
+    default:
+        return assay_glsl_op(inst) >= GLSLstd450Sin &&
+                       assay_glsl_op(inst) <= GLSLstd450MatrixInverse
+                   ? COSTLY
+                   : 1;
+    }
+}
+
+static bool find_arm(assay_module *m, assay_block *header, uint32_t operand, arm *a, int *budget,
+                     int *length_budget) {
+    const assay_block *merge = assay_merge_block(header);
+    a->count = 0;
+    a->last = header;
+    for (assay_block *block = assay_block_of(m, assay_word(assay_terminator(header), operand));
+         block != merge; block = assay_block_of(m, assay_word(assay_terminator(block), 0))) {
+        if (a->count == MAX_ARM_BLOCKS || block->scratch != 1 || block->merge ||
+            block->continue_of || block->order >= merge->order ||
+            assay_terminator(block)->opcode != SpvOpBranch)
+            return false;
+        for (const assay_inst *inst = block->insts.first; inst->next; inst = inst->next) {
+            *budget -= (int)cost_of(inst);
+            if (*budget < 0 || --*length_budget < 0 || !assay_can_speculate(m, inst)) return false;
+        }
+        a->blocks[a->count++] = a->last = block;
+    }
+    return true;
+}
+
+static bool can_select(const assay_module *m, assay_id type) {
+    return assay_computable_scalars(m, type, MAX_SCALARS) &&
+           (m->version >= SELECTS_ANY_TYPE || assay_bit_width(m, type));
+}
+
+static void select_for_phis(assay_module *m, assay_block *header, const arm *arms) {
+    assay_inst *branch = assay_terminator(header);
+    assay_id by_lanes[MAX_SCALARS + 1] = {[1] = assay_word(branch, 0)};
+    assay_foreach_phi (phi, assay_merge_block(header)) {
+        uint32_t lanes = m->version >= SELECTS_ANY_TYPE ? 1 : assay_lane_count(m, assay_type(phi));
+        if (!by_lanes[lanes]) {
+            assay_id splat[MAX_SCALARS];
+            for (uint32_t i = 0; i < lanes; i++) splat[i] = by_lanes[1];
+            by_lanes[lanes] =
+                assay_emit(m, branch, SpvOpCompositeConstruct,
+                           assay_vector_type(m, assay_bool_type(m), lanes), splat, lanes)
+                    ->id;
+        }
+        assay_rewrite(m, phi, SpvOpSelect,
+                      ASSAY_WORDS(by_lanes[lanes], assay_phi_value(phi, arms[0].last),
+                                  assay_phi_value(phi, arms[1].last)));
+        assay_insert_before(m, phi, branch);
+    }
+}
+
+static bool convert(assay_run *run, assay_block *header) {
+    assay_module *m = run->module;
+    assay_inst *branch = assay_terminator(header);
+    assay_block *merge = assay_merge_block(header);
+    uint32_t control = assay_word(header->merge, 1);
+    if (control & SpvSelectionControlDontFlattenMask || merge->scratch != 2 ||
+        assay_is_loop_header(merge) || assay_word(branch, 1) == assay_word(branch, 2))
+        return false;
+    bool is_asked = control & SpvSelectionControlFlattenMask || run->options->prefer_size;
+    int budget = is_asked ? MAX_COST_WHEN_ASKED : MAX_COST, length_budget = 2 * budget;
+    arm arms[2];
+    if (!find_arm(m, header, 1, &arms[0], &budget, &length_budget) ||
+        !find_arm(m, header, 2, &arms[1], &budget, &length_budget))
+        return false;
+    assay_foreach_phi (phi, merge)
+        if (!can_select(m, assay_type(phi))) return false;
+    if (!assay_allow(m, "convert a selection")) return false;
+
+    for (const arm *a = arms; a != arms + 2; a++)
+        for (uint32_t i = 0; i < a->count; i++)
+            assay_foreach_inst (inst, a->blocks[i])
+                if (inst->next) assay_insert_before(m, inst, branch);
+    select_for_phis(m, header, arms);
+    assay_rewrite(m, branch, SpvOpBranch, ASSAY_WORDS(merge->id));
+    assay_kill(m, header->merge);
+    for (const arm *a = arms; a != arms + 2; a++)
+        for (uint32_t i = 0; i < a->count; i++) assay_kill(m, a->blocks[i]->label);
+    merge->scratch = 1;
+    return true;
+}
+
+static void convert_selections(assay_run *run, assay_func *f) {
+    if (f->reachable.count < 3) return;
+    assay_foreach_block (block, f) block->scratch = 0;
+    assay_foreach_block (block, f)
+        assay_foreach_successor (target, block)
+            assay_block_of(run->module, target->word)->scratch++;
+    bool changed = false;
+    for (uint32_t i = f->reachable.count; i-- > 0;) {
+        assay_block *block = f->reachable.items[i];
+        if (block->merge && block->merge->opcode == SpvOpSelectionMerge &&
+            assay_terminator(block)->opcode == SpvOpBranchConditional)
+            changed |= convert(run, block);
+    }
+    if (changed) assay_invalidate(f, ASSAY_CONTROL_FLOW);
+}
+
+const assay_pass assay_pass_if_conversion = {
+    .name = "if-conversion",
+    .summary = "Turn short selections without effects into OpSelect",
+    .needs = ASSAY_CFG,
+    .preserves = ASSAY_TABLES,
+    .run_on_function = convert_selections,
+};
