@@ -4,7 +4,7 @@ add_library(assay-cli-portable OBJECT ${portable})
 target_link_libraries(assay-cli-portable PUBLIC assay-optimizer)
 target_include_directories(assay-cli-portable PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_executable(assay-opt EXCLUDE_FROM_ALL assay_opt.c)
+add_executable(assay-opt assay_opt.c)
 target_link_libraries(assay-opt PRIVATE assay-cli-portable)
 # On a small shader, loading shared libraries takes longer than optimizing.
 option(ASSAY_STATIC_OPT "Link assay-opt statically" OFF)
@@ -22,13 +22,16 @@ list(TRANSFORM commands REPLACE ".*/(.*)\\.c$" "CLI_COMMAND(\\1)\n")
 string(JOIN "" command_list ${commands})
 file(CONFIGURE OUTPUT generated/command_list.h CONTENT "${command_list}")
 
-find_package(Threads REQUIRED)
-find_library(ASSAY_JANSSON NAMES libjansson.a jansson REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(REMOVE_ITEM sources ${portable} ${CMAKE_CURRENT_SOURCE_DIR}/assay_opt.c)
-add_executable(assay EXCLUDE_FROM_ALL ${sources})
+list(REMOVE_ITEM sources ${portable} ${CMAKE_CURRENT_SOURCE_DIR}/assay_opt.c ${CMAKE_CURRENT_SOURCE_DIR}/pending/unjudged.in.c)
+add_executable(assay ${sources})
 target_include_directories(assay PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(assay PRIVATE _XOPEN_SOURCE=700)
 target_link_libraries(assay PRIVATE assay-cli-portable $<TARGET_NAME_IF_EXISTS:assay-fuzz>
-                      $<TARGET_NAME_IF_EXISTS:assay-oracle> ${ASSAY_JANSSON} Threads::Threads
-                      ${CMAKE_DL_LIBS})
+                                    assay-oracle)
+# A pass that --load brings calls into the program.
+set_target_properties(assay PROPERTIES ENABLE_EXPORTS ON)
+
+add_library(assay-pending STATIC pending/unjudged.in.c)
+target_link_libraries(assay-pending PRIVATE assay-oracle)
+target_link_libraries(assay PRIVATE -Wl,--start-group $<TARGET_FILE:assay-oracle> $<TARGET_FILE:assay-interp> $<TARGET_FILE:assay-optimizer> $<TARGET_FILE:assay-spirv> -Wl,--end-group assay-pending)

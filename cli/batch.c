@@ -58,13 +58,13 @@ static void run_job(void *argument) {
 }
 
 static outcome outcome_of(pool *p, assay_context *context, const char *path) {
-    json_t *json = json_pack("{so}", "file", cli_json_string(path));
+    json_t *json = json_pack("{so}", "file", assay_json_string(path));
     attempt a = {p, context, {p->args, p->user, path, .json = json}, {true, .json = json}};
     assay_status status = context ? assay_try(context, run_job, &a) : ASSAY_OUT_OF_MEMORY;
     if (status != ASSAY_OK) {
         a.outcome.status = status == ASSAY_BROKEN ? CLI_FINDING : CLI_BAD_INPUT;
         a.outcome.error = strdup(context ? assay_context_error(context) : "out of memory");
-        json_object_set_new(json, "error", cli_json_string(a.outcome.error));
+        json_object_set_new(json, "error", assay_json_string(a.outcome.error));
     }
     json_object_set_new(json, "status", json_integer(a.outcome.status));
     return a.outcome;
@@ -88,7 +88,7 @@ static void print_finished(pool *p) {
 
 static void *serve(void *argument) {
     pool *p = argument;
-    assay_context *context = assay_context_create(NULL);
+    assay_context *context = assay_guard_context();
     pthread_mutex_lock(&p->lock);
     while (p->started < p->paths.count) {
         uint32_t index = p->started++;

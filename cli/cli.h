@@ -4,7 +4,7 @@
 #define ASSAY_CLI_H
 
 #include "portable/command.h"
-#include <jansson.h>
+#include <assay/unstable/json.h>
 
 #define CLI_COMMAND(name) extern const cli_command cli_command_##name;
 #include "command_list.h"
@@ -19,8 +19,7 @@ int cli_worse(int a, int b);
 
 /* ---- JSON ---- */
 
-/* Any bytes will do: what is not UTF-8 is replaced. NULL gives null. */
-json_t *cli_json_string(const char *text);
+#define cli_json_string assay_json_string
 /* Prints the value on standard output, and releases it. */
 void cli_print_json(json_t *value);
 
@@ -28,6 +27,8 @@ void cli_print_json(json_t *value);
 
 /* The operands, with each folder replaced by the modules below it, in a fixed order. */
 cli_strings cli_find_modules(const cli_args *args);
+/* The same, but a finding's folder stands for itself. */
+cli_strings cli_find_tests(const cli_args *args);
 
 typedef struct cli_job {
     const cli_args *args; /* read-only: its arena is the main thread's */
@@ -48,5 +49,37 @@ typedef struct cli_batch {
  * exit status, or fails with a message that names the file. */
 cli_batch cli_run_batch(const cli_args *args, cli_strings paths, int (*work)(cli_job *job),
                         void *user);
+
+/* ---- Checking ---- */
+
+/* --seed, --effort, --robust and --input; and --with, --load, --timeout and --bisect-limit. */
+extern const cli_option cli_judge_options[], cli_optimizer_options[];
+
+/* From those options and PASSES. Where neither names a pass or a command, `default_flag` is added,
+ * unless it is NULL. */
+assay_plan cli_plan(const cli_args *args, const char *default_flag);
+/* assay_check, with a failure that names the file. */
+assay_check_result cli_check(assay_arena *arena, const assay_plan *plan, const char *path,
+                             const assay_binary *input);
+/* cli_load, and then the audit. */
+const assay_binary *cli_load_valid(assay_arena *arena, const cli_args *args, const assay_plan *plan,
+                                   const char *path);
+int cli_status_of(assay_verdict verdict);
+/* Blames the finding, if there is one, saves it under --out if that is given, and describes the
+ * result in the job's text and JSON. Returns its exit status. */
+int cli_conclude(cli_job *job, const assay_plan *plan, assay_check_result *result);
+/* Adds to the job's JSON what the reports that were asked for need. */
+void cli_add_result(cli_job *job, const assay_check_result *result);
+
+/* ---- Reports ---- */
+
+/* --json, --junit and --html. */
+extern const cli_option cli_report_options[];
+/* Writes those that were asked for, and releases the document: an object with "command", "status"
+ * and "results", each of which has "file" and "status". A campaign adds "coverage", a list of
+ * objects with "seconds" and "count". */
+void cli_report(const cli_args *args, json_t *document);
+/* The same for a batch. */
+void cli_report_batch(const cli_args *args, cli_batch batch);
 
 #endif

@@ -23,7 +23,7 @@ static int run(const char *name, int argc, char **argv) {
         if (strcmp(name, commands[i]->name) != 0) continue;
         char program[32];
         snprintf(program, sizeof program, "assay %s", name);
-        return cli_run(assay_context_create(NULL), program, commands[i], argc, argv);
+        return cli_run(assay_guard_context(), program, commands[i], argc, argv);
     }
     fprintf(stderr, "assay: unknown command '%s'; see `assay --help`\n", name);
     return CLI_BAD_INPUT;

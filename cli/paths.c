@@ -1,4 +1,5 @@
 #include "cli.h"
+#include <assay/unstable/finding_folder.h>
 #include <dirent.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -7,17 +8,18 @@ static int compare_paths(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* Links to folders are not followed, so that a cycle of them cannot trap the search. */
-static void search(assay_arena *arena, const char *root, cli_strings *found) {
+/* Hidden entries are passed over. Links to folders are not followed, so that a cycle of them cannot
+ * trap the search. */
+static void search(assay_arena *arena, const char *root, bool findings, cli_strings *found) {
     cli_strings folders = {0};
     assay_push(arena, &folders, root);
     while (folders.count) {
         const char *folder = assay_pop(&folders);
-        DIR *listing = opendir(folder);
-        /* Left for the job that opens it to report. */
+        DIR *listing = findings && assay_is_finding_folder(arena, folder) ? NULL : opendir(folder);
+        /* One that cannot be listed is left for its job to report. */
         if (!listing) assay_push(arena, found, folder);
         for (struct dirent *entry; listing && (entry = readdir(listing));) {
-            if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
+            if (entry->d_name[0] == '.') continue;
             const char *path = assay_format(arena, "%s%s%s", folder,
                                             cli_ends_with(folder, "/") ? "" : "/", entry->d_name);
             struct stat status;
@@ -32,7 +34,7 @@ static void search(assay_arena *arena, const char *root, cli_strings *found) {
     }
 }
 
-cli_strings cli_find_modules(const cli_args *args) {
+static cli_strings find(const cli_args *args, bool findings) {
     cli_strings found = {0};
     assay_foreach (const char *, path, &args->operands) {
         struct stat status;
@@ -41,10 +43,13 @@ cli_strings cli_find_modules(const cli_args *args) {
             continue;
         }
         uint32_t first = found.count;
-        search(args->arena, *path, &found);
+        search(args->arena, *path, findings, &found);
         if (found.count == first)
             cli_usage_error(args, "%s: the folder holds no .spv or .spvasm file", *path);
         qsort(found.items + first, found.count - first, sizeof *found.items, compare_paths);
     }
     return found;
 }
+
+cli_strings cli_find_modules(const cli_args *args) { return find(args, false); }
+cli_strings cli_find_tests(const cli_args *args) { return find(args, true); }

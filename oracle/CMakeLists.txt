@@ -6,7 +6,9 @@ target_compile_definitions(assay-interp PRIVATE _POSIX_C_SOURCE=200809L)
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true ${CMAKE_CURRENT_SOURCE_DIR}/*)
 list(FILTER folders EXCLUDE REGEX "/(interp|include|CMakeLists.txt)$")
 find_package(Threads REQUIRED)
+# Static where it can be, so that `assay opt` does not wait for it to load.
+find_library(ASSAY_JANSSON NAMES libjansson.a jansson REQUIRED)
 assay_library(assay-oracle ${folders})
 target_link_libraries(assay-oracle PUBLIC assay-interp $<TARGET_NAME_IF_EXISTS:assay-optimizer>
-                                          Threads::Threads ${CMAKE_DL_LIBS})
+                                          ${ASSAY_JANSSON} Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(assay-oracle PRIVATE _POSIX_C_SOURCE=200809L)

@@ -168,7 +168,7 @@ const char *assay_raw_place(assay_arena *arena, const assay_binary *binary,
 }
 
 const char *assay_raw_id_text(assay_arena *arena, const assay_binary *binary, assay_id id) {
-    const char *name = binary->id_names && id < binary->bound ? binary->id_names[id] : NULL;
+    const char *name = binary->id_names && id < binary->id_limit ? binary->id_names[id] : NULL;
     return name ? assay_format(arena, "%%%s", name) : assay_format(arena, "%%%u", id);
 }
 

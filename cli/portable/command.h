@@ -22,7 +22,7 @@ typedef struct cli_command {
     const char *usage; /* what follows the name */
     const char *summary;
     const char *details; /* further lines of its help, or NULL */
-    const cli_option *options[6];
+    const cli_option *options[8];
     bool takes_passes;        /* any other flag then goes to the pipeline */
     int operands;             /* how many; CLI_ONE_OR_MORE */
     bool operand_is_optional; /* one fewer will do */
@@ -78,6 +78,6 @@ bool cli_ends_with(const char *text, const char *suffix);
 
 /* Optimizes a module, printing what --print-all and --time-report ask for. */
 assay_words cli_optimize(assay_arena *arena, const assay_pipeline *pipeline, const char *path,
-                         const assay_binary *binary);
+                         const assay_binary *binary, uint64_t rewrite_limit);
 
 #endif

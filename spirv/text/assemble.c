@@ -337,8 +337,9 @@ static void finish(assembler *a) {
     uint32_t *lines = ASSAY_RAW_ARRAY(a->arena, uint32_t, binary->inst_count);
     for (uint32_t i = 0; i < binary->inst_count; i++)
         lines[i] = line_at(a, &index, binary->insts[i].offset);
-    const char **names = ASSAY_NEW_ARRAY(a->arena, const char *, binary->bound);
-    for (assay_id id = 1; id < a->ids.count; id++) names[id] = a->ids.items[id].name;
+    const char **names = ASSAY_NEW_ARRAY(a->arena, const char *, binary->id_limit);
+    for (assay_id id = 1; id < ASSAY_MIN(a->ids.count, binary->id_limit); id++)
+        names[id] = a->ids.items[id].name;
     binary->lines = lines;
     binary->id_names = names;
 }

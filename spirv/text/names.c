@@ -120,13 +120,9 @@ static void name_from_instruction(namer *n, const assay_raw_inst *inst) {
 
 const char *const *assay_friendly_names(assay_arena *arena, const assay_binary *binary) {
     namer n = {arena, binary, ASSAY_NEW_ARRAY(arena, const char *, binary->id_limit)};
-    if (binary->id_names) {
-        for (assay_id id = 1; id < binary->id_limit; id++)
-            if (binary->id_names[id]) claim(&n, id, binary->id_names[id]);
-    } else {
-        for (uint32_t i = 0; i < binary->inst_count; i++)
-            name_from_instruction(&n, &binary->insts[i]);
-    }
+    for (assay_id id = 1; binary->id_names && id < binary->id_limit; id++)
+        if (binary->id_names[id]) claim(&n, id, binary->id_names[id]);
+    for (uint32_t i = 0; i < binary->inst_count; i++) name_from_instruction(&n, &binary->insts[i]);
     for (uint32_t i = 0; i < binary->inst_count; i++) {
         assay_id id = binary->insts[i].id;
         if (!id || n.names[id]) continue;

@@ -25,7 +25,7 @@ typedef struct assay_plan {
     bool keeps_steps; /* the module after each step, for a report */
 } assay_plan;
 
-enum { ASSAY_DEFAULT_TIMEOUT = 30 };
+enum { ASSAY_DEFAULT_TIMEOUT = 30, ASSAY_LONGEST_TIMEOUT = 1000000, ASSAY_MOST_EFFORT = 100000 };
 
 /* Builds the pipeline anew in `arena`. Each flag is one word. */
 void assay_plan_set_flags(assay_arena *arena, assay_plan *plan, const char *const *flags,
@@ -35,6 +35,11 @@ void assay_plan_set_command(assay_arena *arena, assay_plan *plan, const char *co
 assay_strings assay_split_words(assay_arena *arena, const char *text);
 /* The inverse: words quoted so that a shell, too, takes each as it is. */
 const char *assay_join_words(assay_arena *arena, const char *const *words, size_t count);
+
+/* "buffer(set=0,binding=1,offset=4) = 0xfffffffd int". The parser also takes decimal integers,
+ * floats, true and false, needs no type, and fails with ASSAY_BAD_USAGE. */
+const char *assay_pin_text(assay_arena *arena, const assay_input *input);
+assay_input assay_pin_parse(assay_arena *arena, const char *text);
 
 typedef enum assay_finding_kind {
     ASSAY_FINDING_DIFFERENCE,
@@ -49,6 +54,7 @@ typedef enum assay_finding_kind {
 typedef struct assay_excerpt {
     const char *before, *after; /* either may be NULL */
     const char *before_value, *after_value;
+uint32_t opcode; /* BEFORE's, where there are values */
 } assay_excerpt;
 
 typedef struct assay_finding {
@@ -83,6 +89,7 @@ typedef struct assay_check_result {
     assay_verdict verdict;  /* ASSAY_DIFFERS for every kind of finding */
     const char *reason;     /* if inconclusive */
     assay_finding *finding; /* the first, or NULL */
+    bool is_pair;           /* two given modules, and no optimizer */
     const assay_binary *input;
     const assay_binary *output;          /* NULL after a finding */
     ASSAY_VEC(assay_checked_step) steps; /* those that changed the module */

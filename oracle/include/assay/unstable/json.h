@@ -9,8 +9,6 @@
 json_t *assay_json_string(const char *text);
 json_t *assay_json_strings(assay_strings strings);
 json_t *assay_finding_json(assay_arena *arena, const assay_finding *finding);
-/* With the steps' modules and the control-flow graph if the plan kept steps. */
-json_t *assay_check_result_json(assay_arena *arena, const assay_plan *plan,
-                                const assay_check_result *result);
+json_t *assay_check_result_json(assay_arena *arena, const assay_check_result *result);
 
 #endif

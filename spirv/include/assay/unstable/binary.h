@@ -30,7 +30,7 @@ typedef struct assay_binary {
     const uint32_t *def_index; /* by id: 1 + the index of its first definition, or 0 */
     /* Only where the module was assembled from text; else NULL. */
     const uint32_t *lines;       /* by instruction index */
-    const char *const *id_names; /* by id, below `bound`, without the % */
+    const char *const *id_names; /* by id, below `id_limit`, without the %; some may be NULL */
 } assay_binary;
 
 bool assay_has_magic(const void *bytes, size_t size);

@@ -1,0 +1,149 @@
+/* Checks one module, and tells the result. */
+#include "cli.h"
+#include "report/report.h"
+#include <assay/unstable/finding_folder.h>
+#include <assay/unstable/verify.h>
+#include <inttypes.h>
+
+enum { MOST_BLOCK_NAMES = 6 };
+
+typedef struct checking {
+    assay_arena *arena;
+    const assay_plan *plan;
+    const assay_binary *input;
+    assay_check_result result;
+} checking;
+
+static void check(void *argument) {
+    checking *c = argument;
+    c->result = assay_check(c->arena, c->plan, c->input);
+}
+
+assay_check_result cli_check(assay_arena *arena, const assay_plan *plan, const char *path,
+                             const assay_binary *input) {
+    checking c = {arena, plan, input};
+    cli_about(arena->context, path, check, &c);
+    return c.result;
+}
+
+int cli_status_of(assay_verdict verdict) {
+    return verdict == ASSAY_REFINES   ? CLI_OK
+           : verdict == ASSAY_DIFFERS ? CLI_FINDING
+                                      : CLI_INCONCLUSIVE;
+}
+
+static void describe_coverage(cli_job *job, const assay_check_result *result) {
+    const assay_judgement *overall = &result->overall;
+    assay_text_printf(job->arena, &job->out, "; %u of %u blocks reached",
+                      overall->block_count - overall->unreached_count, overall->block_count);
+    if (!overall->unreached_count) return;
+    const char *const *names = assay_friendly_names(job->arena, result->input);
+    for (uint32_t i = 0; i < ASSAY_MIN(overall->unreached_count, MOST_BLOCK_NAMES); i++)
+        assay_text_printf(job->arena, &job->out, "%s %%%s", i ? "" : " (not",
+                          names[overall->unreached[i]]);
+    assay_text_printf(job->arena, &job->out,
+                      overall->unreached_count > MOST_BLOCK_NAMES ? " ...)" : ")");
+}
+
+static void describe_clean(cli_job *job, const assay_check_result *result) {
+    assay_arena *arena = job->arena;
+    const assay_run_counts *runs = &result->overall.runs;
+    uint32_t discarded = runs->undefined + runs->raced + runs->out_of_fuel + runs->skipped;
+    if (runs->judged) {
+        assay_text_printf(arena, &job->out, "no difference on %u input%s", runs->judged,
+                          runs->judged == 1 ? "" : "s");
+        if (discarded) assay_text_printf(arena, &job->out, " (%u more discarded)", discarded);
+        describe_coverage(job, result);
+    } else {
+        assay_text_printf(arena, &job->out, "no difference in the interface, and nothing to run");
+    }
+    assay_text_printf(arena, &job->out, "; %u -> %u instructions\n", result->input->inst_count,
+                      result->output->inst_count);
+}
+
+/* The file's own name tells a reader which it is; the hash tells apart two of that name. */
+static const char *folder_for(const cli_job *job, const assay_finding *finding) {
+    const char *slash = strrchr(job->path, '/'), *name = slash ? slash + 1 : job->path;
+    return assay_format(job->arena, "%s/findings/%s-%.*s-%06" PRIx64, cli_value(job->args, "--out"),
+                        assay_finding_signature(job->arena, finding),
+                        (int)ASSAY_MIN(strcspn(name, "."), 60), name,
+                        assay_hash_bytes(0, job->path, strlen(job->path)) >> 40);
+}
+
+static void add_words(assay_arena *arena, cli_strings *words, const char *first,
+                      const char *second) {
+    assay_push(arena, words, first);
+    if (second) assay_push(arena, words, second);
+}
+
+/* The command line again, for this one file or for its saved folder. */
+static const char *replay_command(const cli_job *job, const assay_plan *plan,
+                                  const assay_check_result *result, const char *folder) {
+    static const char *const kept[] = {"--load",  "--with",    "--seed",         "--effort",
+                                       "--input", "--timeout", "--bisect-limit", "--robust"};
+    const cli_args *args = job->args;
+    assay_arena *arena = job->arena;
+    cli_strings words = {0};
+    add_words(arena, &words, "assay", folder ? "test" : result->is_pair ? "equiv" : "check");
+    for (uint32_t i = 0; i < args->names.count; i++)
+        for (size_t k = 0; k < (folder ? 1 : ASSAY_COUNT(kept)); k++)
+            if (strcmp(args->names.items[i], kept[k]) == 0)
+                add_words(arena, &words, kept[k],
+                          *args->values.items[i] ? args->values.items[i] : NULL);
+    for (uint32_t i = 0; !folder && i < plan->flags.count; i++)
+        add_words(arena, &words, plan->flags.items[i], NULL);
+    if (!folder && result->is_pair) add_words(arena, &words, args->operands.items[0], NULL);
+    add_words(arena, &words, folder ? folder : job->path, NULL);
+    return assay_join_words(arena, words.items, words.count);
+}
+
+static void describe_finding(cli_job *job, const assay_plan *plan, assay_check_result *result) {
+    assay_arena *arena = job->arena;
+    assay_blame(arena, plan, result);
+    assay_text_printf(arena, &job->out, "%s", assay_finding_text(arena, result->finding));
+    const char *folder = NULL;
+    if (cli_has(job->args, "--out")) {
+        folder = folder_for(job, result->finding);
+        assay_finding_save(arena, folder, plan, result);
+        assay_text_printf(arena, &job->out, "  saved    %s\n", folder);
+        json_object_set_new(job->json, "folder", assay_json_string(folder));
+    }
+    const char *replay = replay_command(job, plan, result, folder);
+    assay_text_printf(arena, &job->out, "  replay   %s\n", replay);
+    json_object_set_new(job->json, "replay", assay_json_string(replay));
+}
+
+void cli_add_result(cli_job *job, const assay_check_result *result) {
+    if (cli_has(job->args, "--json") || cli_has(job->args, "--junit") ||
+        cli_has(job->args, "--html"))
+        json_object_update_new(job->json, assay_check_result_json(job->arena, result));
+    if (cli_has(job->args, "--html"))
+        json_object_set_new(job->json, "html",
+                            assay_json_string(cli_html_details(job->arena, result)));
+}
+
+int cli_conclude(cli_job *job, const assay_plan *plan, assay_check_result *result) {
+    assay_text_printf(job->arena, &job->out, "%s: ", cli_file_name(job->path));
+    if (result->finding)
+        describe_finding(job, plan, result);
+    else if (result->verdict == ASSAY_INCONCLUSIVE)
+        assay_text_printf(job->arena, &job->out, "inconclusive: %s\n", result->reason);
+    else
+        describe_clean(job, result);
+    cli_add_result(job, result);
+    return cli_status_of(result->verdict);
+}
+
+static void verify(void *argument) {
+    checking *c = argument;
+    assay_arena *scratch = assay_arena_create(c->arena->context);
+    assay_module_load_verified(scratch, c->input, assay_plan_verify_flags(c->plan));
+    assay_arena_destroy(scratch);
+}
+
+const assay_binary *cli_load_valid(assay_arena *arena, const cli_args *args, const assay_plan *plan,
+                                   const char *path) {
+    checking c = {arena, plan, cli_load(arena, args, path)};
+    cli_about(arena->context, path, verify, &c);
+    return c.input;
+}

@@ -1,0 +1,83 @@
+/* The entry points, and how judgements add up to a result. */
+#include "internal.h"
+#include <assay/unstable/verify.h>
+
+assay_finding *assay_add_finding(assay_arena *arena, assay_check_result *result,
+                                 assay_finding_kind kind, const char *detail, const char *message) {
+    assay_finding *finding = ASSAY_NEW(arena, assay_finding);
+    *finding = (assay_finding){.kind = kind,
+                               .detail = assay_format(arena, "%s", detail),
+                               .message = assay_format(arena, "%s", message),
+                               .before = result->input};
+    result->verdict = ASSAY_DIFFERS;
+    result->reason = NULL;
+    result->output = NULL;
+    return result->finding = finding;
+}
+
+assay_finding *assay_add_judgement(assay_arena *arena, assay_check_result *result,
+                                   const assay_judgement *judgement) {
+    result->overall = *judgement;
+    if (judgement->verdict == ASSAY_INCONCLUSIVE && result->verdict == ASSAY_REFINES) {
+        result->verdict = ASSAY_INCONCLUSIVE;
+        result->reason = judgement->reason;
+    }
+    if (judgement->verdict != ASSAY_DIFFERS) return NULL;
+    assay_finding *finding =
+        assay_add_finding(arena, result, ASSAY_FINDING_DIFFERENCE, "", judgement->reason);
+    finding->difference = judgement->difference;
+    return finding;
+}
+
+typedef struct reading {
+    assay_arena *arena, *scratch;
+    const void *bytes;
+    size_t size;
+    unsigned flags;
+    const assay_binary *binary;
+    const char *invariant;
+} reading;
+
+static void read_and_verify(void *argument) {
+    reading *r = argument;
+    r->binary = assay_binary_read(r->arena, r->bytes, r->size);
+    assay_binary_check_ids(r->scratch, r->binary);
+    assay_module *m = assay_module_load(r->scratch, r->binary);
+    const assay_violation *violation = assay_verify(r->scratch, m, r->flags, 0);
+    if (!violation) return;
+    r->invariant = violation->invariant;
+    assay_fail(r->arena->context, ASSAY_BAD_INPUT, "%s",
+               assay_violation_text(r->scratch, m, violation));
+}
+
+const assay_binary *assay_read_output(assay_arena *arena, const assay_plan *plan,
+                                      assay_check_result *result, const void *bytes, size_t size) {
+    assay_context *context = arena->context;
+    reading r = {arena, assay_arena_create(context), bytes, size, assay_plan_verify_flags(plan)};
+    assay_status status = assay_try(context, read_and_verify, &r);
+    assay_arena_destroy(r.scratch);
+    if (status == ASSAY_OK) return r.binary;
+    if (status == ASSAY_OUT_OF_MEMORY) assay_fail(context, status, "out of memory");
+    assay_add_finding(arena, result, ASSAY_FINDING_INVALID_OUTPUT,
+                      r.invariant ? r.invariant : "format", assay_context_error(context))
+        ->after = r.binary;
+    return NULL;
+}
+
+assay_check_result assay_check_pair(assay_arena *arena, const assay_plan *plan,
+                                    const assay_binary *before, const assay_binary *after) {
+    assay_check_result result = {.is_pair = true, .input = before, .output = after};
+    assay_judge *judge = assay_judge_create(arena, &plan->judge);
+    assay_subject *first = assay_subject_prepare(judge, arena, before);
+    assay_subject *second = assay_subject_prepare(judge, arena, after);
+    assay_terms terms = assay_terms_of_flags(arena, plan);
+    assay_judgement judgement = assay_judge_pair(judge, first, second, &terms);
+    if (assay_add_judgement(arena, &result, &judgement)) result.finding->after = after;
+    return result;
+}
+
+assay_check_result assay_check(assay_arena *arena, const assay_plan *plan,
+                               const assay_binary *input) {
+    return plan->with.count ? assay_check_command(arena, plan, input)
+                            : assay_check_steps(arena, plan, input, 0, NULL);
+}

@@ -1,0 +1,147 @@
+/* A finding in words. */
+#include "internal.h"
+#include <assay/unstable/finding_folder.h>
+#include <assay/unstable/text.h>
+#include <inttypes.h>
+
+enum { MOST_INPUTS = 8, VALUE_COLUMN = 48 };
+
+const char *assay_finding_name(const assay_finding *finding) {
+    static const char *const names[] = {"",      "invariant", "invalid-output",
+                                        "crash", "hang",      "failure"};
+    return finding->kind == ASSAY_FINDING_DIFFERENCE
+               ? assay_difference_name(finding->difference.kind)
+               : names[finding->kind];
+}
+
+bool assay_same_finding(const assay_finding *a, const assay_finding *b) {
+    return strcmp(assay_finding_name(a), assay_finding_name(b)) == 0 &&
+           strcmp(a->pass ? a->pass : "", b->pass ? b->pass : "") == 0 &&
+           strcmp(a->detail, b->detail) == 0;
+}
+
+const char *assay_finding_signature(assay_arena *arena, const assay_finding *finding) {
+    assay_text text = {0};
+    const char *parts[] = {assay_finding_name(finding), finding->pass, finding->detail,
+                           finding->rewrite};
+    for (size_t i = 0; i < ASSAY_COUNT(parts); i++)
+        if (parts[i] && *parts[i]) assay_text_printf(arena, &text, "%s%s", i ? "-" : "", parts[i]);
+    assay_foreach (const char *, word, &finding->with)
+        if (**word == '-' && ((*word)[1] == '-' || (*word)[1] == 'O') && !strchr(*word, '{'))
+            assay_text_printf(arena, &text, "-%s", *word + strspn(*word, "-"));
+    /* All that tells two faults of another optimizer apart. */
+if (!finding->pass && finding->first_value.before) assay_text_printf(arena, &text, "-%s", assay_opcode_name(finding->first_value.opcode));
+for (char *c = text.items; *c; c++)
+        if (!(*c >= '0' && *c <= '9') && !((*c | 32) >= 'a' && (*c | 32) <= 'z') && *c != '-')
+            *c = '_';
+    return assay_format(arena, "%.120s", text.items);
+}
+
+static const char *what_happened(const assay_finding *finding) {
+    static const char *const faults[] = {"",     "broken invariant", "invalid output", "crash",
+                                         "hang", "failure"};
+    static const char *const differences[] = {
+        "wrong result",  "undefined result", "new undefined behaviour",
+        "new data race", "endless run",      "changed interface"};
+    return finding->kind == ASSAY_FINDING_DIFFERENCE ? differences[finding->difference.kind]
+                                                     : faults[finding->kind];
+}
+
+/* Strings from a module or a program must not steer the terminal, or fake a line. */
+static void add_line(assay_arena *arena, assay_text *text, const char *label, const char *content) {
+    uint32_t start = text->count;
+    if (label) assay_text_printf(arena, text, "  %-9s", label);
+    assay_text_printf(arena, text, "%s\n", content);
+    for (char *c = text->items + start; c[1]; c++)
+        if ((uint8_t)*c < ' ' || *c == 0x7F) *c = '?';
+}
+
+static void add_value(assay_arena *arena, assay_text *text, const char *label, const char *inst,
+                      const char *value) {
+    add_line(arena, text, label,
+             inst ? assay_format(arena, "%-*s %s", VALUE_COLUMN, inst, value) : value);
+}
+
+static void add_side(assay_arena *arena, assay_text *text, const char *label,
+                     const assay_binary *binary, const assay_side *side) {
+    if (!side->text) return;
+    const char *inst = NULL;
+    if (side->inst)
+        inst = assay_raw_text(arena, binary, side->inst, assay_friendly_names(arena, binary));
+    add_value(arena, text, label, inst, side->text);
+}
+
+static void add_inputs(assay_arena *arena, assay_text *text, const assay_difference *difference) {
+    uint32_t shown = 0, left_out = 0;
+    /* What the shader read says more than how it was launched, so that comes first. */
+    for (int launch = 0; launch < 2; launch++) {
+        for (uint32_t i = 0; i < difference->input_count; i++) {
+            const assay_input *input = &difference->inputs[i];
+            assay_place_kind kind = assay_kind_of_place(input->place);
+            if (launch != (kind == ASSAY_PLACE_DISPATCH || kind == ASSAY_PLACE_BUFFER_SIZE))
+                continue;
+            if (shown == MOST_INPUTS) {
+                left_out++;
+                continue;
+            }
+            add_line(arena, text, shown++ ? "" : "input",
+                     assay_format(arena, "%s = %s", assay_place_text(arena, input->place),
+                                  assay_word_text(arena, input->type, input->bits)));
+        }
+    }
+    if (left_out) add_line(arena, text, "", assay_format(arena, "and %u more", left_out));
+}
+
+static void add_difference(assay_arena *arena, assay_text *text, const assay_finding *finding) {
+    const assay_difference *difference = &finding->difference;
+    if (difference->entry)
+        add_line(arena, text, "entry",
+                 assay_format(arena, "%s (%s)", difference->entry,
+                              difference->model == ASSAY_MODEL_FUNCTION
+                                  ? "function"
+                                  : assay_name_of(ASSAY_KIND_ExecutionModel, difference->model)));
+    add_inputs(arena, text, difference);
+    if (assay_kind_of_place(difference->place) != ASSAY_PLACE_NONE)
+        add_line(arena, text, "place", assay_place_text(arena, difference->place));
+    else
+        add_line(arena, text, "cause", finding->message);
+    add_side(arena, text, "before", finding->before, &difference->before);
+    add_side(arena, text, "after", finding->after, &difference->after);
+}
+
+static const char *headline(assay_arena *arena, const assay_finding *finding) {
+    const char *what = what_happened(finding);
+    if (finding->with.count)
+        return assay_format(arena, "%s from: %s", what,
+                            assay_join_words(arena, finding->with.items, finding->with.count));
+    if (!finding->pass) return what;
+    bool inside = finding->kind == ASSAY_FINDING_CRASH || finding->kind == ASSAY_FINDING_HANG;
+    return assay_format(arena, "%s %s pass '%s' (step %u)%s%s", what, inside ? "in" : "after",
+                        finding->pass, finding->step, finding->rewrite ? ", rewrite " : "",
+                        finding->rewrite ? finding->rewrite : "");
+}
+
+const char *assay_finding_text(assay_arena *arena, const assay_finding *finding) {
+    assay_text text = {0};
+    add_line(arena, &text, NULL, headline(arena, finding));
+    if (finding->kind == ASSAY_FINDING_DIFFERENCE)
+        add_difference(arena, &text, finding);
+    else
+        add_line(arena, &text, "cause", finding->message);
+    const assay_excerpt *first = &finding->first_value;
+    if (first->before) {
+        add_value(arena, &text, "first", assay_format(arena, "- %s", first->before),
+                  first->before_value);
+        add_value(arena, &text, "", assay_format(arena, "+ %s", first->after), first->after_value);
+    }
+    assay_foreach (assay_excerpt, edit, &finding->edits)
+        add_line(arena, &text, edit == finding->edits.items ? "edit" : "",
+                 assay_format(arena, "%c %s", edit->before ? '-' : '+',
+                              edit->before ? edit->before : edit->after));
+    if (finding->source) add_line(arena, &text, "source", finding->source);
+    if (finding->rewrite)
+        add_line(arena, &text, "bisect",
+                 assay_format(arena, "first seen with --bisect-limit %" PRIu64,
+                              finding->rewrite_number));
+    return text.items;
+}

@@ -1,0 +1,73 @@
+/* What the files of the checker share. */
+#ifndef ASSAY_CHECK_INTERNAL_H
+#define ASSAY_CHECK_INTERNAL_H
+
+#include <assay/unstable/checker.h>
+
+static inline uint32_t assay_plan_timeout(const assay_plan *plan) {
+    return plan->timeout ? plan->timeout : ASSAY_DEFAULT_TIMEOUT;
+}
+
+/* ---- terms.c ---- */
+
+/* What a chain of steps has declared so far. */
+typedef struct assay_changes {
+    unsigned flags; /* ASSAY_CHANGED_... */
+    ASSAY_VEC(assay_spec_default) spec_defaults;
+} assay_changes;
+
+/* Adds a step's declaration; `after` is the module that it left. */
+void assay_changes_add(assay_arena *arena, assay_changes *changes, unsigned flags,
+                       const assay_binary *after);
+assay_terms assay_terms_of_passes(assay_arena *arena, const assay_options *options,
+                                  const assay_changes *changes);
+/* For another optimizer, whose flags are all that we know of it. */
+assay_terms assay_terms_of_flags(assay_arena *arena, const assay_plan *plan);
+
+/* ---- steps.c ---- */
+
+/* Runs our pipeline. With a `focus` other than 0, only that step is checked, and the run ends
+ * there; `last_rewrite`, which may be NULL, then receives the name of its last rewrite. */
+assay_check_result assay_check_steps(assay_arena *arena, const assay_plan *plan,
+                                     const assay_binary *input, uint32_t focus,
+                                     const char **last_rewrite);
+
+/* ---- command.c ---- */
+
+assay_check_result assay_check_command(assay_arena *arena, const assay_plan *plan,
+                                       const assay_binary *input);
+
+/* ---- check.c ---- */
+
+assay_finding *assay_add_finding(assay_arena *arena, assay_check_result *result,
+                                 assay_finding_kind kind, const char *detail, const char *message);
+/* Folds a judgement into the result. Returns the finding if it differs. */
+assay_finding *assay_add_judgement(assay_arena *arena, assay_check_result *result,
+                                   const assay_judgement *judgement);
+/* Reads and verifies what an optimizer wrote. If that fails, adds a finding and returns NULL. */
+const assay_binary *assay_read_output(assay_arena *arena, const assay_plan *plan,
+                                      assay_check_result *result, const void *bytes, size_t size);
+
+/* ---- explain.c ---- */
+
+/* Fills in the first value that differs and the source line, and the edits if asked. */
+void assay_explain(assay_arena *arena, const assay_plan *plan, assay_finding *finding,
+                   bool lists_edits);
+
+/* ---- amber_test.c ---- */
+
+/* A script that passes with BEFORE and fails with AFTER on the finding's input, or NULL if the
+ * finding is none that a compute script can show. */
+const char *assay_finding_amber(assay_arena *arena, const assay_finding *finding,
+                                const assay_binary *module);
+
+/* ---- guard.c ---- */
+
+/* In between, a fault or the end of the time fails with ASSAY_BROKEN, if the guard is installed. */
+void assay_guard_enter(assay_context *context, uint32_t seconds);
+/* Returns what tripped it: 0, a signal, or one of these. */
+int assay_guard_leave(void);
+enum { ASSAY_GUARD_TIME = -1, ASSAY_GUARD_MEMORY = -2 };
+const char *assay_signal_name(int signal);
+
+#endif

@@ -1,0 +1,259 @@
+/* Runs our pipeline. After each pass that changed the module, the IR is audited, written and read
+ * back, and judged against what came before. At the end the output is judged against the input. */
+#include "internal.h"
+#include <assay/unstable/verify.h>
+
+/* The module at one point of the chain. Two take turns, so memory does not grow with the steps. */
+typedef struct stage {
+    assay_arena *arena;
+    assay_mark empty;
+    const assay_binary *binary;
+    assay_subject *subject;
+} stage;
+
+typedef struct chain {
+    assay_arena *arena, *module_arena;
+    const assay_plan *plan;
+    assay_check_result result;
+    uint32_t focus;
+    bool stopped;
+    const char *last_rewrite;
+
+    assay_judge *judge;
+    stage input, turns[2], *current;
+    assay_changes changes;
+    assay_words output;
+
+    /* The step under way. */
+    enum { BETWEEN_STEPS, IN_PASS, IN_AUDIT, IN_WRITER } phase;
+    assay_step step;
+    uint32_t number;
+    uint64_t rewrites_before, rewrites_after;
+} chain;
+
+static assay_subject *subject_of(chain *c, stage *s) {
+    if (!c->judge) c->judge = assay_judge_create(c->arena, &c->plan->judge);
+    if (!s->subject) s->subject = assay_subject_prepare(c->judge, s->arena, s->binary);
+    return s->subject;
+}
+
+static bool same_code(const assay_binary *binary, assay_words words) {
+    return binary->word_count == words.count &&
+           memcmp(binary->words + ASSAY_HEADER_WORDS, words.items + ASSAY_HEADER_WORDS,
+                  (words.count - ASSAY_HEADER_WORDS) * sizeof(uint32_t)) == 0;
+}
+
+/* Gives the ids the names that their instructions had in the source text. */
+static void carry_names(assay_arena *arena, const assay_module *m, assay_binary *binary) {
+    if (!m->source || !m->source->id_names) return;
+    const char **names = ASSAY_NEW_ARRAY(arena, const char *, binary->id_limit);
+    for (assay_id id = 1; id < ASSAY_MIN(binary->id_limit, m->ids.count); id++) {
+        const assay_inst *def = assay_def(m, id);
+        const assay_raw_inst *written = assay_raw_def(binary, id);
+        if (def && def->origin && written && written->opcode == def->opcode)
+            names[id] = m->source->id_names[m->source->insts[def->origin - 1].id];
+    }
+    binary->id_names = names;
+}
+
+static stage *spare_stage(chain *c) {
+    stage *spare = &c->turns[c->current == &c->turns[0]];
+    assay_arena_rewind(spare->arena, spare->empty);
+    spare->binary = NULL;
+    spare->subject = NULL;
+    return spare;
+}
+
+/* NULL if the module is written as it was. */
+static stage *write_stage(chain *c, const assay_module *m) {
+    stage *next = spare_stage(c);
+    c->phase = IN_WRITER;
+    assay_words words = assay_module_write(next->arena, m, 0);
+    if (same_code(c->current->binary, words)) return NULL;
+    assay_binary *binary = assay_binary_read(next->arena, words.items, words.count * 4u);
+    assay_binary_check_ids(next->arena, binary);
+    carry_names(next->arena, m, binary);
+    next->binary = binary;
+    return next;
+}
+
+/* A copy that outlives the stage. */
+static const assay_binary *keep(chain *c, const assay_binary *binary) {
+    if (binary == c->result.input) return binary;
+    assay_binary *copy = assay_binary_read(c->arena, binary->words, binary->word_count * 4u);
+    if (binary->id_names)
+        copy->id_names = assay_copy(c->arena, binary->id_names, binary->id_limit * sizeof(char *));
+    return copy;
+}
+
+static void keep_side(assay_side *side, const assay_binary *from, const assay_binary *to) {
+    if (side->inst) side->inst = to->insts + (side->inst - from->insts);
+}
+
+static assay_verdict judge_stages(chain *c, stage *before, stage *after,
+                                  const assay_changes *changes) {
+    assay_terms terms = assay_terms_of_passes(c->arena, &c->plan->pipeline->options, changes);
+    assay_subject *first = subject_of(c, before), *second = subject_of(c, after);
+    assay_judgement judgement = assay_judge_pair(c->judge, first, second, &terms);
+    assay_finding *finding = assay_add_judgement(c->arena, &c->result, &judgement);
+    if (finding) {
+        finding->before = keep(c, before->binary);
+        finding->after = keep(c, after->binary);
+        keep_side(&finding->difference.before, before->binary, finding->before);
+        keep_side(&finding->difference.after, after->binary, finding->after);
+        c->result.overall.difference = finding->difference;
+    }
+    return judgement.verdict;
+}
+
+static void record_step(chain *c, const assay_binary *after, assay_verdict verdict) {
+    const char *name = c->step.pass->name, *text = c->step.text;
+    assay_checked_step step = {
+        .pass = name,
+        .flag = assay_format(c->arena, "--%s%s%s", name, text ? "=" : "", text ? text : ""),
+        .number = c->number,
+        .instructions = after ? after->inst_count : 0,
+        .words = after ? after->word_count : 0,
+        .verdict = verdict,
+        .after = after && c->plan->keeps_steps ? keep(c, after) : NULL};
+    assay_push(c->arena, &c->result.steps, step);
+    assay_finding *finding = c->result.finding;
+    if (!finding) return;
+    finding->pass = name;
+    finding->flag = step.flag;
+    finding->step = c->number;
+    finding->rewrites_before = c->rewrites_before;
+    finding->rewrites_after = c->rewrites_after;
+}
+
+static void blame_step(chain *c, assay_finding_kind kind, const char *detail, const char *message) {
+    assay_add_finding(c->arena, &c->result, kind, detail, message)->before =
+        keep(c, c->current->binary);
+    record_step(c, NULL, ASSAY_DIFFERS);
+}
+
+static void before_step(void *user, assay_module *m, const assay_step_report *report) {
+    chain *c = user;
+    if (c->plan->limits_rewrites) m->rewrite_limit = c->plan->rewrite_limit;
+    if (report->number == c->focus) {
+        stage *start = write_stage(c, m);
+        if (start) c->current = start;
+    }
+    c->step = *report->step;
+    c->number = report->number;
+    c->rewrites_before = c->rewrites_after = m->rewrites;
+    c->phase = IN_PASS;
+    assay_guard_enter(c->arena->context, assay_plan_timeout(c->plan));
+}
+
+static bool audit(chain *c, assay_module *m, uint64_t since) {
+    c->phase = IN_AUDIT;
+    assay_arena *scratch = spare_stage(c)->arena;
+    const assay_violation *violation =
+        assay_verify(scratch, m, ASSAY_VERIFY_IR | assay_plan_verify_flags(c->plan), since);
+    if (violation)
+        blame_step(c, ASSAY_FINDING_INVARIANT, violation->invariant,
+                   assay_violation_text(scratch, m, violation));
+    return !violation;
+}
+
+static bool after_step(void *user, assay_module *m, const assay_step_report *report) {
+    chain *c = user;
+    c->rewrites_after = m->rewrites;
+    c->last_rewrite = m->last_rewrite;
+    /* A user's pass may have gone around the edit API, and so around its count of edits. */
+    bool trusted = assay_find_pass(c->step.pass->name) == c->step.pass;
+    bool examined = c->focus ? c->focus == c->number : m->edits > report->edits_before || !trusted;
+    stage *next = NULL;
+    if (examined && audit(c, m, trusted ? report->edits_before + 1 : 0)) next = write_stage(c, m);
+    assay_guard_leave();
+    c->phase = BETWEEN_STEPS;
+    if (next) {
+        assay_changes own = {0};
+        assay_changes_add(c->arena, &own, report->changed, next->binary);
+        assay_changes_add(c->arena, &c->changes, report->changed, next->binary);
+        bool was_clear = c->result.verdict == ASSAY_REFINES;
+        assay_verdict verdict = judge_stages(c, c->current, next, &own);
+        if (was_clear && verdict == ASSAY_INCONCLUSIVE && c->current != &c->input)
+            c->result.reason = assay_format(c->arena, "at pass '%s' (step %u): %s",
+                                            c->step.pass->name, c->number, c->result.reason);
+        record_step(c, next->binary, verdict);
+        c->current = next;
+    }
+    /* Unwinds rather than returns: not even the writer may touch an IR that a pass has broken. */
+    c->stopped = c->result.finding || c->focus == c->number;
+    if (c->stopped) assay_fail(c->arena->context, ASSAY_BROKEN, "stopped");
+    return true;
+}
+
+static void run_pipeline(void *argument) {
+    chain *c = argument;
+    assay_pipeline pipeline = *c->plan->pipeline;
+    pipeline.options.skip_validation = pipeline.options.validate_after_all = false;
+    c->output = assay_pipeline_optimize(c->module_arena, &pipeline, c->result.input,
+                                        &(assay_observer){before_step, after_step, c});
+}
+
+/* Makes a finding of a failure that is the running pass's fault. Any other goes on its way. */
+static void account_for_failure(chain *c, assay_status status) {
+    assay_context *context = c->arena->context;
+    const char *error = assay_context_error(context);
+    int tripped = assay_guard_leave();
+    if (c->stopped) return;
+    if (tripped == ASSAY_GUARD_TIME) {
+        blame_step(c, ASSAY_FINDING_HANG, "",
+                   assay_format(c->arena, "did not end within %u s", assay_plan_timeout(c->plan)));
+    } else if (tripped == ASSAY_GUARD_MEMORY) {
+        blame_step(c, ASSAY_FINDING_HANG, "", "kept taking memory, past 2 GiB");
+    } else if (tripped) {
+        const char *name = assay_signal_name(tripped);
+        blame_step(c, ASSAY_FINDING_CRASH, name,
+                   assay_format(c->arena, "%s%s", name,
+                                c->phase == IN_PASS ? "" : " on reading the IR that it left"));
+    } else if (c->phase == IN_WRITER && status == ASSAY_BAD_INPUT) {
+        blame_step(c, ASSAY_FINDING_INVALID_OUTPUT, "format", error);
+    } else if (c->phase != BETWEEN_STEPS && status == ASSAY_BROKEN) {
+        blame_step(c, ASSAY_FINDING_INVARIANT, "edit", error);
+    } else {
+        assay_fail(context, status, "%s", error);
+    }
+}
+
+static void judge_ends(chain *c) {
+    assay_binary *output = (assay_binary *)assay_read_output(c->arena, c->plan, &c->result,
+                                                             c->output.items, c->output.count * 4u);
+    if (!output) return;
+    stage last = {c->module_arena, .binary = output}, *end = &last;
+    if (same_code(c->current->binary, c->output)) {
+        const assay_binary *same = c->current->binary;
+        if (same->id_names)
+            output->id_names =
+                assay_copy(c->arena, same->id_names, same->id_limit * sizeof(char *));
+        if (c->current != &c->input) end = c->current;
+    }
+    c->result.output = output;
+    judge_stages(c, &c->input, end, &c->changes);
+}
+
+assay_check_result assay_check_steps(assay_arena *arena, const assay_plan *plan,
+                                     const assay_binary *input, uint32_t focus,
+                                     const char **last_rewrite) {
+    assay_context *context = arena->context;
+    chain c = {arena, assay_arena_create(context), plan, {.input = input}, focus};
+    c.input = (stage){c.module_arena, .binary = input};
+    c.current = &c.input;
+    for (int i = 0; i < 2; i++) {
+        c.turns[i].arena = assay_arena_create(context);
+        c.turns[i].empty = assay_arena_mark(c.turns[i].arena);
+    }
+    assay_status status = assay_try(context, run_pipeline, &c);
+    if (status != ASSAY_OK)
+        account_for_failure(&c, status);
+    else if (!focus)
+        judge_ends(&c);
+    if (last_rewrite) *last_rewrite = c.last_rewrite;
+    assay_arena_destroy(c.turns[1].arena);
+    assay_arena_destroy(c.turns[0].arena);
+    assay_arena_destroy(c.module_arena);
+    return c.result;
+}
