@@ -3,6 +3,8 @@ project(Assay VERSION 0.1.0 LANGUAGES C)
 
 option(ASSAY_OPTIMIZER_ONLY "Build only the optimizer, which needs no library but libc" OFF)
 option(ASSAY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ASSAY_SHARED "Build shared libraries beside the static ones" ON)
+option(ASSAY_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(ASSAY_WERROR "Treat warnings as errors" OFF)
 set(ASSAY_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
@@ -24,3 +26,8 @@ foreach(folder IN LISTS folders)
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+include(cmake/Libraries.cmake)
+if(ASSAY_INSTALL)
+  include(cmake/Install.cmake)
+endif()

@@ -5,6 +5,7 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -17,6 +18,10 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   # Contraction would make folded floats depend on the host.
   add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wvla
                       -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers)
+  if(NOT WIN32 AND NOT APPLE)
+    # Else position-independent code may not inline a function that other files can call.
+    add_compile_options(-fno-semantic-interposition)
+  endif()
   if(ASSAY_WERROR)
     add_compile_options(-Werror)
   endif()

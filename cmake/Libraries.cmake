@@ -1,0 +1,90 @@
+# The libraries as users see them: Assay::NAME is static, and Assay::NAME-shared exports only what
+# the stable headers declare.
+
+function(assay_publish name target)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  add_library(Assay::${name} ALIAS ${target})
+  set(published ${published} ${target} PARENT_SCOPE)
+endfunction()
+
+# Sets `out` to a linker script, or on Windows a .def file, of the functions in the headers.
+function(assay_write_exports out name)
+  set(functions "")
+  foreach(header IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+    file(READ ${header} text)
+    string(REGEX MATCHALL "(assay_|spv)[A-Za-z_]+\\(" found "${text}")
+    list(APPEND functions ${found})
+  endforeach()
+  list(TRANSFORM functions REPLACE "\\(" "")
+  set(path ${PROJECT_BINARY_DIR}/exports/${name})
+  if(WIN32)
+    string(APPEND path .def)
+    list(JOIN functions "\n" text)
+    set(text "EXPORTS\n${text}\n")
+  elseif(APPLE)
+    list(JOIN functions "\n_" text)
+    set(text "_${text}\n")
+  else()
+    list(JOIN functions ";\n" text)
+    set(text "{ global:\n${text};\nlocal: *; };\n")
+  endif()
+  file(CONFIGURE OUTPUT ${path} CONTENT "${text}")
+  set(${out} ${path} PARENT_SCOPE)
+endfunction()
+
+# SOURCES define the exported functions; the linker takes what they need from the static library.
+function(assay_publish_shared name static)
+  cmake_parse_arguments(PARSE_ARGV 2 given "" "" "HEADERS;SOURCES")
+  set(target assay-${name}-shared)
+  add_library(${target} SHARED ${given_SOURCES})
+  target_link_libraries(${target} PRIVATE ${static})
+  target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${public_includes}>")
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME assay-${name} VERSION ${PROJECT_VERSION}
+                                             SOVERSION ${PROJECT_VERSION_MAJOR})
+  if(MSVC)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${target})
+  endif()
+  assay_write_exports(exports ${name} ${given_HEADERS})
+  if(WIN32)
+    target_sources(${target} PRIVATE ${exports})
+  elseif(APPLE)
+    target_link_options(${target} PRIVATE LINKER:-exported_symbols_list,${exports})
+  else()
+    target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+  endif()
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
+  assay_publish(${name}-shared ${target})
+  set(published ${published} PARENT_SCOPE)
+endfunction()
+
+set(public_folders spirv optimizer compat)
+if(NOT ASSAY_OPTIMIZER_ONLY)
+  list(APPEND public_folders oracle)
+endif()
+list(TRANSFORM public_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/include"
+     OUTPUT_VARIABLE public_includes)
+set(optimizer_headers spirv/include/assay/context.h optimizer/include/assay/optimize.h)
+
+set(published "")
+assay_publish(spirv assay-spirv)
+assay_publish(opt assay-optimizer)
+assay_publish(spirv-tools assay-spirv-tools)
+if(NOT ASSAY_OPTIMIZER_ONLY)
+  assay_publish(interp assay-interp)
+  assay_publish(oracle assay-oracle)
+endif()
+
+# A sanitizer's runtime belongs to the program, and a fuzzing engine's too.
+if(ASSAY_SHARED AND NOT ASSAY_SANITIZE)
+  assay_publish_shared(opt assay-optimizer HEADERS ${optimizer_headers}
+                       SOURCES optimizer/library/optimize.c)
+  assay_publish_shared(spirv-tools assay-optimizer HEADERS compat/include/assay/spirv_tools.h
+                       SOURCES compat/optimizer.c compat/options.c)
+  target_include_directories(assay-spirv-tools-shared PRIVATE compat/include)
+  if(NOT ASSAY_OPTIMIZER_ONLY)
+    assay_publish_shared(oracle assay-oracle
+                         HEADERS ${optimizer_headers} oracle/include/assay/check.h
+                         SOURCES optimizer/library/optimize.c oracle/library/check.c)
+  endif()
+endif()
