@@ -1,0 +1,199 @@
+#include "cli.h"
+#include <assay/unstable/campaign.h>
+#include <assay/unstable/generate.h>
+#include <assay/unstable/json.h>
+#include <assay/unstable/process.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { LOG_INTERVAL_SECONDS = 30, LONGEST_SECONDS = 366 * 24 * 3600 };
+
+static volatile sig_atomic_t interrupted;
+
+static void on_interrupt(int signal_number) {
+    (void)signal_number;
+    interrupted = true;
+}
+
+static double percent(uint64_t part, uint64_t whole) {
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static uint32_t count_new(const assay_campaign_status *status) {
+    uint32_t count = 0;
+    assay_foreach (const assay_campaign_finding, finding, &status->findings)
+        count += !finding->is_known;
+    return count;
+}
+
+static void print_status(FILE *stream, const assay_campaign_status *status) {
+    uint32_t fresh = count_new(status);
+    fprintf(stream,
+            "%.0f s: %llu runs (%.0f/s), %.1f%% valid, %.1f%% conclusive, %u rewrites covered, %u "
+            "finding%s",
+            status->seconds, (unsigned long long)status->runs,
+            (double)status->runs / ASSAY_MAX(status->seconds, 0.01),
+            percent(status->valid, status->runs), percent(status->conclusive, status->runs),
+            status->rewrites.count, fresh, fresh == 1 ? "" : "s");
+    if (fresh < status->findings.count)
+        fprintf(stream, " and %u known", status->findings.count - fresh);
+}
+
+static void show_progress(void *user, const assay_campaign_status *status) {
+    double *logged = user;
+    if (*logged < 0) *logged = status->seconds;
+    if (isatty(STDERR_FILENO)) {
+        fputs("\r\033[K", stderr);
+        print_status(stderr, status);
+    } else if (status->seconds - *logged >= LOG_INTERVAL_SECONDS) {
+        *logged = status->seconds;
+        print_status(stderr, status);
+        fputc('\n', stderr);
+    }
+}
+
+static assay_engine engine(const cli_args *args) {
+    const char *name = cli_value(args, "--engine");
+    if (!name || strcmp(name, "builtin") == 0 || strcmp(name, "built-in") == 0)
+        return ASSAY_BUILT_IN;
+    if (cli_has(args, "--load"))
+        cli_usage_error(
+            args,
+            "--load needs the built-in engine; for the others, build a target with the pass in it");
+    if (strcmp(name, "libfuzzer") == 0) return ASSAY_LIBFUZZER;
+    if (strcmp(name, "afl") == 0 || strcmp(name, "afl++") == 0) return ASSAY_AFL;
+    cli_usage_error(args, "--engine is builtin, libfuzzer or afl, not '%s'", name);
+}
+
+/* Where ci/fuzz builds them, as seen from build/bin/assay. */
+static const char *programs(const cli_args *args, assay_engine which) {
+    if (cli_has(args, "--targets")) return cli_value(args, "--targets");
+    const char *folder = which == ASSAY_AFL ? "build-afl/bin" : "build-sanitized/bin";
+    char self[4096] = "";
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) return folder;
+    return assay_format(args->arena, "%.*s/../../%s", (int)(strrchr(self, '/') - self), self,
+                        folder);
+}
+
+static void load_seeds(const cli_args *args, assay_campaign *campaign) {
+    cli_args seeds = *args;
+    seeds.operands = cli_values(args, "--seeds");
+    if (!seeds.operands.count) return;
+    cli_strings paths = cli_find_modules(&seeds);
+    for (uint32_t i = 0; i < paths.count; i++) {
+        const assay_binary *module =
+            cli_load_valid(args->arena, args, &campaign->plan, paths.items[i]);
+        assay_push(args->arena, &campaign->seeds, module);
+    }
+}
+
+static json_t *finding_json(assay_arena *arena, const assay_campaign_finding *finding) {
+    json_t *manifest =
+        json_load_file(assay_format(arena, "%s/finding.json", finding->folder), 0, NULL);
+    json_t *described = json_incref(json_object_get(manifest, "finding"));
+    json_decref(manifest);
+    const char *report = assay_format(arena, "%s/report.txt", finding->folder);
+    if (access(report, R_OK) == 0)
+        json_object_set_new(described, "text",
+                            assay_json_string(assay_file_read(arena, report).items));
+    return json_pack("{sosisosbsbsIso*}", "file", assay_json_string(finding->folder), "status",
+                     finding->is_known ? CLI_OK : CLI_FINDING, "signature",
+                     assay_json_string(finding->signature), "known", finding->is_known, "reduced",
+                     finding->is_reduced, "hits", (json_int_t)finding->hits, "finding", described);
+}
+
+static void report(const cli_args *args, const assay_campaign_status *status, int exit_status) {
+    json_t *results = json_array(), *coverage = json_array();
+    assay_foreach (const assay_campaign_finding, finding, &status->findings)
+        json_array_append_new(results, finding_json(args->arena, finding));
+    assay_foreach (const assay_coverage_point, point, &status->coverage)
+        json_array_append_new(
+            coverage, json_pack("{sfsi}", "seconds", point->seconds, "count", (int)point->count));
+    cli_report(args,
+               json_pack("{sssisfsIsIsIsIsososo}", "command", "fuzz", "status", exit_status,
+                         "seconds", status->seconds, "runs", (json_int_t)status->runs, "valid",
+                         (json_int_t)status->valid, "conclusive", (json_int_t)status->conclusive,
+                         "instructions", (json_int_t)status->instructions, "rewrites",
+                         assay_json_strings(status->rewrites), "coverage", coverage, "results",
+                         results));
+}
+
+static void summarize(const assay_campaign_status *status) {
+    assay_foreach (const assay_campaign_finding, finding, &status->findings)
+        printf("%s %s%s\n", finding->is_known ? "known  " : "finding", finding->folder,
+               finding->is_reduced ? "" : " (not yet reduced; the next start goes on)");
+    print_status(stdout, status);
+    putchar('\n');
+    if (count_new(status))
+        printf("Each folder has a report.txt; `assay test FOLDER` replays it.\n");
+}
+
+static int run(const cli_args *args) {
+    double logged = -1;
+    assay_campaign campaign = {
+        .folder = cli_required(args, "--out"),
+        .plan = cli_plan(args, cli_has(args, "--random-passes") ? NULL : "-O"),
+        .engine = engine(args),
+        .has_seed = cli_has(args, "--seed"),
+        .seconds = cli_number(args, "--time", 0, 1, LONGEST_SECONDS),
+        .runs = cli_number(args, "--runs", 0, 1, INT64_MAX),
+        .jobs = ASSAY_MIN(cli_jobs(args), (unsigned)ASSAY_MAX_WORKERS),
+        .size = (uint32_t)cli_number(args, "--size", 0, 1, ASSAY_GEN_MAX_SIZE),
+        .stops_at_finding = cli_has(args, "--stop-at-finding"),
+        .interrupted = &interrupted,
+        .progress = show_progress,
+        .user = &logged};
+    if (cli_has(args, "--random-passes") && (campaign.plan.flags.count || campaign.plan.with.count))
+        cli_usage_error(args, "--random-passes takes the place of PASSES and --with");
+    campaign.seed = campaign.plan.judge.seed;
+    campaign.plan.judge.seed = 0;
+    campaign.plan.keeps_steps = false;
+    campaign.programs = programs(args, campaign.engine);
+    cli_strings known = cli_values(args, "--known");
+    campaign.known = (assay_strings){known.items, known.count};
+    load_seeds(args, &campaign);
+
+    struct sigaction stop = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &stop, NULL);
+    sigaction(SIGTERM, &stop, NULL);
+    signal(SIGXFSZ, SIG_IGN);
+    assay_campaign_status status = assay_campaign_run(args->arena, &campaign);
+    if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
+
+    int exit_status = count_new(&status) ? CLI_FINDING : status.error ? CLI_BAD_INPUT : CLI_OK;
+    if (status.error) fprintf(stderr, "%s: stopped early: %s\n", args->program, status.error);
+    if (exit_status == CLI_OK && !status.conclusive) {
+        fprintf(stderr, "%s: inconclusive: no module could be judged\n", args->program);
+        if (!cli_has(args, "--allow-inconclusive")) exit_status = CLI_INCONCLUSIVE;
+    }
+    if (!cli_has(args, "--json")) summarize(&status);
+    report(args, &status, exit_status);
+    return exit_status;
+}
+
+static const cli_option options[] = {
+    {"--out", "DIR", "the campaign's folder; one that exists is resumed"},
+    {"--time", "SECONDS", "stop after this long (default: at Ctrl-C)"},
+    {"--runs", "N", "stop after this many modules"},
+    {"--stop-at-finding", NULL, "stop at the first finding that is not known"},
+    {"--known", "DIR", "findings like those under DIR do not fail the campaign"},
+    {"--seeds", "PATH", "also mutate these modules"},
+    {"--size", "N", "about how many instructions a generated module's functions have"},
+    {"--random-passes", NULL, "give each module its own list of passes and options"},
+    {"--engine", "NAME", "builtin (the default), libfuzzer or afl"},
+    {"--targets", "DIR", "where the engine's build of the targets is"},
+    {NULL},
+};
+
+const cli_command cli_command_fuzz = {
+    .name = "fuzz",
+    .usage = "[PASSES | --with 'CMD {in} {out}'] --time SECONDS --out DIR",
+    .summary = "Check an optimizer on random modules, and reduce what is found",
+    .details = "PASSES default to -O. Each distinct finding gets a folder under DIR/findings. The\n"
+               "folder's findings fail the campaign, those of earlier starts too, unless known.\n"
+               "--seed picks the modules.",
+    .options = {options, cli_optimizer_options, cli_judge_options, cli_report_options,
+                cli_jobs_option, cli_inconclusive_option},
+    .takes_passes = true,
+    .run = run,
+};

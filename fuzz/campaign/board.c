@@ -1,0 +1,80 @@
+/* The counters and names that a campaign's processes share, through a mapped file. */
+#include "internal.h"
+#include <assay/unstable/finding_folder.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Before blame, one signature may cover several faults. So a few of each are passed on, and then
+ * ever fewer. */
+enum { FIRST_SUBMISSIONS = 16, LATER_SUBMISSION_INTERVAL = 16 };
+
+assay_board *board_map(assay_arena *arena, const char *path) {
+    int file = open(path, O_RDWR);
+    void *memory =
+        file < 0 ? MAP_FAILED
+                 : mmap(NULL, sizeof(assay_board), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    int cause = errno;
+    if (file >= 0) close(file);
+    if (memory == MAP_FAILED)
+        assay_fail(arena->context, ASSAY_BAD_INPUT, "%s: %s", path, strerror(cause));
+    return memory;
+}
+
+assay_board *assay_board_open(assay_arena *arena, const char *folder) {
+    return board_map(arena, assay_format(arena, "%s/board", folder));
+}
+
+board_name *board_find(board_name *table, const char *text) {
+    uint64_t hash = assay_hash_bytes(0, text, strlen(text)) | 1;
+    for (uint32_t probe = 0; probe < BOARD_NAMES; probe++) {
+        board_name *name = &table[((hash >> 1) + probe) % BOARD_NAMES];
+        uint64_t found = name->hash;
+        if (found == 0 && atomic_compare_exchange_strong(&name->hash, &found, hash)) {
+            snprintf(name->text, sizeof name->text, "%s", text);
+            name->is_written = true;
+            return name;
+        }
+        if (found == hash) return name;
+    }
+    return NULL;
+}
+
+void board_fail(assay_board *board, const char *message) {
+    if (!atomic_exchange(&board->has_error, true))
+        snprintf(board->error, sizeof board->error, "%s", message);
+    board->stop = true;
+}
+
+static void hear(void *board, const char *what) {
+    board_find(((assay_board *)board)->rewrites, what);
+}
+
+assay_check_result assay_check_case(assay_arena *arena, assay_plan *plan,
+                                    const assay_binary *module, assay_board *board) {
+    if (!board) return assay_check(arena, plan, module);
+    assay_pipeline *pipeline = assay_copy(arena, plan->pipeline, sizeof *pipeline);
+    pipeline->options.listener = (assay_rewrite_listener){hear, board};
+    assay_plan listening = *plan;
+    listening.pipeline = pipeline;
+    board->runs++;
+    assay_check_result result = assay_check(arena, &listening, module);
+    board->valid++;
+    board->instructions += module->inst_count;
+    board->conclusive += result.verdict != ASSAY_INCONCLUSIVE;
+    return result;
+}
+
+void assay_board_submit(assay_arena *arena, assay_board *board, const char *folder,
+                        const assay_check_result *result) {
+    board_name *name =
+        board_find(board->submissions, assay_finding_signature(arena, result->finding));
+    uint64_t hits = name ? ++name->hits : 0;
+    if (hits > FIRST_SUBMISSIONS && hits % LATER_SUBMISSION_INTERVAL != 0) return;
+    size_t size = result->input->word_count * sizeof(uint32_t);
+    unsigned long long hash = assay_hash_bytes(0, result->input->words, size);
+    campaign_write_whole(arena, assay_format(arena, "%s/inbox/finding-%016llx", folder, hash),
+                         result->input->words, size);
+}

@@ -1,0 +1,192 @@
+/* The campaign's folder: its lock, its state, and the findings that are already there or known. */
+#include "internal.h"
+#include <assay/unstable/finding_folder.h>
+#include <assay/unstable/json.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_KNOWN_DEPTH = 8 };
+
+#define FAIL(arena, ...) assay_fail((arena)->context, ASSAY_BAD_INPUT, __VA_ARGS__)
+
+const char *campaign_path(assay_arena *arena, const campaign *c, const char *name) {
+    return assay_format(arena, "%s/%s", c->options->folder, name);
+}
+
+int campaign_compare_strings(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Hidden names are files and folders that are still being written. */
+assay_strings campaign_list(assay_arena *arena, const char *folder) {
+    assay_strings names = {0};
+    DIR *listing = opendir(folder);
+    if (!listing) return names;
+    for (const struct dirent *item; (item = readdir(listing));)
+        if (item->d_name[0] != '.')
+            assay_push(arena, &names, assay_format(arena, "%s", item->d_name));
+    closedir(listing);
+    if (names.count) qsort(names.items, names.count, sizeof *names.items, campaign_compare_strings);
+    return names;
+}
+
+void campaign_write_whole(assay_arena *arena, const char *path, const void *bytes, size_t size) {
+    const char *name = strrchr(path, '/') + 1;
+    const char *draft = assay_format(arena, "%.*s.%s", (int)(name - path), path, name);
+    assay_file_write(arena, draft, bytes, size);
+    if (rename(draft, path) != 0) FAIL(arena, "%s: %s", path, strerror(errno));
+}
+
+static void add_known(campaign *c, const char *folder, uint32_t depth) {
+    assay_arena *arena = c->arena;
+    if (assay_is_finding_folder(arena, folder)) {
+        /* Reduction may have changed the stored signature from that which named the folder. */
+        const char *slash = strrchr(folder, '/');
+        assay_push(arena, &c->known, slash ? slash + 1 : folder);
+        assay_push(arena, &c->known, assay_finding_load(arena, folder).signature);
+        return;
+    }
+    assay_strings names =
+        depth < MAX_KNOWN_DEPTH ? campaign_list(arena, folder) : (assay_strings){0};
+    for (uint32_t i = 0; i < names.count; i++)
+        add_known(c, assay_format(arena, "%s/%s", folder, names.items[i]), depth + 1);
+}
+
+bool campaign_knows(const campaign *c, const char *signature) {
+    for (uint32_t i = 0; i < c->known.count; i++)
+        if (strcmp(c->known.items[i], signature) == 0) return true;
+    return false;
+}
+
+static void lock(campaign *c) {
+    const char *path = campaign_path(c->arena, c, "lock");
+    c->lock_file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (c->lock_file < 0) FAIL(c->arena, "%s: %s", path, strerror(errno));
+    if (fcntl(c->lock_file, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = 1}) != 0)
+        FAIL(c->arena, "%s: another campaign is running in this folder", c->options->folder);
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *restore(campaign *c, json_t *state) {
+    json_error_t error;
+    int format;
+    if (json_unpack_ex(state, &error, 0, "{si}", "format", &format) != 0)
+        return assay_format(c->arena, "format: %s", error.text);
+    if (format != ASSAY_CAMPAIGN_FORMAT)
+        return assay_format(c->arena, "has format %d, and this release reads format %d", format,
+                            ASSAY_CAMPAIGN_FORMAT);
+    const char *seed;
+    json_int_t next, runs, valid, conclusive, instructions;
+    json_t *rewrites, *coverage, *item;
+    if (json_unpack_ex(state, &error, 0, "{sssIsFsIsIsIsIsoso}", "seed", &seed, "next", &next,
+                       "seconds", &c->earlier.seconds, "runs", &runs, "valid", &valid, "conclusive",
+                       &conclusive, "instructions", &instructions, "rewrites", &rewrites,
+                       "coverage", &coverage) != 0)
+        return assay_format(c->arena, "%s", error.text);
+    if (!c->options->has_seed) c->seed = strtoull(seed, NULL, 10);
+    assay_board *board = c->board;
+    board->next = c->seed == strtoull(seed, NULL, 10) ? (uint64_t)next : 0;
+    board->runs = (uint64_t)runs;
+    board->valid = (uint64_t)valid;
+    board->conclusive = (uint64_t)conclusive;
+    board->instructions = (uint64_t)instructions;
+    size_t i;
+    json_array_foreach (rewrites, i, item) {
+        if (!json_is_string(item)) return "rewrites: expected strings";
+        board_find(board->rewrites, json_string_value(item));
+    }
+    json_array_foreach (coverage, i, item) {
+        double seconds;
+        int count;
+        if (json_unpack_ex(item, &error, 0, "{sFsi}", "seconds", &seconds, "count", &count) != 0)
+            return assay_format(c->arena, "coverage: %s", error.text);
+        assay_push(c->arena, &c->earlier.coverage,
+                   (assay_coverage_point){seconds, (uint32_t)count});
+    }
+    return NULL;
+}
+
+static void load_state(campaign *c) {
+    const char *path = campaign_path(c->arena, c, "campaign.json");
+    if (access(path, F_OK) != 0) return;
+    json_error_t error;
+    json_t *state = json_load_file(path, 0, &error);
+    if (!state) FAIL(c->arena, "%s: line %d: %s", path, error.line, error.text);
+    const char *fault = restore(c, state);
+    json_decref(state);
+    if (fault) FAIL(c->arena, "%s: %s", path, fault);
+}
+
+void campaign_open(campaign *c) {
+    assay_arena *arena = c->arena;
+    for (uint32_t i = 0; i < c->options->known.count; i++) {
+        const char *folder = c->options->known.items[i];
+        struct stat info;
+        if (stat(folder, &info) != 0) FAIL(arena, "%s: %s", folder, strerror(errno));
+        add_known(c, folder, 0);
+    }
+    static const char *const parts[] = {"findings", "unreduced", "inbox"};
+    for (size_t i = 0; i < ASSAY_COUNT(parts); i++)
+        assay_folder_create(arena, campaign_path(arena, c, parts[i]));
+    lock(c);
+    /* An engine's target is no fork of this process, so it needs a file. That is written in full,
+     * so that a disk that fills later cannot fault the mapping. */
+    bool needs_file = c->options->engine != ASSAY_BUILT_IN;
+    const char *board = needs_file ? campaign_path(arena, c, "board") : "/dev/zero";
+    if (needs_file)
+        campaign_write_whole(arena, board, ASSAY_NEW(arena, assay_board), sizeof(assay_board));
+    c->board = board_map(arena, board);
+    c->seed = c->options->seed;
+    load_state(c);
+    c->unreduced = campaign_list(arena, campaign_path(arena, c, "unreduced"));
+
+    assay_strings names = campaign_list(arena, campaign_path(arena, c, "findings"));
+    for (uint32_t i = 0; i < names.count; i++) {
+        board_name *name = board_find(c->board->signatures, names.items[i]);
+        if (name) name->first_run = 1;
+    }
+}
+
+void campaign_close(campaign *c) {
+    munmap(c->board, sizeof *c->board);
+    unlink(campaign_path(c->arena, c, "board"));
+    close(c->lock_file);
+}
+
+/* A later start begins at the first run that is not done with, and so meets again any finding that
+ * could not be written. */
+static uint64_t first_unfinished_run(const campaign *c) {
+    uint64_t first = ASSAY_MIN((uint64_t)c->board->next, c->end);
+    for (uint32_t i = 0; i < ASSAY_MAX_WORKERS; i++) {
+        uint64_t run = c->board->slots[i].run;
+        if (run && run - 1 < first) first = run - 1;
+    }
+    return first;
+}
+
+void campaign_save(assay_arena *arena, const campaign *c, const assay_campaign_status *status) {
+    json_t *coverage = json_array();
+    assay_foreach (const assay_coverage_point, point, &status->coverage)
+        json_array_append_new(
+            coverage, json_pack("{sfsi}", "seconds", point->seconds, "count", (int)point->count));
+    json_t *state =
+        json_pack("{sisssIsfsIsIsIsIsoso}", "format", ASSAY_CAMPAIGN_FORMAT, "seed",
+                  assay_format(arena, "%llu", (unsigned long long)c->seed), "next",
+                  (json_int_t)first_unfinished_run(c), "seconds", status->seconds, "runs",
+                  (json_int_t)status->runs, "valid", (json_int_t)status->valid, "conclusive",
+                  (json_int_t)status->conclusive, "instructions", (json_int_t)status->instructions,
+                  "rewrites", assay_json_strings(status->rewrites), "coverage", coverage);
+    size_t flags = JSON_INDENT(1) | JSON_REAL_PRECISION(9),
+           size = json_dumpb(state, NULL, 0, flags);
+    char *text = assay_alloc(arena, size + 1);
+    json_dumpb(state, text, size, flags);
+    json_decref(state);
+    text[size] = '\n';
+    campaign_write_whole(arena, campaign_path(arena, c, "campaign.json"), text, size + 1);
+}

@@ -1,0 +1,255 @@
+/* Keeps a process running in each slot until it is time to stop. Workers are processes so that a
+ * crash anywhere, the oracle included, costs one case and becomes a finding. */
+#include "internal.h"
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+/* In seconds. A reduction that is cut short goes on at the next start. */
+enum { SAVE_INTERVAL = 2, CHECK_GRACE = 3, REDUCTION_GRACE = 25, INTERRUPT_GRACE = 1 };
+enum {
+    POLL_NANOSECONDS = 20000000,
+    POLLS_PER_REPORT = 10,
+    MAX_IDLE_DEATHS = 3,
+    TIMEOUTS_PER_CHECK = 4
+};
+
+typedef struct child {
+    pid_t pid; /* 0 if there is none */
+    uint32_t starts, idle_deaths;
+    uint64_t started, runs_at_start;
+    double alive_at;
+    bool is_done, was_killed;
+    const char *mishap;
+} child;
+
+typedef struct supervisor {
+    campaign *c;
+    child children[ASSAY_MAX_WORKERS + 1];
+    double began, stopped, saved;
+    assay_campaign_status status;
+    assay_arena *status_arena;
+} supervisor;
+
+static double now(void) {
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+}
+
+static bool is_engine(const campaign *c, uint32_t slot) {
+    return slot != TRIAGE_SLOT && c->options->engine != ASSAY_BUILT_IN;
+}
+
+typedef struct birth {
+    const supervisor *s;
+    uint32_t slot;
+} birth;
+
+static void live(void *argument) {
+    const birth *b = argument;
+    const campaign *c = b->s->c;
+    const child *self = &b->s->children[b->slot];
+    if (is_engine(c, b->slot))
+        campaign_become_engine(c, b->slot, self->starts, c->options->seconds);
+    else
+        campaign_work(c, b->slot, self->mishap);
+}
+
+static void spawn(supervisor *s, uint32_t slot) {
+    campaign *c = s->c;
+    child *it = &s->children[slot];
+    fflush(NULL);
+    pid_t parent = getpid(), pid = fork();
+    if (pid < 0) {
+        board_fail(c->board, assay_format(c->arena, "cannot start a worker: %s", strerror(errno)));
+        it->is_done = true;
+        it->mishap = NULL;
+        return;
+    }
+    /* In a group of its own, so that Ctrl-C does not reach a command and look like its crash. */
+    setpgid(pid, pid);
+    if (pid == 0) {
+#ifdef __linux__
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+        if (getppid() == parent &&
+            assay_try(c->arena->context, live, &(birth){s, slot}) != ASSAY_OK)
+            board_fail(c->board, assay_context_error(c->arena->context));
+        exit(0); /* not _exit: a build that measures coverage writes its counts now */
+    }
+    *it = (child){pid, it->starts + 1, it->idle_deaths, .runs_at_start = c->board->runs,
+                  .alive_at = now()};
+    if (slot == TRIAGE_SLOT) c->unreduced.count = 0;
+}
+
+static void bury(supervisor *s, uint32_t slot, int status) {
+    campaign *c = s->c;
+    child *it = &s->children[slot];
+    const board_slot *shown = &c->board->slots[slot];
+    it->pid = 0;
+    if (it->is_done) return;
+    if (is_engine(c, slot)) {
+        it->idle_deaths = c->board->runs == it->runs_at_start ? it->idle_deaths + 1 : 0;
+    } else if (WIFEXITED(status) && WEXITSTATUS(status) == 0) {
+        it->is_done = slot != TRIAGE_SLOT;
+    } else if (shown->is_checking) {
+        it->mishap = it->was_killed ? "checker-timeout" : "checker";
+    } else if (!shown->is_reducing) {
+        it->idle_deaths++;
+    }
+    if (it->idle_deaths < MAX_IDLE_DEATHS) return;
+    it->is_done = true;
+    board_fail(c->board,
+               is_engine(c, slot)
+                   ? assay_format(c->arena, "the engine does not run; see %s/engine-%u.log",
+                                  c->options->folder, slot)
+                   : "workers keep dying while they make or save a case");
+}
+
+static double grace(const supervisor *s, uint32_t slot) {
+    if (*s->c->options->interrupted) return INTERRUPT_GRACE;
+    return slot == TRIAGE_SLOT || s->c->board->slots[slot].is_reducing ? REDUCTION_GRACE
+                                                                       : CHECK_GRACE;
+}
+
+static void watch(supervisor *s, uint32_t slot, double time) {
+    const campaign *c = s->c;
+    child *it = &s->children[slot];
+    const board_slot *shown = &c->board->slots[slot];
+    if (s->stopped && time - s->stopped > grace(s, slot)) {
+        it->is_done = true;
+        kill(-it->pid, SIGKILL);
+    } else if (s->stopped && is_engine(c, slot) && !it->is_done) {
+        it->is_done = true;
+        kill(it->pid, SIGTERM);
+    }
+    if (shown->started != it->started || !shown->is_checking) {
+        it->started = shown->started;
+        it->alive_at = time;
+    }
+    /* Blame repeats a check many times, and each may run into the timeout. */
+    double timeout = c->options->plan.timeout ? c->options->plan.timeout : ASSAY_DEFAULT_TIMEOUT;
+    if (time - it->alive_at > ASSAY_DEFAULT_TIMEOUT * TIMEOUTS_PER_CHECK +
+                                  timeout * TIMEOUTS_PER_CHECK * TIMEOUTS_PER_CHECK) {
+        it->was_killed = true;
+        kill(-it->pid, SIGKILL);
+    }
+}
+
+static bool has_work(supervisor *s, uint32_t slot, double time) {
+    campaign *c = s->c;
+    if (s->children[slot].is_done || c->board->has_error) return false;
+    if (slot != TRIAGE_SLOT) return !s->stopped || s->children[slot].mishap;
+    if (s->stopped && time - s->stopped > grace(s, slot)) return false;
+    assay_mark mark = assay_arena_mark(c->arena);
+    campaign_collect(c->arena, c);
+    bool has_mail = campaign_list(c->arena, campaign_path(c->arena, c, "inbox")).count > 0;
+    assay_arena_rewind(c->arena, mark);
+    return has_mail || c->unreduced.count;
+}
+
+/* Returns whether the slot has a process. */
+static bool tend(supervisor *s, uint32_t slot, double time) {
+    child *it = &s->children[slot];
+    int status;
+    if (it->pid && waitpid(it->pid, &status, WNOHANG) == it->pid) bury(s, slot, status);
+    if (it->pid)
+        watch(s, slot, time);
+    else if (has_work(s, slot, time))
+        spawn(s, slot);
+    return it->pid != 0;
+}
+
+static assay_strings names_in(assay_arena *arena, const board_name *table) {
+    assay_strings names = {0};
+    for (const board_name *name = table; name < table + BOARD_NAMES; name++)
+        if (name->is_written) assay_push(arena, &names, assay_format(arena, "%s", name->text));
+    if (names.count) qsort(names.items, names.count, sizeof *names.items, campaign_compare_strings);
+    return names;
+}
+
+static void take_status(supervisor *s) {
+    campaign *c = s->c;
+    assay_board *board = c->board;
+    if (s->status_arena) assay_arena_destroy(s->status_arena);
+    assay_arena *arena = s->status_arena = assay_arena_create(c->arena->context);
+    assay_campaign_status *status = &s->status;
+    *status =
+        (assay_campaign_status){c->earlier.seconds + (s->stopped ? s->stopped : now()) - s->began,
+                                board->runs,
+                                board->valid,
+                                board->conclusive,
+                                board->instructions,
+                                names_in(arena, board->rewrites)};
+    if (!c->earlier.coverage.count ||
+        assay_last(&c->earlier.coverage).count != status->rewrites.count)
+        assay_push(c->arena, &c->earlier.coverage,
+                   (assay_coverage_point){status->seconds, status->rewrites.count});
+    status->coverage = c->earlier.coverage;
+
+    assay_strings signatures = names_in(arena, board->signatures);
+    for (uint32_t i = 0; i < signatures.count; i++) {
+        const char *signature = signatures.items[i];
+        const board_name *name = board_find(board->signatures, signature);
+        if (!name->first_run) continue;
+        assay_campaign_finding finding = {
+            signature, assay_format(arena, "%s/findings/%s", c->options->folder, signature),
+            name->hits, campaign_knows(c, signature),
+            access(assay_format(arena, "%s/unreduced/%s", c->options->folder, signature), F_OK) !=
+                0};
+        assay_push(arena, &status->findings, finding);
+        if (!finding.is_known && finding.hits && c->options->stops_at_finding) board->stop = true;
+    }
+}
+
+static void save(void *argument) {
+    supervisor *s = argument;
+    campaign_save(s->status_arena, s->c, &s->status);
+}
+
+static void report(supervisor *s, bool is_last) {
+    const campaign *c = s->c;
+    take_status(s);
+    if (is_last || now() - s->saved >= SAVE_INTERVAL) {
+        s->saved = now();
+        if (assay_try(c->arena->context, save, s) != ASSAY_OK)
+            board_fail(c->board, assay_context_error(c->arena->context));
+    }
+    if (c->options->progress) c->options->progress(c->options->user, &s->status);
+}
+
+assay_campaign_status assay_campaign_run(assay_arena *arena, const assay_campaign *options) {
+    campaign c = {options, arena};
+    campaign_open(&c);
+    c.end = options->runs ? c.board->next + options->runs : UINT64_MAX;
+    uint64_t runs_before = c.board->runs;
+    if (options->engine != ASSAY_BUILT_IN) campaign_prepare_engine(&c);
+    supervisor *s = ASSAY_NEW(arena, supervisor);
+    s->c = &c;
+    s->began = now();
+    for (uint32_t polls = 0;; polls++) {
+        if (polls % POLLS_PER_REPORT == 0) report(s, false);
+        double time = now();
+        bool has_run_enough = options->engine != ASSAY_BUILT_IN && options->runs &&
+                              c.board->runs - runs_before >= options->runs;
+        if (*options->interrupted || has_run_enough ||
+            (options->seconds && time - s->began >= (double)options->seconds))
+            c.board->stop = true;
+        if (c.board->stop && !s->stopped) s->stopped = time;
+        bool is_busy = false;
+        for (uint32_t slot = 0; slot < options->jobs; slot++) is_busy |= tend(s, slot, time);
+        if (!tend(s, TRIAGE_SLOT, time) && !is_busy) break;
+        nanosleep(&(struct timespec){0, POLL_NANOSECONDS}, NULL);
+    }
+    report(s, true);
+    if (c.board->has_error) s->status.error = assay_format(arena, "%s", c.board->error);
+    campaign_close(&c);
+    return s->status;
+}
