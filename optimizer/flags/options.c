@@ -20,13 +20,23 @@ static void set_target(assay_pipeline *pipeline, const char *value) {
                    "unknown target environment '%s'; examples are vulkan1.2 and spv1.5", value);
 }
 
-static void set_max_id_bound(assay_pipeline *pipeline, const char *value) {
-    uint64_t bound = 0;
-    if (!assay_number_parse((assay_number_format){.width = 32}, value, strlen(value), &bound) ||
-        bound <= 1)
+static uint32_t positive_number(const assay_pipeline *pipeline, const char *flag,
+                                const char *value) {
+    uint64_t number = 0;
+    if (!assay_number_parse((assay_number_format){.width = 32}, value, strlen(value), &number) ||
+        !number)
         assay_fail(pipeline->arena->context, ASSAY_BAD_USAGE,
-                   "--max-id-bound takes a number from 2 to 4294967295, not '%s'", value);
-    pipeline->options.max_id_bound = (uint32_t)bound;
+                   "%s takes a number from 1 to 4294967295, not '%s'", flag, value);
+    return (uint32_t)number;
+}
+
+static void set_max_id_bound(assay_pipeline *pipeline, const char *value) {
+    pipeline->options.max_id_bound = positive_number(pipeline, "--max-id-bound", value);
+}
+
+static void set_peeling_threshold(assay_pipeline *pipeline, const char *value) {
+    pipeline->options.peeling_threshold =
+        positive_number(pipeline, "--loop-peeling-threshold", value);
 }
 
 /* Block layouts are neither checked nor changed, so every layout is accepted already. */
@@ -62,6 +72,8 @@ static const assay_option options[] = {
     {"--exact-floats", NULL, exact_floats, "Keep every float result bit for bit"},
     {"--legalize-hlsl", NULL, assay_add_legalization,
      "Turn an HLSL compiler's output into valid Vulkan SPIR-V"},
+    {"--loop-peeling-threshold", "200", set_peeling_threshold,
+     "Peel no loop of more instructions than this"},
     {"--max-id-bound", "4194303", set_max_id_bound, "Keep the output's id bound within this"},
     {"--preserve-bindings", NULL, preserve_bindings, "Keep unused bindings"},
     {"--preserve-interface", NULL, preserve_interface, "Keep unused inputs and outputs"},

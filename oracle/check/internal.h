@@ -24,6 +24,12 @@ assay_terms assay_terms_of_passes(assay_arena *arena, const assay_options *optio
 /* For another optimizer, whose flags are all that we know of it. */
 assay_terms assay_terms_of_flags(assay_arena *arena, const assay_plan *plan);
 
+/* ---- layout.c ---- */
+
+/* What a step that declares ASSAY_CHANGED_LAYOUT must satisfy. */
+bool assay_only_layout_differs(assay_arena *arena, const assay_binary *before,
+                               const assay_binary *after);
+
 /* ---- steps.c ---- */
 
 /* Runs our pipeline. With a `focus` other than 0, only that step is checked, and the run ends

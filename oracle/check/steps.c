@@ -157,6 +157,20 @@ static bool audit(chain *c, assay_module *m, uint64_t since) {
     return !violation;
 }
 
+/* The chain so far is judged end to end, and starts anew from the new layout. */
+static void take_new_layout(chain *c, stage *next) {
+    if (!assay_only_layout_differs(next->arena, c->current->binary, next->binary)) {
+        blame_step(c, ASSAY_FINDING_INVARIANT, "layout", "changed more than the layout");
+        return;
+    }
+    if (c->current != &c->input) judge_stages(c, &c->input, c->current, &c->changes);
+    if (c->result.finding) return;
+    record_step(c, next->binary, ASSAY_REFINES);
+    c->input = (stage){c->module_arena, .binary = keep(c, next->binary)};
+    c->current = &c->input;
+    c->changes = (assay_changes){0};
+}
+
 static bool after_step(void *user, assay_module *m, const assay_step_report *report) {
     chain *c = user;
     c->rewrites_after = m->rewrites;
@@ -168,7 +182,9 @@ static bool after_step(void *user, assay_module *m, const assay_step_report *rep
     if (examined && audit(c, m, trusted ? report->edits_before + 1 : 0)) next = write_stage(c, m);
     assay_guard_leave();
     c->phase = BETWEEN_STEPS;
-    if (next) {
+    if (next && report->changed & ASSAY_CHANGED_LAYOUT) {
+        take_new_layout(c, next);
+    } else if (next) {
         assay_changes own = {0};
         assay_changes_add(c->arena, &own, report->changed, next->binary);
         assay_changes_add(c->arena, &c->changes, report->changed, next->binary);

@@ -100,6 +100,7 @@ assay_terms assay_terms_of_flags(assay_arena *arena, const assay_plan *plan) {
         {"--strip-reflect", ASSAY_CHANGED_PRINTS},
         {"--remove-unused-interface-variables", ASSAY_CHANGED_UNUSED_OUTPUTS},
         {"--upgrade-memory-model", ASSAY_CHANGED_MEMORY_MODEL},
+        {"--spread-volatile-semantics", ASSAY_CHANGED_MEMORY_MODEL},
         {"--relax-float-ops", ASSAY_CHANGED_PRECISION},
         {"--convert-relaxed-to-half", ASSAY_CHANGED_PRECISION},
     };

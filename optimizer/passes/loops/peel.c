@@ -88,11 +88,16 @@ static void split_loop(assay_loop_shape *shape, const split *s) {
     assay_set_operand(m, assay_terminator(s->block), 0, assay_const_bool(m, !s->first_outcome));
 }
 
+static uint32_t threshold_of(const assay_run *run) {
+    if (run->argument) return *(const uint32_t *)run->argument;
+    return run->options->peeling_threshold ? run->options->peeling_threshold : DEFAULT_MAX_SIZE;
+}
+
 static bool try_peel(assay_run *run, const assay_loop *loop) {
     assay_loop_shape shape;
     split s;
     if (!assay_find_loop_shape(run, loop, &shape) || shape.exits.count > 1 ||
-        !find_split(&shape, &s) || assay_loop_size(loop) > *(const uint32_t *)run->argument ||
+        !find_split(&shape, &s) || assay_loop_size(loop) > threshold_of(run) ||
         !assay_allow(run->module, "peel a loop"))
         return false;
     split_loop(&shape, &s);
@@ -105,7 +110,7 @@ static void peel_loops(assay_run *run, assay_func *f) {
 
 static const void *parse_size(assay_arena *arena, const char *text, assay_options *options) {
     (void)options;
-    return assay_parse_loop_number(arena, "loop-peeling", text, DEFAULT_MAX_SIZE);
+    return text ? assay_parse_loop_number(arena, "loop-peeling", text, DEFAULT_MAX_SIZE) : NULL;
 }
 
 const assay_pass assay_pass_loop_peeling = {

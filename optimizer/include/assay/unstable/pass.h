@@ -14,8 +14,9 @@ typedef struct assay_options {
     bool preserve_bindings, preserve_interface, preserve_spec_constants;
     bool before_legalization; /* the input may be HLSL that is not yet legal */
     bool skip_validation, validate_after_all;
-    uint32_t max_id_bound;   /* 0: the universal limit */
-    uint32_t target_version; /* of --target-env, as in a module's header; 0 if not given */
+    uint32_t max_id_bound;      /* 0: the universal limit */
+    uint32_t peeling_threshold; /* for a --loop-peeling without its own; 0: the default */
+    uint32_t target_version;    /* of --target-env, as in a module's header; 0 if not given */
     /* The channels (bit 0 is x) of an output location that the next stage reads. NULL: all. */
     unsigned (*live_output)(void *user, uint32_t location);
     void *live_output_user;
