@@ -29,10 +29,21 @@ void assay_pipeline_repeat_from(assay_pipeline *pipeline, uint32_t first) {
         assay_last(&pipeline->steps).repeats = pipeline->steps.count - first;
 }
 
-void assay_pipeline_add_optimization(assay_pipeline *pipeline) {
-    static const char *const names[] = {"simplify"};
-    for (unsigned i = 0; i < ASSAY_COUNT(names); i++) {
-        const assay_pass *pass = assay_find_pass(names[i]);
+static void add_passes(assay_pipeline *pipeline, const char *const *names) {
+    for (; *names; names++) {
+        const assay_pass *pass = assay_find_pass(*names);
         if (pass) assay_pipeline_add_pass(pipeline, pass, NULL);
     }
+}
+
+#define PASSES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+void assay_pipeline_add_optimization(assay_pipeline *pipeline) {
+    add_passes(pipeline, PASSES("eliminate-dead-functions", "inline"));
+    uint32_t first = pipeline->steps.count;
+    add_passes(pipeline,
+               PASSES("simplify-cfg", "private-to-local", "scalar-replacement", "ssa-rewrite",
+                      "simplify", "ccp", "value-numbering", "eliminate-dead-code"));
+    assay_pipeline_repeat_from(pipeline, first);
+    add_passes(pipeline, PASSES("eliminate-dead-functions", "eliminate-dead-globals"));
 }
