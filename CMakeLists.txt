@@ -10,6 +10,7 @@ set(ASSAY_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address
 
 include(cmake/Settings.cmake)
 include(cmake/SpirvHeaders.cmake)
+include(cmake/AssayPass.cmake)
 
 # A folder uses only those before it.
 set(folders spirv optimizer compat)

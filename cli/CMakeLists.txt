@@ -27,9 +27,10 @@ list(REMOVE_ITEM sources ${portable} ${CMAKE_CURRENT_SOURCE_DIR}/assay_opt.c ${C
 add_executable(assay ${sources})
 target_include_directories(assay PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(assay PRIVATE _XOPEN_SOURCE=700)
-target_link_libraries(assay PRIVATE assay-cli-portable $<TARGET_NAME_IF_EXISTS:assay-fuzz>
-                                    assay-oracle)
-# A pass that --load brings calls into the program.
+target_link_libraries(assay PRIVATE assay-cli-portable assay-fuzz)
+# A pass that --load brings calls into the program, and may call what nothing else does.
+target_link_options(assay PRIVATE
+  "SHELL:-Wl,--whole-archive $<TARGET_FILE:assay-optimizer> $<TARGET_FILE:assay-spirv> -Wl,--no-whole-archive")
 set_target_properties(assay PROPERTIES ENABLE_EXPORTS ON)
 
 add_library(assay-pending STATIC pending/unjudged.in.c)

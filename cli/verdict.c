@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "report/report.h"
 #include <assay/unstable/finding_folder.h>
+#include <assay/unstable/reduce.h>
 #include <assay/unstable/verify.h>
 #include <inttypes.h>
 
@@ -97,14 +98,21 @@ static const char *replay_command(const cli_job *job, const assay_plan *plan,
     return assay_join_words(arena, words.items, words.count);
 }
 
-static void describe_finding(cli_job *job, const assay_plan *plan, assay_check_result *result) {
+static void describe_finding(cli_job *job, const assay_plan *shared, assay_check_result *result) {
     assay_arena *arena = job->arena;
+    assay_plan own = *shared, *plan = &own;
+    uint32_t size = result->input->inst_count;
+    if (cli_has(job->args, "--out") && !result->is_pair)
+        assay_reduce_finding(arena, plan, result, &(assay_reduction){0});
     assay_blame(arena, plan, result);
     assay_text_printf(arena, &job->out, "%s", assay_finding_text(arena, result->finding));
     const char *folder = NULL;
     if (cli_has(job->args, "--out")) {
         folder = folder_for(job, result->finding);
         assay_finding_save(arena, folder, plan, result);
+        if (result->input->inst_count < size)
+            assay_text_printf(arena, &job->out, "  reduced  %u -> %u instructions\n", size,
+                              result->input->inst_count);
         assay_text_printf(arena, &job->out, "  saved    %s\n", folder);
         json_object_set_new(job->json, "folder", assay_json_string(folder));
     }

@@ -36,6 +36,8 @@ if(NOT ASSAY_OPTIMIZER_ONLY)
   assay_install_pkgconfig(assay-oracle "Checks SPIR-V optimizations by executing them"
                           "-lassay-interp -lassay-opt -lassay-spirv -lm -pthread")
   install(TARGETS assay)
+  install(FILES cmake/AssayPass.cmake fuzz/targets/entry.c DESTINATION ${package_folder})
+  install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/assay)
   install(FILES ${templates}/completion.bash RENAME assay
           DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
   install(FILES ${templates}/completion.bash RENAME assay-opt

@@ -60,7 +60,7 @@ endfunction()
 
 set(public_folders spirv optimizer compat)
 if(NOT ASSAY_OPTIMIZER_ONLY)
-  list(APPEND public_folders oracle)
+  list(APPEND public_folders oracle fuzz)
 endif()
 list(TRANSFORM public_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/include"
      OUTPUT_VARIABLE public_includes)
@@ -73,6 +73,7 @@ assay_publish(spirv-tools assay-spirv-tools)
 if(NOT ASSAY_OPTIMIZER_ONLY)
   assay_publish(interp assay-interp)
   assay_publish(oracle assay-oracle)
+  assay_publish(fuzz assay-fuzz)
 endif()
 
 # A sanitizer's runtime belongs to the program, and a fuzzing engine's too.

@@ -30,3 +30,12 @@ foreach(subject IN LISTS subjects)
   cmake_path(GET subject FILENAME name)
   add_test(NAME files-${name} COMMAND assay test ${subject})
 endforeach()
+
+assay_add_pass(wrong-passes cli/wrong_passes.c)
+file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM stem)
+  add_test(NAME cli-${stem} COMMAND Python3::Interpreter -B -m unittest ${stem}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(cli-${stem} PROPERTIES ENVIRONMENT ASSAY_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
