@@ -123,7 +123,7 @@ class OtherOptimizers(CommandTest):
             ("os.kill(os.getpid(), 9)", "crash", "SIGKILL"),
             ("sys.exit('cannot do ' + source)", "failure", "status 1: cannot do {in}"),
             ("sys.exit(0)", "invalid-output", "wrote no"),
-            ("del words[-1]", "invalid-output", "OpFunctionEnd"),
+            ("del words[-1]", "invalid-output", "truncated"),
         ]:
             with self.subTest(body):
                 finding = self.finding(body)

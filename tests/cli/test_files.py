@@ -57,7 +57,7 @@ class BadInput(CommandTest):
             (binary[:-2], r"word \d+: truncated"),
             (binary[:36], "word 7: truncated"),
             (binary[:20], "OpMemoryModel"),
-            (binary[:-4], "OpFunctionEnd"),
+            (binary[:-4], "truncated"),
             (binary[:20] + struct.pack("I", 0x1FFF0) + binary[20:], "word 5: unknown opcode 65520"),
             (binary[:12] + struct.pack("I", 3) + binary[16:], r"word \d+: id \d+ is not below"),
             (b"\x89PNG\r\n\x1a\n\0\0\0\0", "word 0: not SPIR-V"),
