@@ -1,5 +1,6 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 
 # Each folder of tests/unit is one cmocka program per file, linked with the library of its name.
 foreach(library spirv optimizer interp oracle fuzz)
@@ -19,7 +20,7 @@ foreach(library spirv optimizer interp oracle fuzz)
     target_include_directories(${test} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/unit)
     target_compile_definitions(${test} PRIVATE _POSIX_C_SOURCE=200809L
                                                ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-    target_link_libraries(${test} PRIVATE assay-${library} PkgConfig::cmocka
+    target_link_libraries(${test} PRIVATE assay-${library} PkgConfig::cmocka PkgConfig::mpfr
                                           $<TARGET_NAME_IF_EXISTS:${library}-test-support>)
     add_test(NAME ${test} COMMAND ${test})
   endforeach()
