@@ -33,13 +33,18 @@ assay_id assay_constant_of_lanes(assay_module *m, assay_id type, const lane *lan
     return count == 1 ? words[0] : assay_intern(m, SpvOpConstantComposite, type, words, count);
 }
 
-assay_inst *assay_emit_masked_write(assay_module *m, assay_inst *before, assay_id type,
-                                    assay_id old, assay_id written, assay_channels mask) {
+assay_inst *assay_emit_masked_write(assay_module *m, assay_inst *before, assay_id type, assay_id old, assay_channels kept, assay_id source, assay_channels written) {
     uint32_t count = assay_lane_count(m, type), old_count = assay_channel_count(m, old);
-    uint32_t words[2 + ASSAY_MAX_LANES] = {old, written};
+    uint32_t words[2 + ASSAY_MAX_LANES] = {old, source};
     for (uint32_t i = 0; i < count; i++)
-        words[2 + i] = mask >> i & 1 ? old_count + i : i < old_count ? i : UINT32_MAX;
+        words[2 + i] = written >> i & 1 ? old_count + i : kept >> i & 1 ? i : UINT32_MAX;
     return assay_emit(m, before, SpvOpVectorShuffle, type, words, 2 + count);
+}
+
+uint64_t assay_bits_of_one(const assay_module *m, assay_id type) {
+    if (assay_opcode_of(m, type) != SpvOpTypeFloat) return 1;
+    uint32_t width = assay_bit_width(m, type);
+    return width == 16 ? 0x3C00 : width == 32 ? 0x3F800000 : 0x3FF0000000000000;
 }
 
 bool assay_can_shuffle(const assay_module *m, assay_id type) {

@@ -46,15 +46,17 @@ static void combine_moves(assay_run *run, const assay_insts *moves) {
     assay_kill_unused(run->scratch, run->module, &unused);
 }
 
-static void vector_dce(assay_run *run, assay_func *f) {
+void assay_vector_dce(assay_run *run, assay_func *f, bool may_grow) {
     if (assay_find_live_channels(run->scratch, f, run->options, 0))
         run->changed |= ASSAY_CHANGED_LIVE_OUTPUTS;
     assay_insts orphans = {0};
     remove_dead_channels(run, f, &orphans);
-    assay_insts moves = assay_narrow_vectors(run, f, run->argument != no_growth);
+    assay_insts moves = assay_narrow_vectors(run, f, may_grow);
     assay_foreach (assay_inst *, inst, &orphans) assay_push(run->scratch, &moves, *inst);
     combine_moves(run, &moves);
 }
+
+static void vector_dce(assay_run *run, assay_func *f) { assay_vector_dce(run, f, run->argument != no_growth); }
 
 static const void *parse_mode(assay_arena *arena, const char *text, assay_options *options) {
     (void)options;
