@@ -4,7 +4,7 @@
 
 static const struct {
     const char *option;
-    json_t *(*make)(cli_report *report);
+    json_t *(*make)(analysis_report *report);
 } reports[] = {
     {"--uses", cli_report_uses},
     {"--readers", cli_report_readers},
@@ -13,7 +13,7 @@ static const struct {
 };
 
 typedef struct loading {
-    cli_report *report;
+    analysis_report *report;
     const assay_binary *binary;
 } loading;
 
@@ -37,11 +37,13 @@ static int run(const cli_args *args) {
     const char *half = cli_value(args, "--half");
     if (half && strcmp(half, "colour") != 0 && strcmp(half, "color") != 0 &&
         strcmp(half, "alpha") != 0)
-        cli_usage_error(args, "--half is colour or alpha, not '%s'; for example --half=alpha", half);
+        cli_usage_error(args, "--half is colour or alpha, not '%s'; for example --half=alpha",
+                        half);
 
-    cli_report report = {args, args->arena};
+    analysis_report report = {args, args->arena};
     const char *path = args->operands.items[0];
-    cli_about(args->arena->context, path, load, &(loading){&report, cli_load(args->arena, args, path)});
+    cli_about(args->arena->context, path, load,
+              &(loading){&report, cli_load(args->arena, args, path)});
     json_t *json = reports[chosen].make(&report);
     if (cli_has(args, "--json")) {
         cli_print_json(json);

@@ -122,7 +122,8 @@ static void read_sizes(finder *f, assay_id type) {
 
 assay_array_refs *assay_find_array_refs(assay_arena *arena, const assay_module *m,
                                         const assay_inst *variable, unsigned flags) {
-    finder f = {arena, m, ASSAY_NEW(arena, assay_array_refs), .only_reads = flags & ASSAY_ONLY_READS};
+    finder f = {arena, m, ASSAY_NEW(arena, assay_array_refs),
+                .only_reads = flags & ASSAY_ONLY_READS};
     read_sizes(&f, assay_pointee(m, assay_type(variable)));
     node *root = add_node(&f, NULL, 0);
     assay_push(arena, &f.pending, (pointer){variable->id, root});
@@ -152,7 +153,7 @@ static uint64_t last_element(const assay_array_refs *refs) {
     if (!refs->dimensions) return 0;
     uint64_t stride = stride_of(refs, 0), size = refs->sizes[0];
     return stride && size && size <= ASSAY_NO_LAST_ELEMENT / stride ? size * stride - 1
-                                                                   : ASSAY_NO_LAST_ELEMENT;
+                                                                    : ASSAY_NO_LAST_ELEMENT;
 }
 
 /* How many elements from this one on are known to be referenced, by the first path that has it. */
@@ -168,7 +169,8 @@ static uint64_t run_from(const assay_array_refs *refs, const node *n, uint64_t e
 
 bool assay_elements_are_referenced(const assay_array_refs *refs, uint64_t first, uint64_t last) {
     uint64_t end = last_element(refs);
-    if (!refs->is_referenced || (refs->dimensions && !stride_of(refs, 0))) return refs->is_referenced;
+    if (!refs->is_referenced || (refs->dimensions && !stride_of(refs, 0)))
+        return refs->is_referenced;
     if (last > end) return false;
     for (uint64_t run; first <= last; first += run)
         if (!(run = run_from(refs, refs->nodes.items[0], first, end - first + 1))) return false;

@@ -135,7 +135,8 @@ assay_reached_reads assay_find_reached_reads(assay_arena *arena, assay_module *m
         changed = false;
         assay_foreach_reachable_block (block, func) {
             state at = through_block(&f, block, on_entry(&f, block, exits), false);
-            changed |= at.ours != exits[block->order].ours || at.others != exits[block->order].others;
+            changed |=
+                at.ours != exits[block->order].ours || at.others != exits[block->order].others;
             exits[block->order] = at;
         }
     }

@@ -41,7 +41,8 @@ static void claim_dead_channels(maker *k, assay_func *f, const assay_options *op
 assay_claims assay_make_claims(assay_arena *arena, const assay_binary *binary,
                                const assay_options *options) {
     assay_module *m = assay_module_load(arena, binary);
-    maker k = {arena, m,
+    maker k = {arena,
+               m,
                {ASSAY_NEW_ARRAY(arena, uint16_t, binary->id_limit),
                 ASSAY_NEW_ARRAY(arena, const assay_array_refs *, binary->id_limit)}};
     assay_walk_insts(m, claim_references, &k);

@@ -7,15 +7,17 @@ enum { MOST_RANGES = 1 << 16 };
 
 #define PRINT(r, ...) assay_text_printf((r)->arena, &(r)->text, __VA_ARGS__)
 
-static const char *id_text(cli_report *r, assay_id id) { return assay_id_text(r->arena, r->m, id); }
+static const char *id_text(analysis_report *r, assay_id id) {
+    return assay_id_text(r->arena, r->m, id);
+}
 
 /* Its OpName, else what the source text calls it, else its number. */
-static const char *name_of(cli_report *r, assay_id id) {
+static const char *name_of(analysis_report *r, assay_id id) {
     const char *name = assay_name(r->arena, r->m, id);
     return name && *name ? name : id_text(r, id) + 1;
 }
 
-static const char *printable(cli_report *r, const char *name) {
+static const char *printable(analysis_report *r, const char *name) {
     char *copy = assay_format(r->arena, "%s", name);
     for (char *at = copy; *at; at++)
         if ((unsigned char)*at < ' ' || *at == 0x7F) *at = '?';
@@ -32,14 +34,14 @@ static json_t *describe(const assay_inst *inst, const char *text) {
 /* ---- Uses ---- */
 
 typedef struct use_report {
-    cli_report *report;
+    analysis_report *report;
     json_t *definitions, *uses;
 } use_report;
 
 static void report_use(void *user, assay_inst *def, const assay_use *use) {
     static const char *const classes[] = {"value", "note", "debug"};
     use_report *u = user;
-    cli_report *r = u->report;
+    analysis_report *r = u->report;
     const assay_inst *inst = use ? use->user : def;
     const char *text = assay_inst_text(r->arena, r->m, inst);
     json_t *entry = describe(inst, text);
@@ -61,7 +63,7 @@ static void report_use(void *user, assay_inst *def, const assay_use *use) {
     json_array_append_new(u->uses, entry);
 }
 
-json_t *cli_report_uses(cli_report *r) {
+json_t *cli_report_uses(analysis_report *r) {
     use_report u = {r, json_array()};
     assay_walk_def_use(r->m, report_use, &u);
     return json_pack("{so}", "definitions", u.definitions);
@@ -69,7 +71,7 @@ json_t *cli_report_uses(cli_report *r) {
 
 /* ---- Readers ---- */
 
-static const char *mask_text(cli_report *r, assay_channels mask) {
+static const char *mask_text(analysis_report *r, assay_channels mask) {
     char text[ASSAY_MAX_LANES + 1] = "";
     for (uint32_t i = 0, length = 0; i < ASSAY_MAX_LANES; i++)
         if (mask >> i & 1) text[length++] = "xyzw456789abcdef"[i];
@@ -82,7 +84,7 @@ static bool is_writer(const assay_module *m, const assay_inst *inst) {
     return root->opcode == SpvOpVariable && root->block;
 }
 
-static json_t *report_writer(cli_report *r, assay_arena *scratch, const assay_inst *writer,
+static json_t *report_writer(analysis_report *r, assay_arena *scratch, const assay_inst *writer,
                              assay_channels mask) {
     unsigned flags = cli_has(r->args, "--stop-at-ambiguity") ? ASSAY_STOP_AT_AMBIGUITY : 0;
     assay_readers readers = assay_find_readers(scratch, r->m, writer, mask, flags);
@@ -106,7 +108,7 @@ static json_t *report_writer(cli_report *r, assay_arena *scratch, const assay_in
     return entry;
 }
 
-json_t *cli_report_readers(cli_report *r) {
+json_t *cli_report_readers(analysis_report *r) {
     const char *half = cli_value(r->args, "--half");
     assay_channels part = !half ? ASSAY_ALL_CHANNELS : *half == 'a' ? ASSAY_ALPHA : ASSAY_COLOUR;
     json_t *writers = json_array();
@@ -129,11 +131,11 @@ json_t *cli_report_readers(cli_report *r) {
 /* ---- Array references ---- */
 
 typedef struct variable_report {
-    cli_report *report;
+    analysis_report *report;
     json_t *variables;
 } variable_report;
 
-static json_t *report_ranges(cli_report *r, const assay_element_ranges *ranges) {
+static json_t *report_ranges(analysis_report *r, const assay_element_ranges *ranges) {
     json_t *elements = json_array();
     assay_foreach (const assay_element_range, range, &ranges->list) {
         PRINT(r, "%s%" PRIu64, range == ranges->list.items ? ", elements " : ", ", range->first);
@@ -149,7 +151,7 @@ static json_t *report_ranges(cli_report *r, const assay_element_ranges *ranges) 
 }
 
 static void report_variable(void *user, assay_inst *inst) {
-    cli_report *r = ((variable_report *)user)->report;
+    analysis_report *r = ((variable_report *)user)->report;
     if (inst->opcode != SpvOpVariable && inst->opcode != SpvOpUntypedVariableKHR &&
         (inst->opcode != SpvOpFunctionParameter || !assay_pointee(r->m, assay_type(inst))))
         return;
@@ -176,7 +178,7 @@ static void report_variable(void *user, assay_inst *inst) {
     json_array_append_new(((variable_report *)user)->variables, entry);
 }
 
-json_t *cli_report_array_refs(cli_report *r) {
+json_t *cli_report_array_refs(analysis_report *r) {
     variable_report v = {r, json_array()};
     assay_walk_insts(r->m, report_variable, &v);
     return json_pack("{so}", "variables", v.variables);
@@ -184,12 +186,12 @@ json_t *cli_report_array_refs(cli_report *r) {
 
 /* ---- Control flow ---- */
 
-static json_t *report_link(cli_report *r, const char *role, const assay_block *block) {
+static json_t *report_link(analysis_report *r, const char *role, const assay_block *block) {
     if (block) PRINT(r, "; %s %s", role, id_text(r, block->id));
     return id_or_null(block ? block->id : ASSAY_NO_ID);
 }
 
-static json_t *report_block(cli_report *r, assay_block *block) {
+static json_t *report_block(analysis_report *r, assay_block *block) {
     json_t *successors = json_array(), *predecessors = json_array();
     PRINT(r, "  %s ->", id_text(r, block->id));
     assay_foreach_successor (target, block) {
@@ -216,7 +218,7 @@ static json_t *report_block(cli_report *r, assay_block *block) {
     return entry;
 }
 
-json_t *cli_report_cfg(cli_report *r) {
+json_t *cli_report_cfg(analysis_report *r) {
     json_t *functions = json_array();
     assay_foreach_func (f, r->m) {
         if (!f->entry) continue;
@@ -225,8 +227,9 @@ json_t *cli_report_cfg(cli_report *r) {
         json_t *blocks = json_array();
         assay_foreach_block (block, f) block->scratch = ASSAY_NO_ID;
         assay_foreach_block (block, f) json_array_append_new(blocks, report_block(r, block));
-        json_array_append_new(functions, json_pack("{sIsoso}", "id", (json_int_t)f->id, "name",
-                                                   cli_json_string(name_of(r, f->id)), "blocks", blocks));
+        json_array_append_new(functions,
+                              json_pack("{sIsoso}", "id", (json_int_t)f->id, "name",
+                                        cli_json_string(name_of(r, f->id)), "blocks", blocks));
     }
     return json_pack("{so}", "functions", functions);
 }

@@ -4,16 +4,16 @@
 
 #include "cli.h"
 
-typedef struct cli_report {
+typedef struct analysis_report {
     const cli_args *args;
     assay_arena *arena;
     assay_module *m;
     assay_text text;
-} cli_report;
+} analysis_report;
 
-json_t *cli_report_uses(cli_report *report);
-json_t *cli_report_readers(cli_report *report);
-json_t *cli_report_array_refs(cli_report *report);
-json_t *cli_report_cfg(cli_report *report);
+json_t *cli_report_uses(analysis_report *report);
+json_t *cli_report_readers(analysis_report *report);
+json_t *cli_report_array_refs(analysis_report *report);
+json_t *cli_report_cfg(analysis_report *report);
 
 #endif

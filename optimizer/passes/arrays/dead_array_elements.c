@@ -49,7 +49,8 @@ static void find_pointers(array *a) {
             pointer p = a->pointers.items[next];
             p.inst = use->user;
             p.base_depth = p.depth;
-            for (uint32_t i = 1; i < p.inst->count && p.depth < a->reads->dimensions; i++, p.depth++)
+            for (uint32_t i = 1; i < p.inst->count && p.depth < a->reads->dimensions;
+                 i++, p.depth++)
                 p.positions[p.depth] =
                     assay_index_position(a->m, assay_word(p.inst, i), a->reads->sizes[p.depth]);
             assay_push(a->arena, &a->pointers, p);
@@ -172,7 +173,8 @@ static void pack_pointer(array *a, const pointer *p, uint32_t storage) {
         const uint32_t *found =
             bsearch(&position, kept->items, kept->count, sizeof position, ascending);
         assay_id type = assay_type_of(m, assay_word(p->inst, operand));
-        assay_set_operand(m, p->inst, operand, assay_const(m, type, (uint64_t)(found - kept->items)));
+        assay_set_operand(m, p->inst, operand,
+                          assay_const(m, type, (uint64_t)(found - kept->items)));
     }
     if (p->depth >= a->packed_depth) return;
     assay_set_type(m, p->inst, assay_pointer_type(m, storage, a->dimensions[p->depth].type));
@@ -190,9 +192,9 @@ static void pack(array *a) {
     uint32_t words[] = {assay_word(old, 0), 0};
     if (old->count > 1) words[1] = packed_value(a, assay_word(old, 1), 0, NULL);
     assay_id type = assay_pointer_type(m, words[0], a->dimensions[0].type);
-    assay_inst *packed = old->block
-                             ? assay_emit(m, old, SpvOpVariable, type, words, old->count)
-                             : assay_emit_global(m, ASSAY_GLOBALS, SpvOpVariable, type, words, old->count);
+    assay_inst *packed =
+        old->block ? assay_emit(m, old, SpvOpVariable, type, words, old->count)
+                   : assay_emit_global(m, ASSAY_GLOBALS, SpvOpVariable, type, words, old->count);
     assay_foreach_use (use, m, old->id) assay_set_operand(m, use->user, use->index, packed->id);
     assay_foreach_note (use, m, old->id) assay_set_operand(m, use->user, use->index, packed->id);
     assay_kill(m, old);

@@ -33,7 +33,9 @@ assay_id assay_constant_of_lanes(assay_module *m, assay_id type, const lane *lan
     return count == 1 ? words[0] : assay_intern(m, SpvOpConstantComposite, type, words, count);
 }
 
-assay_inst *assay_emit_masked_write(assay_module *m, assay_inst *before, assay_id type, assay_id old, assay_channels kept, assay_id source, assay_channels written) {
+assay_inst *assay_emit_masked_write(assay_module *m, assay_inst *before, assay_id type,
+                                    assay_id old, assay_channels kept, assay_id source,
+                                    assay_channels written) {
     uint32_t count = assay_lane_count(m, type), old_count = assay_channel_count(m, old);
     uint32_t words[2 + ASSAY_MAX_LANES] = {old, source};
     for (uint32_t i = 0; i < count; i++)

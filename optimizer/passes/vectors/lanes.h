@@ -24,7 +24,9 @@ assay_id assay_lane_constant(assay_module *m, lane constant);
 assay_id assay_constant_of_lanes(assay_module *m, assay_id type, const lane *lanes);
 /* A shuffle that keeps some lanes of `old` and writes others, each in its place. The rest are
  * undefined. */
-assay_inst *assay_emit_masked_write(assay_module *m, assay_inst *before, assay_id type, assay_id old, assay_channels kept, assay_id source, assay_channels written);
+assay_inst *assay_emit_masked_write(assay_module *m, assay_inst *before, assay_id type,
+                                    assay_id old, assay_channels kept, assay_id source,
+                                    assay_channels written);
 /* The bits of 1 in a scalar type. */
 uint64_t assay_bits_of_one(const assay_module *m, assay_id type);
 /* Some 8- and 16-bit types may only be loaded, stored and converted. */

@@ -96,8 +96,8 @@ static assay_id gather(const construct *c, uint32_t first, assay_channels mask) 
         is_in_place &= !(mask >> i & 1) || words[2 + i] == i;
     }
     if (!is_in_place)
-        value =
-            assay_emit(m, c->inst, SpvOpVectorShuffle, assay_type(c->inst), words, 2 + c->count)->id;
+        value = assay_emit(m, c->inst, SpvOpVectorShuffle, assay_type(c->inst), words, 2 + c->count)
+                    ->id;
     const assay_inst *operation = c->operations[first];
     if (!operation) return value;
     for (uint32_t i = 0; i < operation->count; i++) words[i] = assay_word(operation, i);

@@ -6,12 +6,12 @@
 
 enum { LANES = 4, ALPHA_LANE = 3, NO_SELECTOR = 7, IMPOSSIBLE = 100 };
 
-#define SWIZZLE(x, y, z) {ASSAY_SELECT_##x, ASSAY_SELECT_##y, ASSAY_SELECT_##z}
+#define SWIZZLE(x, y, z)                                                                           \
+    { ASSAY_SELECT_##x, ASSAY_SELECT_##y, ASSAY_SELECT_##z }
 static const uint8_t r300_colour[][3] = {
-    SWIZZLE(X, Y, Z),          SWIZZLE(X, X, X),       SWIZZLE(Y, Y, Y),
-    SWIZZLE(Z, Z, Z),          SWIZZLE(W, W, W),       SWIZZLE(Y, Z, X),
-    SWIZZLE(Z, X, Y),          SWIZZLE(W, Z, Y),       SWIZZLE(ZERO, ZERO, ZERO),
-    SWIZZLE(ONE, ONE, ONE),    SWIZZLE(HALF, HALF, HALF),
+    SWIZZLE(X, Y, Z),          SWIZZLE(X, X, X),       SWIZZLE(Y, Y, Y),          SWIZZLE(Z, Z, Z),
+    SWIZZLE(W, W, W),          SWIZZLE(Y, Z, X),       SWIZZLE(Z, X, Y),          SWIZZLE(W, Z, Y),
+    SWIZZLE(ZERO, ZERO, ZERO), SWIZZLE(ONE, ONE, ONE), SWIZZLE(HALF, HALF, HALF),
 };
 
 const assay_swizzle_set assay_r300_swizzles = {r300_colour, ASSAY_COUNT(r300_colour),
@@ -141,21 +141,25 @@ static assay_id gather(const shuffle *s, unsigned piece) {
         words[1] = s->sources[i];
         words[2 + i] += assay_channel_count(s->m, source);
     }
-    return keep_decorations(s,
-                            assay_emit(s->m, s->inst, SpvOpVectorShuffle, type, words, 2 + s->count));
+    return keep_decorations(
+        s, assay_emit(s->m, s->inst, SpvOpVectorShuffle, type, words, 2 + s->count));
 }
 
-static assay_id write_piece(const shuffle *s, assay_id old, unsigned written_before, unsigned piece) {
+static assay_id write_piece(const shuffle *s, assay_id old, unsigned written_before,
+                            unsigned piece) {
     assay_module *m = s->m;
     assay_id type = assay_type(s->inst);
     if (kind_of_piece(s, piece) != SCALAR) {
         assay_id written = gather(s, piece);
         if (!old) return written;
-        return keep_decorations(
-            s, assay_emit_masked_write(m, s->inst, type, old, (assay_channels)written_before, written, (assay_channels)piece));
+        return keep_decorations(s, assay_emit_masked_write(m, s->inst, type, old,
+                                                           (assay_channels)written_before, written,
+                                                           (assay_channels)piece));
     }
     if (!old) old = assay_undef(m, type);
-    if (assay_type_of(m, old) != type) old = assay_emit_masked_write(m, s->inst, type, old, (assay_channels)written_before, old, 0)->id;
+    if (assay_type_of(m, old) != type)
+        old = assay_emit_masked_write(m, s->inst, type, old, (assay_channels)written_before, old, 0)
+                  ->id;
     uint32_t i = first_lane(piece);
     assay_id scalar = assay_emit(m, s->inst, SpvOpCompositeExtract, assay_scalar_type(m, type),
                                  ASSAY_WORDS(s->sources[i], s->channels[i]))

@@ -56,7 +56,9 @@ void assay_vector_dce(assay_run *run, assay_func *f, bool may_grow) {
     combine_moves(run, &moves);
 }
 
-static void vector_dce(assay_run *run, assay_func *f) { assay_vector_dce(run, f, run->argument != no_growth); }
+static void vector_dce(assay_run *run, assay_func *f) {
+    assay_vector_dce(run, f, run->argument != no_growth);
+}
 
 static const void *parse_mode(assay_arena *arena, const char *text, assay_options *options) {
     (void)options;
