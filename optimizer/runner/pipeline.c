@@ -1,4 +1,4 @@
-/* Builds pipelines, and says what -O consists of. */
+/* Builds pipelines. */
 #include <assay/unstable/pipeline.h>
 
 const assay_pass *assay_find_pass(const char *name) {
@@ -27,23 +27,4 @@ void assay_pipeline_add_pass(assay_pipeline *pipeline, const assay_pass *pass, c
 void assay_pipeline_repeat_from(assay_pipeline *pipeline, uint32_t first) {
     if (first < pipeline->steps.count)
         assay_last(&pipeline->steps).repeats = pipeline->steps.count - first;
-}
-
-static void add_passes(assay_pipeline *pipeline, const char *const *names) {
-    for (; *names; names++) {
-        const assay_pass *pass = assay_find_pass(*names);
-        if (pass) assay_pipeline_add_pass(pipeline, pass, NULL);
-    }
-}
-
-#define PASSES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-void assay_pipeline_add_optimization(assay_pipeline *pipeline) {
-    add_passes(pipeline, PASSES("eliminate-dead-functions", "inline"));
-    uint32_t first = pipeline->steps.count;
-    add_passes(pipeline,
-               PASSES("simplify-cfg", "private-to-local", "scalar-replacement", "ssa-rewrite",
-                      "simplify", "ccp", "value-numbering", "eliminate-dead-code"));
-    assay_pipeline_repeat_from(pipeline, first);
-    add_passes(pipeline, PASSES("eliminate-dead-functions", "eliminate-dead-globals"));
 }

@@ -77,12 +77,12 @@ static bool empty_loop_header(assay_module *m, assay_block *header) {
 
 static void hoist_variables(assay_module *m, assay_block *body) {
     assay_inst *start = assay_first_ordinary(body);
-    ASSAY_FOREACH_FROM(variable, body->insts.first, variable != start) {
+    ASSAY_FOREACH_FROM(variable, body->insts.first, variable != start && variable->id) {
         /* It starts afresh at each call. */
         uint32_t initializer = variable->opcode == SpvOpVariable ? 1 : 2;
         if (variable->count > initializer) {
-            start = assay_emit(m, start, SpvOpStore, ASSAY_NO_ID,
-                               ASSAY_WORDS(variable->id, assay_word(variable, initializer)));
+            assay_emit(m, start, SpvOpStore, ASSAY_NO_ID,
+                       ASSAY_WORDS(variable->id, assay_word(variable, initializer)));
             assay_remove_operands(m, variable, initializer, 1);
         }
         assay_prepend(m, variable, body->func->entry);

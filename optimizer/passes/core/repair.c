@@ -136,9 +136,7 @@ void assay_restore_dominance(assay_module *m, assay_arena *scratch, assay_func *
 }
 
 void assay_forward(assay_module *m, assay_inst *inst, assay_id value) {
-    bool is_non_uniform = assay_traits(m, inst->id) & ASSAY_TRAIT_NON_UNIFORM;
-    /* The value may be a phi that is yet to be made. */
-    if (!is_non_uniform || (assay_def(m, value) && assay_can_replace(m, inst, value))) {
+    if (assay_can_replace(m, inst, value)) {
         assay_replace(m, inst, value);
         return;
     }

@@ -1,7 +1,7 @@
 /* Turns local variables into SSA values:
  *     OpStore %v %a ... %x = OpLoad %t %v   =>   %a, or a phi where several stores reach
  * An access through constant indices becomes an extract or an insert. Phis go on the iterated
- * dominance frontier of the stores, and only those that are read are ever made. */
+ * dominance frontier of the stores, and only those that are read get operands and a place. */
 #include "debug/debug_info.h"
 #include "passes/core/repair.h"
 
@@ -21,7 +21,7 @@ typedef struct planned_phi {
     struct planned_phi *next; /* in its block */
     variable *var;
     assay_block *block;
-    assay_id id;
+    assay_inst *inst;     /* detached and empty until it is known to be read */
     assay_words incoming; /* value and label, in turn */
 } planned_phi;
 
@@ -71,9 +71,9 @@ static bool find_path(const assay_module *m, const assay_inst *pointer, path *ou
     while (depth--) {
         for (uint32_t i = 1; i < chains[depth]->count; i++) {
             uint64_t index = 0;
-            if (assay_const_bits(m, assay_word(chains[depth], i), &index)) {
-                if (index >= assay_element_count(m, type) || out->count == MOST_INDICES)
-                    return false;
+            if (assay_const_bits(m, assay_word(chains[depth], i), &index) &&
+                index < assay_element_count(m, type)) {
+                if (out->count == MOST_INDICES) return false;
                 out->words[2 + out->count++] = (uint32_t)index;
             } else if (assay_opcode_of(m, type) == SpvOpTypeVector) {
                 out->dynamic_lane = assay_word(chains[depth], i);
@@ -123,10 +123,9 @@ static void find_variables(promoter *p) {
 }
 
 static inline variable *variable_of(const promoter *p, const assay_inst *pointer) {
-    for (unsigned i = 0; i < MOST_INDICES && pointer && assay_is_access_chain(pointer); i++)
+    for (unsigned i = 0; i < MOST_INDICES && assay_is_access_chain(pointer); i++)
         pointer = assay_operand_def(p->m, pointer, 0);
-    /* No definition means a phi that is yet to be made. */
-    if (!pointer || pointer->scratch >= p->vars.count) return NULL;
+    if (pointer->scratch >= p->vars.count) return NULL;
     variable *var = &p->vars.items[pointer->scratch];
     return var->inst == pointer && var->is_promoted ? var : NULL;
 }
@@ -172,7 +171,7 @@ static void find_frontiers(promoter *p) {
 static void plan_phi(promoter *p, variable *var, assay_block *block) {
     block_info *info = &p->blocks[block->scratch];
     planned_phi *phi = ASSAY_NEW(p->scratch, planned_phi);
-    *phi = (planned_phi){info->phis, var, block, assay_new_id(p->m)};
+    *phi = (planned_phi){info->phis, var, block, assay_create(p->m, SpvOpPhi, var->type, NULL, 0)};
     info->phis = phi;
     info->has_phi_for = var;
     assay_push(p->scratch, &p->phis, phi);
@@ -262,7 +261,7 @@ static void rename_in(promoter *p, assay_block *block) {
     block_info *info = &p->blocks[block->scratch];
     info->undo_count = p->undo_log.count;
     for (const planned_phi *phi = info->phis; phi; phi = phi->next)
-        set_value(p, phi->var, phi->id, block->insts.first);
+        set_value(p, phi->var, phi->inst->id, block->insts.first);
     assay_foreach_inst (inst, block) {
         variable *var = accessed_by(p, inst);
         path to;
@@ -304,27 +303,28 @@ static void rename_all(promoter *p) {
     }
 }
 
-static void make_phis(promoter *p) {
+static void place_phis(promoter *p) {
     assay_module *m = p->m;
     assay_words needed = {0};
     assay_foreach (planned_phi *, phi, &p->phis) {
-        if (assay_is_used(m, (*phi)->id)) assay_push(p->scratch, &needed, (*phi)->id);
+        if (assay_is_used(m, (*phi)->inst->id)) assay_push(p->scratch, &needed, (*phi)->inst->id);
     }
     while (needed.count) {
         assay_id id = assay_pop(&needed);
-        if (assay_def(m, id)) continue;
+        if (assay_def(m, id)->home != ASSAY_DETACHED) continue;
         planned_phi *phi = p->phis.items[id - p->first_phi_id];
         for (uint32_t i = 0; i < phi->incoming.count; i += 2) {
             assay_id *value = &phi->incoming.items[i];
             if (!*value) *value = assay_undef(m, phi->var->type);
-            if (!assay_def(m, *value)) assay_push(p->scratch, &needed, *value);
+            assay_push(p->scratch, &needed, *value);
         }
-        assay_prepend(m,
-                      assay_create_as(m, id, SpvOpPhi, phi->var->type, phi->incoming.items,
-                                      phi->incoming.count),
-                      phi->block);
+        assay_rewrite(m, phi->inst, SpvOpPhi, phi->incoming.items, phi->incoming.count);
+        assay_prepend(m, phi->inst, phi->block);
         if (assay_traits(m, phi->var->inst->id) & ASSAY_TRAIT_RELAXED)
             assay_decorate(m, id, SpvDecorationRelaxedPrecision, NULL, 0);
+    }
+    assay_foreach (planned_phi *, phi, &p->phis) {
+        if ((*phi)->inst->home == ASSAY_DETACHED) assay_kill(m, (*phi)->inst);
     }
 }
 
@@ -338,7 +338,7 @@ static void run_on_function(assay_run *run, assay_func *f) {
     p.first_phi_id = p.m->ids.count;
     assay_foreach (variable, var, &p.vars) plan_phis(&p, var);
     rename_all(&p);
-    make_phis(&p);
+    place_phis(&p);
     while (p.chains.count) {
         assay_inst *chain = assay_pop(&p.chains);
         if (variable_of(&p, chain)) assay_kill(p.m, chain);

@@ -1,0 +1,59 @@
+/* What -O consists of. The cheap, general passes run to a fixed point; then the others get one
+ * turn each on clean code, and if any of them found something it all repeats. */
+#include <assay/unstable/pipeline.h>
+
+typedef struct planned_step {
+    const char *pass, *text;
+} planned_step;
+
+static const planned_step opening[] = {
+    {"eliminate-dead-functions"},
+    {"inline"},
+    {"private-to-local"},
+};
+
+static const planned_step clean_up[] = {
+    {"simplify-cfg"},    {"scalar-replacement"}, {"ssa-rewrite"},      {"combine-access-chains"},
+    {"value-numbering"}, {"simplify"},           {"combine-swizzles"}, {"eliminate-dead-code"},
+};
+
+static const planned_step specialists[] = {
+    {"ccp"},
+    {"narrow-loads"},
+    {"merge-loads"},
+    {"forward-stores"},
+    {"merge-stores"},
+    {"eliminate-dead-stores"},
+    {"eliminate-unread-variables"},
+    {"private-to-local"},
+    {"copy-propagate-arrays"},
+    {"eliminate-dead-array-elements"},
+    {"vector-dce", "no-growth"},
+    {"loop-invariant-code-motion"},
+    {"loop-unroll"},
+    {"hoist-common-code"},
+    {"sink-common-code"},
+    {"if-conversion"},
+    {"eliminate-dead-functions"},
+};
+
+static const planned_step closing[] = {
+    {"eliminate-dead-globals"},
+};
+
+static void add_steps(assay_pipeline *pipeline, const planned_step *steps, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const assay_pass *pass = assay_find_pass(steps[i].pass);
+        if (pass) assay_pipeline_add_pass(pipeline, pass, steps[i].text);
+    }
+}
+
+void assay_pipeline_add_optimization(assay_pipeline *pipeline) {
+    add_steps(pipeline, opening, ASSAY_COUNT(opening));
+    uint32_t first = pipeline->steps.count;
+    add_steps(pipeline, clean_up, ASSAY_COUNT(clean_up));
+    assay_pipeline_repeat_from(pipeline, first);
+    add_steps(pipeline, specialists, ASSAY_COUNT(specialists));
+    assay_pipeline_repeat_from(pipeline, first);
+    add_steps(pipeline, closing, ASSAY_COUNT(closing));
+}
