@@ -19,7 +19,6 @@ int cli_worse(int a, int b);
 
 /* ---- JSON ---- */
 
-#define cli_json_string assay_json_string
 /* Prints the value on standard output, and releases it. */
 void cli_print_json(json_t *value);
 
@@ -29,6 +28,12 @@ void cli_print_json(json_t *value);
 cli_strings cli_find_modules(const cli_args *args);
 /* The same, but a finding's folder stands for itself. */
 cli_strings cli_find_tests(const cli_args *args);
+
+/* --shard K/N, with K from 1; 1/1 if it is not given. The two functions above obey it. */
+typedef struct cli_shard {
+    uint32_t number, count;
+} cli_shard;
+cli_shard cli_shard_of(const cli_args *args);
 
 typedef struct cli_job {
     const cli_args *args; /* read-only: its arena is the main thread's */

@@ -34,6 +34,18 @@ static void search(assay_arena *arena, const char *root, bool findings, cli_stri
     }
 }
 
+cli_shard cli_shard_of(const cli_args *args) {
+    const char *text = cli_has(args, "--shard") ? cli_value(args, "--shard") : "1/1";
+    const assay_number_format whole = {.width = 32};
+    size_t slash = strcspn(text, "/");
+    uint64_t number, count;
+    if (!text[slash] || !assay_number_parse(whole, text, slash, &number) ||
+        !assay_number_parse(whole, text + slash + 1, strlen(text + slash + 1), &count) ||
+        number < 1 || number > count)
+        cli_usage_error(args, "--shard takes K/N with K from 1 to N, not '%s'", text);
+    return (cli_shard){(uint32_t)number, (uint32_t)count};
+}
+
 static cli_strings find(const cli_args *args, bool findings) {
     cli_strings found = {0};
     assay_foreach (const char *, path, &args->operands) {
@@ -48,6 +60,11 @@ static cli_strings find(const cli_args *args, bool findings) {
             cli_usage_error(args, "%s: the folder holds no .spv or .spvasm file", *path);
         qsort(found.items + first, found.count - first, sizeof *found.items, compare_paths);
     }
+    cli_shard shard = cli_shard_of(args);
+    uint32_t kept = 0;
+    for (uint64_t i = shard.number - 1; i < found.count; i += shard.count)
+        found.items[kept++] = found.items[i];
+    found.count = kept;
     return found;
 }
 

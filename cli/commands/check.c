@@ -15,7 +15,7 @@ static int run(const cli_args *args) {
     cli_strings paths = cli_find_modules(args);
     assay_guard_install();
     cli_batch batch = cli_run_batch(args, paths, check_file, &plan);
-    if (paths.count > 1 && !cli_has(args, "--json"))
+    if (paths.count != 1 && !cli_has(args, "--json"))
         printf("%u modules: %u with no difference found, %u with a finding, %u inconclusive, "
                "%u refused\n",
                paths.count, batch.counts[CLI_OK], batch.counts[CLI_FINDING],
@@ -26,6 +26,7 @@ static int run(const cli_args *args) {
 
 static const cli_option options[] = {
     {"--out", "DIR", "reduce each finding, and save it under DIR/findings"},
+    {"--shard", "K/N", "take every Nth module, from the Kth on"},
     {NULL},
 };
 

@@ -18,12 +18,16 @@ typedef struct diff {
     uint32_t rows;
 } diff;
 
-static column column_of(assay_arena *arena, const assay_binary *binary) {
+static column column_of(assay_arena *arena, const assay_binary *binary, bool by_name) {
     column c = {binary, assay_friendly_names(arena, binary),
                 ASSAY_RAW_ARRAY(arena, uint64_t, binary->inst_count), binary->inst_count};
     for (uint32_t i = 0; i < c.count; i++) {
         const uint32_t *words = binary->words + binary->insts[i].offset;
-        c.hashes[i] = assay_hash_bytes(0, words, (words[0] >> 16) * sizeof *words) >> 1;
+        const char *text =
+            by_name ? assay_raw_text(arena, binary, &binary->insts[i], c.names) : NULL;
+        c.hashes[i] = (text ? assay_hash_bytes(0, text, strlen(text))
+                            : assay_hash_bytes(0, words, (words[0] >> 16) * sizeof *words)) >>
+                      1;
     }
     return c;
 }
@@ -102,7 +106,10 @@ static void put_same(diff *d, uint32_t left, uint32_t right, uint32_t length, bo
 
 void cli_html_diff(markup *out, const assay_binary *before, const assay_binary *after) {
     assay_arena *scratch = assay_arena_create(out->arena->context);
-    diff d = {out, scratch, column_of(scratch, before), column_of(scratch, after)};
+    /* Two texts were numbered each on its own, so only their names can be compared. */
+    bool by_name = before->lines && after->lines;
+    diff d = {out, scratch, column_of(scratch, before, by_name),
+              column_of(scratch, after, by_name)};
     const uint64_t *a = d.left.hashes, *b = d.right.hashes;
     uint32_t *anchors = find_anchors(&d), left = 0, right = 0, same = 0;
     put(out, "<table class=diff><tr><th>before<th>after");

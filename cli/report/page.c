@@ -1,5 +1,6 @@
 /* The HTML report. It has no script and loads nothing. */
 #include "report.h"
+#include <unistd.h>
 
 enum { CHART_WIDTH = 640, CHART_HEIGHT = 180, BAR_WIDTH = 320, DIFF_BUDGET = 200 << 10 };
 
@@ -104,6 +105,26 @@ static void put_coverage(markup *out, const json_t *samples) {
         most, CHART_HEIGHT + 4, CHART_WIDTH, CHART_HEIGHT + 18, longest);
 }
 
+typedef struct saved_diff {
+    markup *out;
+    const char *folder;
+} saved_diff;
+
+static const assay_binary *saved_module(const saved_diff *d, const char *name) {
+    const char *path = assay_format(d->out->arena, "%s/%s", d->folder, name);
+    if (access(path, R_OK) != 0) return NULL;
+    assay_text text = cli_read(d->out->arena, path);
+    return assay_binary_load(d->out->arena, text.items, text.count, NULL);
+}
+
+static void put_saved_diff(void *argument) {
+    const saved_diff *d = argument;
+    const assay_binary *before = saved_module(d, "before-step.spvasm"),
+                       *after = saved_module(d, "after.spvasm");
+    if (!before) before = saved_module(d, "before.spvasm");
+    if (before && after) put_change(d->out, "the change at fault", true, before, after);
+}
+
 static void put_result(markup *out, const json_t *result, bool open) {
     assay_arena *arena = out->arena;
     int status = cli_number_field(result, "status");
@@ -123,7 +144,12 @@ static void put_result(markup *out, const json_t *result, bool open) {
     if (cli_text_field(result, "replay"))
         put(out, "<p>Replay: <code>%s</code></p>",
             cli_escaped(arena, cli_text_field(result, "replay")));
-    if (cli_text_field(result, "html")) put(out, "%s", cli_text_field(result, "html"));
+    /* A campaign's result is a folder. If that is damaged, the page does without its diff. */
+    if (cli_text_field(result, "html"))
+        put(out, "%s", cli_text_field(result, "html"));
+    else if (json_object_get(result, "finding"))
+        assay_try(arena->context, put_saved_diff,
+                  &(saved_diff){out, cli_text_field(result, "file")});
     put(out, "</div></details>\n");
 }
 

@@ -1,4 +1,4 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for pipe2 */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): pipe2, prlimit */
 #include <assay/unstable/binary.h>
 #include <assay/unstable/process.h>
 #include <dirent.h>
@@ -9,6 +9,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -74,6 +75,9 @@ assay_process_result assay_process_run(assay_arena *arena, const char *const *ar
     pid_t child;
     int error = spawn(&child, argv, ends[1]);
     close(ends[1]);
+    /* If we are killed first, a child that spins must still end. */
+    rlim_t cpu_seconds = (rlim_t)timeout * (rlim_t)sysconf(_SC_NPROCESSORS_ONLN) + 1;
+    if (!error) prlimit(child, RLIMIT_CPU, &(struct rlimit){cpu_seconds, cpu_seconds}, NULL);
     bool ended = !error && collect(child, ends[0], milliseconds_now() + timeout * 1000ll, output);
     close(ends[0]);
     if (error)

@@ -103,6 +103,14 @@ class Verdicts(CommandTest):
         self.assay("check", "u.spvasm", "bad.spv", "--allow-inconclusive", status=2)
         self.assay("check", *LOAD, "--drop-store", "u.spvasm", "bad.spv", "in.spvasm", status=1)
 
+    def test_shards_cover_each_module_once(self):
+        for name in "abcde":
+            self.write(f"all/{name}.spvasm", SUBTRACT)
+        files = [result["file"] for k in (1, 2, 3) for result in json.loads(
+            self.assay("check", "--json", f"--shard={k}/3", "all").out)["results"]]
+        self.assertEqual(sorted(files), [f"all/{name}.spvasm" for name in "abcde"])
+        self.assay("check", "--shard=0/3", "all", status=2)
+
     def test_threads_change_nothing(self):
         reports = {self.assay("check", "--json", jobs, SHADERS).out for jobs in ("-j1", "-j4")}
         self.assertEqual(len(reports), 1)
