@@ -28,7 +28,7 @@ static json_t *id_or_null(assay_id id) { return id ? json_integer(id) : json_nul
 
 static json_t *describe(const assay_inst *inst, const char *text) {
     return json_pack("{sossso}", "id", id_or_null(inst->id), "opcode",
-                     assay_opcode_name(inst->opcode), "text", cli_json_string(text));
+                     assay_opcode_name(inst->opcode), "text", assay_json_string(text));
 }
 
 /* ---- Uses ---- */
@@ -48,7 +48,7 @@ static void report_use(void *user, assay_inst *def, const assay_use *use) {
     if (!use) {
         PRINT(r, "%s\n", text);
         u->uses = json_array();
-        json_object_set_new(entry, "name", cli_json_string(name_of(r, def->id)));
+        json_object_set_new(entry, "name", assay_json_string(name_of(r, def->id)));
         json_object_set_new(entry, "uses", u->uses);
         json_array_append_new(u->definitions, entry);
         return;
@@ -171,7 +171,7 @@ static void report_variable(void *user, assay_inst *inst) {
     PRINT(r, ": %s", refs->is_referenced ? "referenced" : "not referenced");
     assay_element_ranges ranges = {.is_exact = true};
     if (refs->dimensions) ranges = assay_referenced_ranges(r->arena, refs, MOST_RANGES);
-    json_t *entry = json_pack("{sosIsbsoso}", "name", cli_json_string(name), "id",
+    json_t *entry = json_pack("{sosIsbsoso}", "name", assay_json_string(name), "id",
                               (json_int_t)inst->id, "referenced", refs->is_referenced, "sizes",
                               sizes, "elements", report_ranges(r, &ranges));
     if (!ranges.is_exact) json_object_set_new(entry, "exact", json_false());
@@ -205,9 +205,10 @@ static json_t *report_block(analysis_report *r, assay_block *block) {
         PRINT(r, " %s", assay_opcode_name(assay_terminator(block)->opcode));
     assay_foreach_predecessor (pred, block)
         json_array_append_new(predecessors, json_integer(pred->id));
-    json_t *entry = json_pack("{sIsosbsoso}", "id", (json_int_t)block->id, "name",
-                              cli_json_string(name_of(r, block->id)), "reachable", block->reachable,
-                              "successors", successors, "predecessors", predecessors);
+    json_t *entry =
+        json_pack("{sIsosbsoso}", "id", (json_int_t)block->id, "name",
+                  assay_json_string(name_of(r, block->id)), "reachable", block->reachable,
+                  "successors", successors, "predecessors", predecessors);
     const assay_block *loop = block->placed && block->loop ? block->loop->header : NULL;
     json_object_set_new(entry, "dominator",
                         report_link(r, "dominator", block->reachable ? block->idom : NULL));
@@ -229,7 +230,7 @@ json_t *cli_report_cfg(analysis_report *r) {
         assay_foreach_block (block, f) json_array_append_new(blocks, report_block(r, block));
         json_array_append_new(functions,
                               json_pack("{sIsoso}", "id", (json_int_t)f->id, "name",
-                                        cli_json_string(name_of(r, f->id)), "blocks", blocks));
+                                        assay_json_string(name_of(r, f->id)), "blocks", blocks));
     }
     return json_pack("{so}", "functions", functions);
 }
