@@ -140,6 +140,7 @@ static int run(const cli_args *args) {
         .jobs = ASSAY_MIN(cli_jobs(args), (unsigned)ASSAY_MAX_WORKERS),
         .size = (uint32_t)cli_number(args, "--size", 0, 1, ASSAY_GEN_MAX_SIZE),
         .stops_at_finding = cli_has(args, "--stop-at-finding"),
+        .skips_reduction = cli_has(args, "--no-reduce"),
         .interrupted = &interrupted,
         .progress = show_progress,
         .user = &logged};
@@ -176,6 +177,7 @@ static const cli_option options[] = {
     {"--time", "SECONDS", "stop after this long (default: at Ctrl-C)"},
     {"--runs", "N", "stop after this many modules"},
     {"--stop-at-finding", NULL, "stop at the first finding that is not known"},
+    {"--no-reduce", NULL, "leave the findings for a later start to reduce"},
     {"--known", "DIR", "findings like those under DIR do not fail the campaign"},
     {"--seeds", "PATH", "also mutate these modules"},
     {"--size", "N", "about how many instructions a generated module's functions have"},

@@ -1,5 +1,6 @@
 #include "cli.h"
 #include <assay/unstable/generate.h>
+#include <assay/unstable/mutate.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -42,6 +43,16 @@ static assay_gen_stage stage(const cli_args *args) {
     cli_usage_error(args, "--stage is compute, vertex or fragment, not '%s'", name);
 }
 
+static assay_words mutant(assay_arena *arena, const assay_binary *model, uint64_t seed,
+                          bool keeps_meaning) {
+    enum { EDITS = 12 };
+    assay_words words = assay_generate(arena, seed, NULL);
+    const assay_binary *donor =
+        assay_binary_read(arena, words.items, words.count * sizeof(uint32_t));
+    return assay_mutate(arena, model, donor, seed,
+                        keeps_meaning ? ASSAY_MUTATE_KEEPING : ASSAY_MUTATE_ANY, EDITS);
+}
+
 static int run(const cli_args *args) {
     const char *output = cli_required(args, "-o");
     uint64_t first = cli_number(args, "--seed", 0, 0, UINT64_MAX);
@@ -49,12 +60,20 @@ static int run(const cli_args *args) {
     assay_gen_options options = {stage(args),
                                  (uint32_t)cli_number(args, "--size", 0, 1, ASSAY_GEN_MAX_SIZE),
                                  features(args, "--enable"), features(args, "--disable")};
+    const char *model_path = cli_value(args, "--mutate");
+    bool keeps_meaning = cli_has(args, "--keep-meaning");
+    if (keeps_meaning && !model_path) cli_usage_error(args, "--keep-meaning needs --mutate FILE");
+    assay_plan plan = {0};
+    assay_plan_set_flags(args->arena, &plan, NULL, 0);
+    const assay_binary *model =
+        model_path ? cli_load_valid(args->arena, args, &plan, model_path) : NULL;
     bool is_folder = cli_has(args, "--count");
     if (is_folder && mkdir(output, 0777) != 0 && errno != EEXIST)
         cli_usage_error(args, "%s: %s", output, strerror(errno));
     for (uint64_t seed = first; seed - first < count; seed++) {
         assay_arena *arena = assay_arena_create(args->arena->context);
-        assay_words words = assay_generate(arena, seed, &options);
+        assay_words words = model ? mutant(arena, model, seed, keeps_meaning)
+                                  : assay_generate(arena, seed, &options);
         const char *path =
             is_folder ? assay_format(arena, "%s/%llu.spv", output, (unsigned long long)seed)
                       : output;
@@ -72,6 +91,8 @@ static const cli_option options[] = {
     {"--stage", "NAME", "compute, vertex or fragment"},
     {"--enable", "LIST", "features that every module has, such as loops,int64"},
     {"--disable", "LIST", "features that none has"},
+    {"--mutate", "FILE", "write a valid mutant of this module instead"},
+    {"--keep-meaning", NULL, "one that computes the same"},
     {NULL},
 };
 

@@ -144,7 +144,8 @@ void campaign_open(campaign *c) {
     c->board = board_map(arena, board);
     c->seed = c->options->seed;
     load_state(c);
-    c->unreduced = campaign_list(arena, campaign_path(arena, c, "unreduced"));
+    if (!c->options->skips_reduction)
+        c->unreduced = campaign_list(arena, campaign_path(arena, c, "unreduced"));
 
     assay_strings names = campaign_list(arena, campaign_path(arena, c, "findings"));
     for (uint32_t i = 0; i < names.count; i++) {

@@ -94,7 +94,8 @@ static void record(assay_arena *arena, const worker *w, assay_plan *plan,
     assay_blame(arena, plan, result);
     const char *signature = assay_finding_signature(arena, result->finding);
     w->slot->is_checking = false;
-    if (store(arena, w, signature, plan, result, false)) reduce(arena, w, signature, plan, result);
+    if (store(arena, w, signature, plan, result, false) && !w->campaign->options->skips_reduction)
+        reduce(arena, w, signature, plan, result);
 }
 
 /* A crash or hang that no pass can be blamed for: one of the audit or the oracle, or one that only

@@ -42,6 +42,7 @@ typedef struct assay_campaign {
     uint64_t seconds, runs; /* for this start; 0 sets no limit */
     uint32_t jobs, size;    /* the size of generated modules; 0 leaves it to chance */
     bool stops_at_finding;  /* the first that is not known */
+    bool skips_reduction;
     ASSAY_VEC(const assay_binary *) seeds;
     assay_strings known; /* folders with findings at any depth */
 
