@@ -3,6 +3,7 @@
 #include <assay/unstable/generate.h>
 #include <assay/unstable/json.h>
 #include <assay/unstable/process.h>
+#include <assay/unstable/rules.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -102,6 +103,17 @@ static json_t *finding_json(assay_arena *arena, const assay_campaign_finding *fi
                      finding->is_reduced, "hits", (json_int_t)finding->hits, "finding", described);
 }
 
+static assay_strings never_fired(assay_arena *arena, const assay_campaign_status *status) {
+    assay_strings names = {0};
+    for (uint32_t i = 0; i < assay_rule_count(); i++) {
+        bool fired = false;
+        assay_foreach (const char *const, name, &status->rewrites)
+            fired |= strcmp(*name, assay_rule_name(i)) == 0;
+        if (!fired) assay_push(arena, &names, assay_rule_name(i));
+    }
+    return names;
+}
+
 static void report(const cli_args *args, const assay_campaign_status *status, int exit_status) {
     json_t *results = json_array(), *coverage = json_array();
     assay_foreach (const assay_campaign_finding, finding, &status->findings)
@@ -110,15 +122,22 @@ static void report(const cli_args *args, const assay_campaign_status *status, in
         json_array_append_new(
             coverage, json_pack("{sfsi}", "seconds", point->seconds, "count", (int)point->count));
     cli_report(args,
-               json_pack("{sssisfsIsIsIsIsososo}", "command", "fuzz", "status", exit_status,
+               json_pack("{sssisfsIsIsIsIsosososo}", "command", "fuzz", "status", exit_status,
                          "seconds", status->seconds, "runs", (json_int_t)status->runs, "valid",
                          (json_int_t)status->valid, "conclusive", (json_int_t)status->conclusive,
                          "instructions", (json_int_t)status->instructions, "rewrites",
-                         assay_json_strings(status->rewrites), "coverage", coverage, "results",
-                         results));
+                         assay_json_strings(status->rewrites), "never_fired",
+                         assay_json_strings(never_fired(args->arena, status)), "coverage", coverage,
+                         "results", results));
 }
 
-static void summarize(const assay_campaign_status *status) {
+static void summarize(const cli_args *args, const assay_campaign_status *status) {
+    if (cli_has(args, "--never-fired")) {
+        assay_strings idle = never_fired(args->arena, status);
+        printf("%u of %u rules never fired%s\n", idle.count, assay_rule_count(),
+               idle.count ? ":" : "");
+        assay_foreach (const char *, name, &idle) printf("  %s\n", *name);
+    }
     assay_foreach (const assay_campaign_finding, finding, &status->findings)
         printf("%s %s%s\n", finding->is_known ? "known  " : "finding", finding->folder,
                finding->is_reduced ? "" : " (not yet reduced; the next start goes on)");
@@ -167,7 +186,7 @@ static int run(const cli_args *args) {
         fprintf(stderr, "%s: inconclusive: no module could be judged\n", args->program);
         if (!cli_has(args, "--allow-inconclusive")) exit_status = CLI_INCONCLUSIVE;
     }
-    if (!cli_has(args, "--json")) summarize(&status);
+    if (!cli_has(args, "--json")) summarize(args, &status);
     report(args, &status, exit_status);
     return exit_status;
 }
@@ -182,6 +201,7 @@ static const cli_option options[] = {
     {"--seeds", "PATH", "also mutate these modules"},
     {"--size", "N", "about how many instructions a generated module's functions have"},
     {"--random-passes", NULL, "give each module its own list of passes and options"},
+    {"--never-fired", NULL, "list the rules that did not fire"},
     {"--engine", "NAME", "builtin (the default), libfuzzer or afl"},
     {"--targets", "DIR", "where the engine's build of the targets is"},
     {NULL},

@@ -230,7 +230,7 @@ static assay_id int_expression(gen *g, assay_id type) {
 
 /* ---- Floats ---- */
 
-static assay_id positive_float(gen *g, assay_id type) {
+assay_id gen_positive_float(gen *g, assay_id type) {
     if (gen_chance(g, 40)) return gen_float(g, type, ONE_OF(g, 1, 2, 2, 3, 4, 6, 8) * 0.5);
     assay_id magnitude = GLSL(g, type, GLSLstd450FAbs, bounded(g, gen_value(g, type), 16));
     return OP(g, SpvOpFAdd, type, magnitude, gen_float(g, type, 0.5));
@@ -239,11 +239,11 @@ static assay_id positive_float(gen *g, assay_id type) {
 static assay_id elementary(gen *g, assay_id type) {
     if (gen_info(g, type)->width == 64 || gen_chance(g, 25))
         return GLSL(g, type, ONE_OF(g, GLSLstd450Sqrt, GLSLstd450InverseSqrt),
-                    positive_float(g, type));
+                    gen_positive_float(g, type));
     if (gen_chance(g, 25))
-        return GLSL(g, type, ONE_OF(g, GLSLstd450Log, GLSLstd450Log2), positive_float(g, type));
+        return GLSL(g, type, ONE_OF(g, GLSLstd450Log, GLSLstd450Log2), gen_positive_float(g, type));
     if (gen_chance(g, 30))
-        return GLSL(g, type, GLSLstd450Pow, positive_float(g, type),
+        return GLSL(g, type, GLSLstd450Pow, gen_positive_float(g, type),
                     gen_float(g, type, (double)gen_below(g, 9) / 2 - 1));
     return GLSL(g, type,
                 ONE_OF(g, GLSLstd450Sin, GLSLstd450Cos, GLSLstd450Exp, GLSLstd450Exp2,
@@ -256,7 +256,7 @@ static assay_id float_expression(gen *g, assay_id type) {
     case 0:
     case 1:
         return OP(g, gen_chance(g, 85) ? SpvOpFDiv : ONE_OF(g, SpvOpFMod, SpvOpFRem), type,
-                  gen_value(g, type), positive_float(g, type));
+                  gen_value(g, type), gen_positive_float(g, type));
     case 2:
     case 3: return OP(g, SpvOpFNegate, type, gen_value(g, type));
     case 4: return conversion(g, type);

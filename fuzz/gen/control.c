@@ -406,6 +406,8 @@ static void straight_statements(gen *g, uint32_t count) {
             random_call(g);
         else if (choice == 12)
             gen_stage_statement(g);
+        else if (choice < 17 && HAS(g, RULES))
+            gen_rule_statement(g);
         else
             gen_offer(g, gen_expression(g, gen_any_type(g)));
     }

@@ -169,12 +169,16 @@ void gen_output_int(gen *g, assay_id value);
 assay_id gen_expression(gen *g, assay_id type);
 assay_id gen_convert(gen *g, assay_id type, assay_id value);
 assay_id gen_converted_input(gen *g, assay_id type);
+assay_id gen_positive_float(gen *g, assay_id type);
 assay_id gen_repeat(gen *g);
 assay_id gen_select(gen *g, assay_id type);
 assay_id gen_construct(gen *g, assay_id type);
 assay_id gen_rearrange(gen *g, assay_id type);
 assay_id gen_extract(gen *g);
 assay_id gen_linear_algebra(gen *g, assay_id type);
+
+/* rules.c */
+void gen_rule_statement(gen *g);
 
 /* memory.c */
 assay_id gen_variable(gen *g, assay_id type, assay_id initializer);

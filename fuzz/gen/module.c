@@ -11,7 +11,7 @@ const char *const assay_feature_names[ASSAY_FEATURE_COUNT] = {
 
 static void choose_features(gen *g, const assay_gen_options *options) {
     const uint32_t common = BIT(VECTORS) | BIT(LOCALS) | BIT(PHIS) | BIT(BRANCHES) | BIT(LOOPS) |
-                            BIT(CALLS) | BIT(JUMPS) | BIT(AGGREGATES) | BIT(FLOATS);
+                            BIT(CALLS) | BIT(JUMPS) | BIT(AGGREGATES) | BIT(FLOATS) | BIT(RULES);
     const uint32_t need_floats = BIT(FLOAT16) | BIT(FLOAT64) | BIT(FLOAT_CONTROLS) |
                                  BIT(ELEMENTARY) | BIT(MATRICES) | BIT(IMAGES);
     const uint32_t need_compute =

@@ -1,5 +1,6 @@
 /* Mutations that change what a module computes. */
 #include "mutator.h"
+#include <assay/unstable/rules.h>
 
 enum { MAX_GRAFT_DEPTH = 4 };
 
@@ -208,6 +209,41 @@ bool mutate_graft(mutator *x, assay_inst *site) {
             continue;
         if (import_type(x, assay_type(root)) == type)
             return replace_operand(x, use, import_expression(x, site, root->id, 0));
+    }
+    return false;
+}
+
+/* ---- Rules ---- */
+
+typedef struct leaves {
+    mutator *mutator;
+    const assay_inst *site;
+} leaves;
+
+static assay_id leaf(void *user, assay_id type) {
+    const leaves *from = user;
+    return mutator_value(from->mutator, from->site, type);
+}
+
+/* Tries rules until the left side of one has the type of the site's operand. */
+bool mutate_rule(mutator *x, assay_inst *site) {
+    enum { ATTEMPTS = 12 };
+    assay_use *use = mutator_free_operand(x, site);
+    if (!use) return false;
+    assay_id type = assay_type_of(x->m, use->word);
+    const assay_inst *last_old = site->previous;
+    for (uint32_t n = 0; n < ATTEMPTS; n++) {
+        assay_rule_request request = {mutator_below(x, assay_rule_count()),
+                                      32,
+                                      32,
+                                      .random = &x->random,
+                                      .before = site,
+                                      .operand = leaf,
+                                      .user = &(leaves){x, site}};
+        request.near_miss = mutator_below(x, 2);
+        assay_id root = assay_instantiate_rule(x->m, &request);
+        if (root && assay_type_of(x->m, root) == type) return replace_operand(x, use, root);
+        while (site->previous != last_old) assay_kill(x->m, site->previous);
     }
     return false;
 }

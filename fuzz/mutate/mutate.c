@@ -114,10 +114,19 @@ assay_id mutator_value(mutator *x, const assay_inst *site, assay_id type) {
 static mutation *const keeping[] = {
     mutate_dead_block,     mutate_opaque_branch,     mutate_single_trip, mutate_outline,
     mutate_through_memory, mutate_through_composite, mutate_identity};
-static mutation *const changing[] = {
-    mutate_opcode,           mutate_opcode,   mutate_operand,  mutate_operand_order,
-    mutate_constant,         mutate_constant, mutate_selector, mutate_insert_operation,
-    mutate_insert_operation, mutate_store,    mutate_graft,    mutate_graft};
+static mutation *const changing[] = {mutate_opcode,
+                                     mutate_opcode,
+                                     mutate_operand,
+                                     mutate_operand_order,
+                                     mutate_constant,
+                                     mutate_constant,
+                                     mutate_selector,
+                                     mutate_insert_operation,
+                                     mutate_insert_operation,
+                                     mutate_store,
+                                     mutate_graft,
+                                     mutate_graft,
+                                     mutate_rule};
 
 assay_words assay_mutate(assay_arena *arena, const assay_binary *binary, const assay_binary *donor,
                          uint64_t seed, unsigned kinds, uint32_t count) {

@@ -34,7 +34,7 @@ assay_id mutator_constant(mutator *x, assay_id type);
 assay_id mutator_value(mutator *x, const assay_inst *site, assay_id type);
 
 mutation mutate_opcode, mutate_operand, mutate_operand_order, mutate_constant, mutate_selector,
-    mutate_insert_operation, mutate_store, mutate_graft;
+    mutate_insert_operation, mutate_store, mutate_graft, mutate_rule;
 mutation mutate_dead_block, mutate_opaque_branch, mutate_single_trip, mutate_outline,
     mutate_through_memory, mutate_through_composite, mutate_identity;
 
