@@ -33,7 +33,7 @@ static assay_id binary(gen *g, uint32_t opcode, assay_id type, assay_id operand_
 }
 
 /* The value where its magnitude is below the limit, else 1. That takes care of NaN too. */
-static assay_id bounded(gen *g, assay_id value, double limit) {
+assay_id gen_bounded(gen *g, assay_id value, double limit) {
     assay_id type = gen_type_of(g, value), magnitude = GLSL(g, type, GLSLstd450FAbs, value);
     assay_id is_small = OP(g, SpvOpFOrdLessThan, shaped_like(g, g->bool_type, type), magnitude,
                            gen_float(g, type, limit));
@@ -55,13 +55,14 @@ assay_id gen_convert(gen *g, assay_id type, assay_id value) {
         return OP(g, SpvOpINotEqual, type, bit, gen_int(g, from, 0));
     }
     if (kind == SpvOpTypeFloat) {
-        if (from_kind == SpvOpTypeFloat) return OP(g, SpvOpFConvert, type, bounded(g, value, 1000));
+        if (from_kind == SpvOpTypeFloat)
+            return OP(g, SpvOpFConvert, type, gen_bounded(g, value, 1000));
         if (gen_info(g, type)->width == 16 || gen_chance(g, 70))
             value = OP(g, SpvOpBitwiseAnd, from, value, gen_int(g, from, 15));
         return OP(g, ONE_OF(g, SpvOpConvertSToF, SpvOpConvertUToF), type, value);
     }
     if (from_kind == SpvOpTypeFloat) {
-        value = bounded(g, value, 100);
+        value = gen_bounded(g, value, 100);
         if (is_signed(g, type) || gen_chance(g, 30)) return OP(g, SpvOpConvertFToS, type, value);
         return OP(g, SpvOpConvertFToU, type, GLSL(g, from, GLSLstd450FAbs, value));
     }
@@ -230,25 +231,25 @@ static assay_id int_expression(gen *g, assay_id type) {
 
 /* ---- Floats ---- */
 
-assay_id gen_positive_float(gen *g, assay_id type) {
+static assay_id positive_float(gen *g, assay_id type) {
     if (gen_chance(g, 40)) return gen_float(g, type, ONE_OF(g, 1, 2, 2, 3, 4, 6, 8) * 0.5);
-    assay_id magnitude = GLSL(g, type, GLSLstd450FAbs, bounded(g, gen_value(g, type), 16));
+    assay_id magnitude = GLSL(g, type, GLSLstd450FAbs, gen_bounded(g, gen_value(g, type), 16));
     return OP(g, SpvOpFAdd, type, magnitude, gen_float(g, type, 0.5));
 }
 
 static assay_id elementary(gen *g, assay_id type) {
     if (gen_info(g, type)->width == 64 || gen_chance(g, 25))
         return GLSL(g, type, ONE_OF(g, GLSLstd450Sqrt, GLSLstd450InverseSqrt),
-                    gen_positive_float(g, type));
+                    positive_float(g, type));
     if (gen_chance(g, 25))
-        return GLSL(g, type, ONE_OF(g, GLSLstd450Log, GLSLstd450Log2), gen_positive_float(g, type));
+        return GLSL(g, type, ONE_OF(g, GLSLstd450Log, GLSLstd450Log2), positive_float(g, type));
     if (gen_chance(g, 30))
-        return GLSL(g, type, GLSLstd450Pow, gen_positive_float(g, type),
+        return GLSL(g, type, GLSLstd450Pow, positive_float(g, type),
                     gen_float(g, type, (double)gen_below(g, 9) / 2 - 1));
     return GLSL(g, type,
                 ONE_OF(g, GLSLstd450Sin, GLSLstd450Cos, GLSLstd450Exp, GLSLstd450Exp2,
                        GLSLstd450Atan, GLSLstd450Tanh, GLSLstd450Radians, GLSLstd450Degrees),
-                bounded(g, gen_value(g, type), 3));
+                gen_bounded(g, gen_value(g, type), 3));
 }
 
 static assay_id float_expression(gen *g, assay_id type) {
@@ -256,7 +257,7 @@ static assay_id float_expression(gen *g, assay_id type) {
     case 0:
     case 1:
         return OP(g, gen_chance(g, 85) ? SpvOpFDiv : ONE_OF(g, SpvOpFMod, SpvOpFRem), type,
-                  gen_value(g, type), gen_positive_float(g, type));
+                  gen_value(g, type), positive_float(g, type));
     case 2:
     case 3: return OP(g, SpvOpFNegate, type, gen_value(g, type));
     case 4: return conversion(g, type);

@@ -169,7 +169,7 @@ void gen_output_int(gen *g, assay_id value);
 assay_id gen_expression(gen *g, assay_id type);
 assay_id gen_convert(gen *g, assay_id type, assay_id value);
 assay_id gen_converted_input(gen *g, assay_id type);
-assay_id gen_positive_float(gen *g, assay_id type);
+assay_id gen_bounded(gen *g, assay_id value, double limit);
 assay_id gen_repeat(gen *g);
 assay_id gen_select(gen *g, assay_id type);
 assay_id gen_construct(gen *g, assay_id type);

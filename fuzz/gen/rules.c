@@ -11,7 +11,8 @@ typedef struct instance {
     assay_module *m;
     assay_block *block;
     assay_map copies;
-    bool is_partial; /* its value is undefined on some operands, so nothing may branch on it */
+    uint32_t conversion; /* the opcode, if it converts a float to an integer */
+    bool is_partial;     /* its value is undefined on some operands, so nothing may branch on it */
 } instance;
 
 static assay_id placeholder(void *user, assay_id type) {
@@ -88,14 +89,37 @@ static bool needs_guard(const assay_inst *user, uint32_t index) {
 static assay_id copy_leaf(instance *n, const assay_inst *leaf) {
     gen *g = n->g;
     assay_id type = copy_type(n, assay_type(leaf));
-    if (n->is_partial && gen_scalar_kind(g, type) == SpvOpTypeFloat)
-        return gen_positive_float(g, type);
     /* A constant would be folded before the rule is tried. */
     assay_id value = gen_chance(g, 50) ? gen_find_of_type(g, type) : ASSAY_NO_ID;
     if (!value) value = gen_converted_input(g, type);
+    if (gen_scalar_kind(g, type) == SpvOpTypeFloat && (n->is_partial || n->conversion)) {
+        value = gen_bounded(g, value, 16);
+        if (n->conversion == SpvOpConvertFToU || (!n->conversion && gen_chance(g, 70)))
+            value = OP(g, SpvOpFAdd, type, GLSL(g, type, GLSLstd450FAbs, value),
+                       gen_float(g, type, 0.5));
+    }
     assay_foreach_use (use, n->m, leaf->id)
         if (needs_guard(use->user, use->index)) value = guard(n, use->user, value);
     return value;
+}
+
+static bool is_float_to_int(const assay_inst *inst) {
+    return inst->opcode == SpvOpConvertFToS || inst->opcode == SpvOpConvertFToU;
+}
+
+/* Whether it converts a leaf, which is bounded, or undoes an exact conversion. */
+static bool stays_in_range(const assay_module *m, const assay_inst *conversion) {
+    const assay_inst *source = assay_operand_def(m, conversion, 0);
+    if (source->opcode ==
+        (conversion->opcode == SpvOpConvertFToS ? SpvOpConvertSToF : SpvOpConvertUToF)) {
+        uint32_t width = assay_bit_width(m, assay_type_of(m, assay_word(source, 0)));
+        return width < assay_bit_width(m, assay_type(source)) &&
+               width <= assay_bit_width(m, assay_type(conversion));
+    }
+    uint32_t glsl = assay_glsl_op(source);
+    if (source->opcode == SpvOpFConvert || (glsl && glsl <= GLSLstd450Fract))
+        source = assay_operand_def(m, source, source->count - 1u);
+    return source->opcode == SpvOpUndef;
 }
 
 static assay_id copy_operation(instance *n, const assay_inst *inst) {
@@ -114,16 +138,8 @@ static assay_id copy_operation(instance *n, const assay_inst *inst) {
         if (def && needs_guard(inst, i) && def->opcode != SpvOpUndef && !has_safe_constant(n, inst))
             *word = guard(n, inst, *word);
     }
-    if (inst->opcode == SpvOpConvertFToS || inst->opcode == SpvOpConvertFToU) {
-        const assay_inst *source = assay_operand_def(n->m, inst, 0);
-        bool undoes = source->opcode ==
-                      (inst->opcode == SpvOpConvertFToS ? SpvOpConvertSToF : SpvOpConvertUToF);
-        uint32_t first_width =
-            undoes ? assay_bit_width(n->m, assay_type_of(n->m, assay_word(source, 0))) : 0;
-        bool is_exact = undoes && first_width < assay_bit_width(n->m, assay_type(source)) &&
-                        first_width <= assay_bit_width(n->m, assay_type(inst));
-        if (!is_exact) return gen_convert(g, words[1], words[2]);
-    }
+    if (is_float_to_int(inst) && !stays_in_range(n->m, inst))
+        return gen_convert(g, words[1], words[2]);
     return gen_define(g, &g->code, words, 2 + inst->count);
 }
 
@@ -150,6 +166,7 @@ static assay_id instantiate(instance *n) {
     assay_id root = assay_instantiate_rule(n->m, &request);
     assay_foreach_inst (inst, n->block) {
         n->is_partial |= is_partial(inst);
+        if (is_float_to_int(inst)) n->conversion = inst->opcode;
         if ((inst->opcode == SpvOpSRem || inst->opcode == SpvOpSMod) &&
             !HAS(g, NEGATIVE_REMAINDERS))
             return ASSAY_NO_ID;

@@ -28,11 +28,13 @@ static bool works_without_value(assay_arena *arena, const assay_pass *pass) {
            assay_try(arena->context, parse_nothing, &(trial){arena, pass}) == ASSAY_OK;
 }
 
-static const char *random_pass(assay_arena *arena, const assay_plan *plan, uint64_t *random) {
+static const char *random_pass(assay_arena *arena, const assay_plan *plan, bool is_last,
+                               uint64_t *random) {
     const assay_pass *pass = plan->extra_passes.count && below(random, 2)
                                  ? plan->extra_passes.items[below(random, plan->extra_passes.count)]
                                  : assay_passes[below(random, assay_pass_count)];
-    if (pass->flags & ASSAY_PASS_CHANGES_MEANING) return NULL;
+    /* What one such pass declares need not combine with what another does. */
+    if (pass->flags & ASSAY_PASS_CHANGES_MEANING && !is_last) return NULL;
     bool is_bare = below(random, 2) && works_without_value(arena, pass);
     return is_bare ? assay_format(arena, "--%s", pass->name) : flag_of(arena, pass);
 }
@@ -56,7 +58,7 @@ static assay_strings recipe_flags(assay_arena *arena, const assay_plan *plan, ui
     if (pipeline == FIRST || pipeline == ALONE) assay_push(arena, &flags, level);
     uint32_t count = pipeline == ALONE || !assay_pass_count ? 0 : 1 + below(&random, MAX_PASSES);
     for (; count > 0; count--) {
-        const char *flag = random_pass(arena, plan, &random);
+        const char *flag = random_pass(arena, plan, count == 1, &random);
         if (flag) assay_push(arena, &flags, flag);
     }
     if (pipeline == LAST || !flags.count) assay_push(arena, &flags, level);
