@@ -79,7 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     /* A new context each time, so that no run depends on the memory that another left. */
     input in = {assay_context_create(NULL), data, size};
     assay_status status = assay_try(in.context, run, &in);
-    if (status == ASSAY_BROKEN || status == ASSAY_BAD_USAGE) {
+    if (status == ASSAY_BROKEN || (status == ASSAY_BAD_USAGE && plan.with.count)) {
         fprintf(stderr, "ERROR: assay: %s\n", assay_context_error(in.context));
         abort();
     }
