@@ -39,11 +39,13 @@ const char *assay_find_stale_analysis(assay_module *m, const assay_inst **where)
 /* In the order of the CFG as last computed, so that definitions come before their uses. */
 #define assay_foreach_reachable_block(block, f)                                                    \
     for (assay_block **block##_at_ = (f)->reachable.items, *block = NULL;                          \
-         block##_at_ != (f)->reachable.items + (f)->reachable.count && (block = *block##_at_);     \
+         block##_at_ && block##_at_ != (f)->reachable.items + (f)->reachable.count &&              \
+         (block = *block##_at_);                                                                   \
          block##_at_++)
 #define assay_foreach_predecessor(pred, block)                                                     \
     for (assay_block **pred##_at_ = (block)->preds.items, *pred = NULL;                            \
-         pred##_at_ != (block)->preds.items + (block)->preds.count && (pred = *pred##_at_);        \
+         pred##_at_ && pred##_at_ != (block)->preds.items + (block)->preds.count &&                \
+         (pred = *pred##_at_);                                                                     \
          pred##_at_++)
 
 /* A block dominates itself. False if either is unreachable. */
