@@ -40,3 +40,6 @@ foreach(script IN LISTS scripts)
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(cli-${stem} PROPERTIES ENVIRONMENT ASSAY_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+add_executable(throughput bench/throughput.c)
+target_link_libraries(throughput PRIVATE assay-optimizer)
