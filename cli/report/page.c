@@ -32,7 +32,8 @@ static const char *const status_names[CLI_STATUS_COUNT] = {"passed", "finding", 
 static void put_size(markup *out, const char *step, const char *name, uint32_t size,
                      uint32_t most) {
     put(out, "<tr><td class=note>%s<td>%s<td>%u<td><div class=bar style=\"width:%upx\"></div>",
-        step, cli_escaped(out->arena, name), size, (unsigned)((uint64_t)size * BAR_WIDTH / most));
+        step, cli_escaped(out->arena, name), size,
+        (unsigned)((uint64_t)size * BAR_WIDTH / ASSAY_MAX(most, 1)));
 }
 
 static void put_sizes(markup *out, const assay_check_result *result) {

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 json_t *assay_json_string(const char *text) {
-    json_t *string = text ? json_string(text) : json_null();
+    if (!text) return json_null();
+    json_t *string = json_string(text);
     if (string) return string;
     char *ascii = strdup(text);
     for (char *c = ascii; c && *c; c++)

@@ -33,7 +33,8 @@ static uint64_t low_bits(unsigned count) { return count >= 64 ? UINT64_MAX : (1u
 
 static uint64_t extend(assay_number_format format, uint64_t bits) {
     bits &= low_bits(format.width);
-    return format.is_signed && bits >> (format.width - 1) ? bits | ~low_bits(format.width) : bits;
+    return format.is_signed && bits > low_bits(format.width) / 2 ? bits | ~low_bits(format.width)
+                                                                 : bits;
 }
 
 uint64_t assay_number_bits(const uint32_t *words, uint32_t count) {

@@ -20,7 +20,10 @@ static void flatten(assay_arena *arena, const assay_binary *binary, assay_id id,
     case SpvOpTypeVoid: return;
     case SpvOpTypeBool: assay_push(arena, out, boolean); return;
     case SpvOpTypeInt:
-    case SpvOpTypeFloat: assay_push(arena, out, assay_raw_number_format(binary, id)); return;
+    case SpvOpTypeFloat:
+        if (!assay_raw_number_format(binary, id).width) break;
+        assay_push(arena, out, assay_raw_number_format(binary, id));
+        return;
     case SpvOpTypePointer: flatten(arena, binary, operands[1], depth + 1, out); return;
     case SpvOpTypeStruct:
         for (uint32_t i = 0; i < type->count; i++)
@@ -39,10 +42,10 @@ static void flatten(assay_arena *arena, const assay_binary *binary, assay_id id,
     while (repeats--) flatten(arena, binary, operands[0], depth + 1, out);
 }
 
-static uint64_t ones(unsigned count) { return count == 64 ? UINT64_MAX : (1ull << count) - 1; }
+static uint64_t ones(unsigned count) { return count >= 64 ? UINT64_MAX : (1ull << count) - 1; }
 
 static uint64_t infinity(assay_number_format format) {
-    return ones(format.exponent_bits) << (format.width - 1 - format.exponent_bits);
+    return ones(format.width - 1u) & ~ones(format.width - 1u - format.exponent_bits);
 }
 
 static bool is_nan(assay_number_format format, uint64_t bits) {
@@ -65,7 +68,7 @@ static bool parse_scalar(assay_number_format format, const char *text, size_t le
     if (!format.exponent_bits || strncmp(text, "0x", 2) == 0)
         return assay_number_parse(integer, text, length, bits);
     bool negative = *text == '-', nan = is_word(text + negative, length - negative, "nan");
-    *bits = (uint64_t)negative << (format.width - 1) | infinity(format) |
+    *bits = (negative ? ~ones(format.width - 1u) : 0) | infinity(format) |
             (nan ? infinity(format) >> 1 : 0);
     return nan || is_word(text + negative, length - negative, "inf");
 }

@@ -169,9 +169,9 @@ static void expect_verdict(test *t) {
         test_say(t->job, "%s", assay_finding_text(t->arena, result->finding));
     else if (result->verdict == ASSAY_INCONCLUSIVE)
         test_say(t->job, "inconclusive: %s", result->reason);
-    else if (t->updates)
+    else if (l && t->updates)
         rewrite(t, l, "");
-    else
+    else if (l)
         fail_line(t, l, CLI_FINDING, "no difference was found; --update removes the line");
     t->status = cli_worse(t->status, cli_status_of(result->verdict));
 }
