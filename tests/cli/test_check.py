@@ -67,12 +67,14 @@ class WrongPasses(CommandTest):
 
     def test_the_replay_line_replays(self):
         self.write("it's $here.spvasm", SUBTRACT)
-        first = self.assay("check", *LOAD, "--swap-operands", "--seed=5", "it's $here.spvasm", status=1)
+        first = self.assay("check", *LOAD, "--swap-operands", "--seed=5", "it's $here.spvasm",
+                           status=1)
         words = shlex.split(first.out.split("  replay   assay ")[1])
         self.assertEqual(self.assay(*words, status=1).out, first.out)
 
     def test_opt_writes_nothing_on_a_finding(self):
-        done = self.assay("opt", "--check", *LOAD, "--drop-store", "in.spvasm", "-o", "o.spv", status=1)
+        done = self.assay("opt", "--check", *LOAD, "--drop-store", "in.spvasm", "-o", "o.spv",
+                          status=1)
         self.assertIn("after pass 'drop-store'", done.err)
         self.assertFalse((self.folder / "o.spv").exists())
 
@@ -81,7 +83,8 @@ class Verdicts(CommandTest):
     def test_equiv(self):
         self.assay("equiv", "in.spvasm", "in.spvasm")
         self.write("swapped.spvasm", SWAPPED)
-        self.assertIn("wrong result", self.assay("equiv", "in.spvasm", "swapped.spvasm", status=1).out)
+        self.assertIn("wrong result",
+                      self.assay("equiv", "in.spvasm", "swapped.spvasm", status=1).out)
 
     def test_pinned_inputs_hold(self):
         self.write("swapped.spvasm", SWAPPED)

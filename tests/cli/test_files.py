@@ -92,7 +92,8 @@ class BadInput(CommandTest):
         (self.folder / "all/sub/cycle").symlink_to("..")
         report = json.loads(self.assay("verify", "--json", "all", status=2).out)
         self.assertEqual([(r["file"], r["status"]) for r in report["results"]],
-                         [("all/a.spv", 0), ("all/b.spv", 2), ("all/sub/c.spv", 0), ("all/z.spv", 0)])
+                         [("all/a.spv", 0), ("all/b.spv", 2), ("all/sub/c.spv", 0),
+                          ("all/z.spv", 0)])
 
     def test_a_folder_without_modules_is_no_success(self):
         self.write("empty/notes.txt", "")
@@ -107,7 +108,8 @@ class Output(CommandTest):
 
     def test_both_programs_write_the_same(self):
         ours = self.assay("opt", "-O", "in.spvasm", "-o", "-").stdout
-        self.assertEqual(self.run_program(ASSAY_OPT, "-O", "-o", "-", input=self.binary()).stdout, ours)
+        self.assertEqual(self.run_program(ASSAY_OPT, "-O", "-o", "-", input=self.binary()).stdout,
+                         ours)
         self.assertEqual(self.assay("opt", "-O", "--check", "in.spvasm", "-o", "-").stdout, ours)
 
     def test_the_version_of_text(self):
@@ -158,4 +160,5 @@ class Peer(CommandTest):
                 self.assertEqual(theirs[20:], ours[20:])
                 text = self.run_program("spirv-dis", "-", input=ours).stdout
                 self.assertEqual(self.assay("as", "-o", "-", input=text).stdout[20:],
-                                 self.run_program("spirv-as", "-", "-o", "-", input=text).stdout[20:])
+                                 self.run_program("spirv-as", "-", "-o", "-",
+                                                  input=text).stdout[20:])

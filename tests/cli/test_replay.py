@@ -32,14 +32,16 @@ class FileTests(CommandTest):
         lines = ("; passes: strip-debug --harmless\n; run: %halve(-7) == -3\n"
                  "; check: %x = OpFunctionParameter\n;\tcheck:  OpSDiv  %int\n; check-not: OpShift")
         self.replay(lines)
-        self.replay("\ufeff" + lines.replace("\n", "\r\n") + "\r", module=HALVE.replace("\n", "\r\n"))
+        self.replay("\ufeff" + lines.replace("\n", "\r\n") + "\r",
+                    module=HALVE.replace("\n", "\r\n"))
 
     def test_expectations_that_fail(self):
         for lines, message in [
             ("; run: %halve(-7) == -4", "line 1: run: %halve(-7) == -4: the input gives -3"),
             ("; run: %double(1) == 2", "no such function"),
             ("; check: OpUDiv", "lacks it"),
-            ("; passes:\n; check: OpSDiv\n; check: OpLabel", "line 3: check: OpLabel: the output has it only"),
+            ("; passes:\n; check: OpSDiv\n; check: OpLabel",
+             "line 3: check: OpLabel: the output has it only"),
             ("; check-not: OpLabel", "has it"),
             ("; expect: finding", "no difference was found"),
             ("; error: anything", "nothing was refused"),
@@ -64,10 +66,10 @@ class FileTests(CommandTest):
         self.replay("; needs: OpSDiv\n; check: OpUDiv", status=1)
 
     def test_update(self):
-        self.replay("; Why.\n; passes:\n; run: %halve(9) == 5\n; check: OpUDiv\n; check-not: OpSDiv\n"
-                    "; expect: finding", "--update")
+        self.replay("; Why.\n; passes:\n; run: %halve(9) == 5\n; check: OpUDiv\n"
+                    "; check-not: OpSDiv\n; expect: finding", "--update")
         text = self.read("t.spvasm").decode()
-        self.assertTrue(text.startswith("; Why.\n; passes:\n; run: %halve(9) == 4\n; check: %halve"))
+        self.assertTrue(text.startswith("; Why.\n; passes:\n; run: %halve(9) == 4\n; check: %h"))
         self.assertTrue(text.endswith("; check: OpFunctionEnd\n" + HALVE))
         self.assay("test", "t.spvasm")
 
@@ -75,10 +77,12 @@ class FileTests(CommandTest):
 class Findings(CommandTest):
     def setUp(self):
         super().setUp()
-        done = self.assay("check", *LOAD, "--swap-operands", "--json", "--out", "o", "in.spvasm", status=1)
+        done = self.assay("check", *LOAD, "--swap-operands", "--json", "--out", "o", "in.spvasm",
+                          status=1)
         (self.folder / "in.spvasm").unlink()
         (self.folder / "all").mkdir()
-        shutil.move(self.folder / json.loads(done.out)["results"][0]["folder"], self.folder / "all/f")
+        shutil.move(self.folder / json.loads(done.out)["results"][0]["folder"],
+                    self.folder / "all/f")
 
     def test_replays_alone_until_it_is_fixed(self):
         self.assertIn("swap_difference", self.assay("test", *LOAD, "all", status=1).out)
