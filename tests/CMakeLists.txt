@@ -43,3 +43,16 @@ endforeach()
 
 add_executable(throughput bench/throughput.c)
 target_link_libraries(throughput PRIVATE assay-optimizer)
+
+# The linker routes the library's allocations through the test, which makes each fail in turn.
+add_executable(spirv-tools-compat_test unit/compat/compat_test.c)
+set_target_properties(spirv-tools-compat_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                         ${PROJECT_BINARY_DIR}/tests)
+target_include_directories(spirv-tools-compat_test PRIVATE unit)
+target_link_libraries(spirv-tools-compat_test PRIVATE assay-spirv-tools assay-spirv PkgConfig::cmocka)
+target_link_options(spirv-tools-compat_test PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+add_test(NAME spirv-tools-compat_test COMMAND spirv-tools-compat_test)
+
+add_test(NAME debug-information
+         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/debug/same_code.py
+                 $<TARGET_FILE:assay-opt> ${PROJECT_SOURCE_DIR}/corpus/shaders)

@@ -14,9 +14,12 @@ static void add_passes(assay_pipeline *pipeline, const char *names) {
 void assay_add_legalization(assay_pipeline *pipeline, const char *value) {
     (void)value;
     pipeline->options.before_legalization = true;
-    add_passes(pipeline, "merge-return inline eliminate-dead-functions");
+    add_passes(pipeline, "allow-needed-inlining wrap-opkill inline eliminate-dead-functions");
     uint32_t first = pipeline->steps.count;
-    add_passes(pipeline, "scalar-replacement ssa-rewrite simplify-cfg eliminate-dead-code");
+    add_passes(pipeline, "fix-storage-class private-to-local scalar-replacement ssa-rewrite "
+                         "fix-storage-class simplify simplify-cfg eliminate-dead-code loop-unroll "
+                         "copy-propagate-arrays eliminate-unread-variables");
     assay_pipeline_repeat_from(pipeline, first);
-    add_passes(pipeline, "eliminate-dead-globals");
+    add_passes(pipeline, "legalize-multidim-array fix-operands eliminate-dead-code "
+                         "eliminate-dead-globals require-legal");
 }

@@ -1,4 +1,4 @@
-/* The manual's tables of flags, made from the same lists that read a command line. */
+/* The manual's table of flags, made from the same lists that read a command line. */
 #include "flags.h"
 
 static const char *pass_usage(assay_arena *arena, const assay_pass *pass) {
@@ -33,21 +33,5 @@ const char *assay_spirv_opt_table(assay_arena *arena) {
     assay_text_printf(arena, &table, "| Flag | State | What it does here |\n|---|---|---|\n");
     for (unsigned i = 0; i < assay_peer_flag_count; i++)
         add_peer_row(arena, &table, &assay_peer_flags[i]);
-    return table.items;
-}
-
-static bool peer_has(const assay_pass *pass) {
-    for (unsigned i = 0; i < assay_peer_flag_count; i++)
-        if (!strcmp(assay_peer_flags[i].flag + 2, pass->name)) return true;
-    return false;
-}
-
-const char *assay_own_pass_table(assay_arena *arena) {
-    assay_text table = {0};
-    assay_text_printf(arena, &table, "| Flag | What it does |\n|---|---|\n");
-    for (unsigned i = 0; i < assay_pass_count; i++)
-        if (!peer_has(assay_passes[i]))
-            assay_text_printf(arena, &table, "| %s | %s |\n", pass_usage(arena, assay_passes[i]),
-                              assay_passes[i]->summary);
     return table.items;
 }

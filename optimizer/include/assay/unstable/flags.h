@@ -15,7 +15,5 @@ assay_words assay_pipeline_optimize_reporting(assay_arena *arena, const assay_pi
 
 /* Markdown with one row for each of spirv-opt's flags, and its state. */
 const char *assay_spirv_opt_table(assay_arena *arena);
-/* Markdown with one row for each pass that spirv-opt has no flag of the same name for. */
-const char *assay_own_pass_table(assay_arena *arena);
 
 #endif

@@ -11,7 +11,10 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef __GNUC__
+#if defined(__MINGW32__) && !defined(__clang__)
+/* There "printf" means Microsoft's old one, though C11 code gets the standard's. */
+#define ASSAY_PRINTF(string, first) __attribute__((format(gnu_printf, string, first)))
+#elif defined(__GNUC__)
 #define ASSAY_PRINTF(string, first) __attribute__((format(printf, string, first)))
 #else
 #define ASSAY_PRINTF(string, first)
