@@ -87,7 +87,7 @@ const assay_peer_flag assay_peer_flags[] = {
     {"--target-env"},
     {"--time-report"},
     {"--trim-capabilities"},
-    {"--unify-const", "remove-duplicates"},
+    {"--unify-const"},
     {"--upgrade-memory-model"},
     {"--validate-after-all"},
     {"--vector-dce"},

@@ -44,12 +44,12 @@ static bool may_merge(const assay_module *m, const assay_inst *inst) {
 }
 
 /* Operands are defined first, so one sweep also finds what becomes equal through them. */
-static void merge_in_section(assay_run *run, assay_home section) {
+static void merge_in_section(assay_run *run, assay_home section, bool only_constants) {
     assay_module *m = run->module;
     assay_insts kept = {0};
     assay_map place_by_hash = {0};
     assay_foreach_global (inst, m, section) {
-        if (!may_merge(m, inst)) continue;
+        if ((only_constants && !assay_type(inst)) || !may_merge(m, inst)) continue;
         uint64_t hash = hash_operands(inst, 0) + (inst->id ? hash_decorations(m, inst->id) : 0);
         uint64_t *place = assay_map_at(run->scratch, &place_by_hash, hash >> 1);
         if (!*place) {
@@ -78,7 +78,7 @@ static void remove_duplicates(assay_run *run) {
     /* Decorations come twice: their operands may be constants that have since merged. */
     static const assay_home sections[] = {ASSAY_CAPABILITIES, ASSAY_EXTENSIONS, ASSAY_IMPORTS,
                                           ASSAY_ANNOTATIONS,  ASSAY_GLOBALS,    ASSAY_ANNOTATIONS};
-    for (size_t i = 0; i < ASSAY_COUNT(sections); i++) merge_in_section(run, sections[i]);
+    for (size_t i = 0; i < ASSAY_COUNT(sections); i++) merge_in_section(run, sections[i], false);
     repair_logical_copies(run->module);
 }
 
@@ -87,4 +87,15 @@ const assay_pass assay_pass_remove_duplicates = {
     .summary = "Merge equal types, constants, decorations, capabilities, extensions and imports",
     .preserves = ASSAY_KEEPS_CODE,
     .run_on_module = remove_duplicates,
+};
+
+/* Structs that differ only in name stay apart, so reflection sees what it saw. */
+static void unify_constants(assay_run *run) { merge_in_section(run, ASSAY_GLOBALS, true); }
+
+const assay_pass assay_pass_unify_const = {
+    .name = "unify-const",
+    .summary = "Merge equal constants",
+    .preserves = ASSAY_KEEPS_CODE,
+    .flags = ASSAY_PASS_IDEMPOTENT,
+    .run_on_module = unify_constants,
 };
