@@ -144,6 +144,7 @@ typedef struct assay_inputs {
     uint32_t *table, table_size;
     /* The constants that ASSAY_STYLE_EDGES draws on. */
     const assay_words *integers, *floats;
+    const struct assay_inputs *fallback; /* unless NULL, its values come before the seed's */
 } assay_inputs;
 
 assay_inputs *assay_inputs_create(assay_arena *arena, uint64_t seed, assay_input_style style);
@@ -152,7 +153,7 @@ void assay_inputs_set(assay_inputs *inputs, assay_place place, assay_word_type t
 /* NULL if the place has no value yet. Valid until the next value is added. */
 assay_input *assay_inputs_find(const assay_inputs *inputs, assay_place place);
 uint32_t assay_inputs_read(assay_inputs *inputs, assay_place place, assay_word_type type);
-/* The value that `inputs`, by its seed and style alone, gives the place. */
+/* The value that `inputs`, by its fallback, seed and style, gives the place. */
 uint32_t assay_inputs_generate(const assay_inputs *inputs, assay_place place, assay_word_type type);
 
 #endif

@@ -1,0 +1,380 @@
+/* Access chains, loads, stores and atomics, lane by lane. */
+#include "machine.h"
+
+void interp_do_index(machine *m, const interp_op *op) {
+    cell_state state = interp_either(interp_state(m, op->a, 2),
+                                     interp_state(m, op->b, interp_cells_of(op->b_bits)));
+    interp_foreach_lane (lane, m->active) {
+        uint64_t pointer = interp_get(m, op->a, lane, 64);
+        int64_t index = interp_signed(interp_get(m, op->b, lane, op->b_bits), op->b_bits);
+        bool outside = (index < 0 && !(op->flags & MAY_STEP_BACK)) || (op->n && index >= op->n);
+        if (op->flags & PHYSICAL) {
+            pointer += (uint64_t)index * op->c + op->extra;
+            state.undefined |= (uint64_t)outside << lane;
+        } else {
+            bool on_handle = op->flags & STEPS_HANDLE;
+            int64_t old = on_handle ? pointer >> 32 & ELEMENT_MASK : (uint32_t)pointer;
+            outside |= (uint32_t)pointer == OUT_OF_RANGE || index != (int32_t)index;
+            int64_t step = outside ? 0 : index * (op->c & INT32_MAX) + op->extra;
+            outside |= old + step < 0 || old + step > (on_handle ? ELEMENT_MASK : INT32_MAX);
+            pointer = outside ? pointer | OUT_OF_RANGE
+                              : pointer + ((uint64_t)step << (on_handle ? 32 : 0));
+        }
+        interp_put(m, op->dst, lane, 64, pointer);
+    }
+    interp_set_state(m, op->dst, 2, state);
+}
+
+/* Where one lane's pointer leads. */
+typedef struct target {
+    const interp_variable *variable; /* NULL for cells and physical memory */
+    assay_place_kind kind;           /* ASSAY_PLACE_NONE for cells, inputs and outputs */
+    uint64_t space, offset, size, taint;
+    const assay_buffer *given;
+} target;
+
+static uint64_t buffer_size(machine *m, target *t) {
+    t->given = m->request->buffer_count ? interp_given_buffer(m, t->space) : NULL;
+    if (t->given) return t->space = t->given->space, t->given->size;
+    const interp_type *block = interp_innermost(t->variable->type);
+    if (t->kind != ASSAY_PLACE_BUFFER || !block->unsized || !block->members) return INT32_MAX;
+    assay_place place = {t->space + assay_space(ASSAY_PLACE_BUFFER_SIZE - ASSAY_PLACE_BUFFER, 0),
+                         0};
+    const assay_input *known = assay_inputs_find(m->inputs, place);
+    if (!known && !t->variable->length_queried && !m->request->robust) return INT32_MAX;
+    t->taint |= interp_taint_of(place);
+    if (known) return known->bits;
+    /* Long enough for the usual indices, yet short enough to loop over. */
+    const interp_member *last = &block->members[block->length - 1];
+    uint32_t length = 9 + assay_hash(m->inputs->seed, t->space) % 24;
+    assay_inputs_set(m->inputs, place, ASSAY_WORD_UINT, last->offset + last->type->stride * length);
+    return assay_inputs_find(m->inputs, place)->bits;
+}
+
+static void report_access(const machine *m, const interp_op *op, const target *t, uint32_t handle) {
+    const interp_variable *variable = t->variable;
+    uint64_t first = t->offset / 4, count = op->n;
+    if (!variable) {
+        uint32_t low = 0, high = m->program->locals.count;
+        while (high - low > 1) {
+            uint32_t middle = (low + high) / 2;
+            *(m->program->locals.items[middle].cell <= first ? &low : &high) = middle;
+        }
+        if (!high) return;
+        variable = &m->program->locals.items[low];
+        first -= variable->cell;
+        if (first >= variable->type->cells) return;
+    }
+    const interp_type *element = interp_innermost(variable->type);
+    uint64_t size = ASSAY_MAX(element->cells, 1);
+    if (variable->explicit_layout) first = handle & ELEMENT_MASK, count = size = 1;
+    if (op->flags & STEPS_HANDLE)
+        first = handle & ELEMENT_MASK, size = ASSAY_MAX(element->descriptors, 1);
+    const assay_hooks *hooks = m->program->hooks;
+    if (count) hooks->access(hooks->user, variable->id, first / size, (first + count - 1) / size);
+}
+
+static bool out_of_range(machine *m, const interp_op *op, unsigned lane, const target *t) {
+    bool forgiven =
+        m->request->robust && (t->kind == ASSAY_PLACE_BUFFER || t->kind == ASSAY_PLACE_ALIASED);
+    if (!forgiven)
+        interp_fault(m, op, lane, ASSAY_RUN_UNDEFINED, "an access out of range", t->taint);
+    return false;
+}
+
+/* False if the access does not take place. */
+static bool resolve(machine *m, const interp_op *op, unsigned lane, target *t) {
+    cell_state state = op->flags & FIXED_POINTER ? (cell_state){0} : interp_state(m, op->a, 2);
+    uint64_t pointer =
+        op->flags & FIXED_POINTER ? assay_pair(op->c, op->a) : interp_get(m, op->a, lane, 64);
+    *t = (target){.offset = (uint32_t)pointer, .size = UINT64_MAX, .taint = state.taint};
+    if (state.undefined >> lane & 1) {
+        interp_fault(m, op, lane, ASSAY_RUN_UNDEFINED, "an access at an undefined address",
+                     t->taint);
+        if (m->stopped) return false;
+    }
+    if (op->flags & PHYSICAL) {
+        t->kind = ASSAY_PLACE_ADDRESS;
+        t->space = assay_space(t->kind, 0);
+        t->offset = pointer;
+        return true;
+    }
+    uint32_t handle = pointer >> 32;
+    if (handle != HANDLE_CELLS) {
+        if (!(t->variable = interp_resource(m, op, lane, handle, &t->space))) return false;
+        t->kind = t->space >> 56;
+    }
+    if (t->offset == OUT_OF_RANGE) return out_of_range(m, op, lane, t);
+    if ((t->variable && t->variable->explicit_layout) != !!(op->flags & EXPLICIT) ||
+        (t->kind == ASSAY_PLACE_TEXEL && op->code != OP_ATOMIC) != !!(op->flags & STEPS_HANDLE)) {
+        interp_fault(m, op, lane, ASSAY_RUN_UNSUPPORTED,
+                     "a pointer whose type has the wrong storage class", 0);
+        return false;
+    }
+    if (!t->variable && t->offset / 4 + op->n > m->program->cell_count)
+        return out_of_range(m, op, lane, t);
+    if (op->flags & EXPLICIT) t->size = buffer_size(m, t);
+    if (m->program->hooks && m->program->hooks->access && !op->mode)
+        report_access(m, op, t, handle);
+    return true;
+}
+
+/* The word at a byte offset of the target, which is not in cells and no input. */
+static memory_word *word_at(machine *m, const target *t, unsigned lane, uint64_t offset,
+                            assay_word_type type, bool needs_value) {
+    const interp_variable *variable = t->variable;
+    uint32_t owner = variable && variable->shared ? m->group_number : interp_invocation(m, lane);
+    assay_place place = {t->space, offset & ~3ull};
+    bool is_new, invariant = false;
+    switch (t->kind) {
+    case ASSAY_PLACE_NONE: {
+        const interp_slot *slot = &variable->slots[offset / 4 % variable->slot_count];
+        place = (assay_place){
+            slot->space,
+            assay_invocation_index(owner, offset / 4 / variable->slot_count, slot->word)};
+        invariant = slot->flags & IS_INVARIANT;
+        break;
+    }
+    case ASSAY_PLACE_WORKGROUP: place.index |= (uint64_t)m->group_number << 32; break;
+    case ASSAY_PLACE_PAYLOAD:
+    case ASSAY_PLACE_TASK_PAYLOAD:
+        place.index = assay_invocation_index(owner, 0, offset / 4);
+        if (m->entry->public.model == SpvExecutionModelTaskEXT ||
+            m->entry->public.model == SpvExecutionModelIntersectionKHR)
+            break;
+        /* fall through */
+    default: return interp_shared_word(m, place, type, needs_value);
+    }
+    memory_word *word = interp_touch(m, place, &is_new);
+    if (is_new && variable->zeroed) word->value.undefined = 0;
+    word->value.invariant = invariant;
+    return word;
+}
+
+static bool is_within(machine *m, const interp_op *op, unsigned lane, const target *t,
+                      interp_leaf leaf) {
+    uint64_t offset = t->offset + leaf.offset;
+    if (offset % leaf.bytes) {
+        interp_fault(m, op, lane, ASSAY_RUN_UNDEFINED, "a misaligned access", t->taint);
+        return false;
+    }
+    bool empty = t->variable && t->kind == ASSAY_PLACE_NONE && !t->variable->slot_count;
+    return (!empty && offset <= t->size - leaf.bytes && t->size >= leaf.bytes) ||
+           out_of_range(m, op, lane, t);
+}
+
+static void load_leaf(machine *m, const interp_op *op, unsigned lane, const target *t, uint32_t i) {
+    interp_leaf leaf = ((const interp_leaf *)op->data)[i];
+    const interp_variable *variable = t->variable;
+    uint64_t offset = t->offset + leaf.offset;
+    cell_state *state = &m->states[op->dst + i];
+    uint32_t bits = 0;
+    if (!is_within(m, op, lane, t, leaf)) {
+        bits = 0;
+    } else if (variable && variable->storage == SpvStorageClassInput) {
+        uint32_t cell = offset / 4, count = variable->slot_count,
+                 vertex = cell < count ? 0 : cell / count;
+        bits = interp_read_input(m, lane, &variable->slots[cell - vertex * count], vertex,
+                                 &state->taint);
+    } else if (variable && variable->read_only && !t->given) {
+        assay_place place = {t->space, offset & ~3ull};
+        bits = assay_inputs_read(m->inputs, place, leaf.type);
+        state->taint |= interp_taint_of(place);
+    } else {
+        memory_word *word = word_at(m, t, lane, offset, leaf.type, true);
+        if (leaf.bytes == 4) interp_note_read(m, op, lane, word, t->taint);
+        bits = word->value.bits;
+        state->taint |= word->taint;
+        if (word->value.undefined >> offset % 4 & interp_ones(leaf.bytes))
+            state->undefined |= 1ull << lane;
+    }
+    bits = bits >> offset % 4 * 8 & interp_ones(8 * leaf.bytes);
+    interp_at(m, op->dst + i)[lane] = leaf.type == ASSAY_WORD_BOOL ? bits != 0 : bits;
+}
+
+static void copy_cell(machine *m, uint32_t to, uint32_t from, unsigned lane) {
+    uint64_t bit = 1ull << lane;
+    interp_at(m, to)[lane] = interp_at(m, from)[lane];
+    m->states[to].undefined = (m->states[to].undefined & ~bit) | (m->states[from].undefined & bit);
+    m->states[to].taint |= m->states[from].taint;
+}
+
+/* Whether each active lane has the same, defined, pointer. */
+static bool is_uniform(machine *m, const interp_op *op) {
+    if (op->flags & FIXED_POINTER) return true;
+    uint64_t first = interp_get(m, op->a, __builtin_ctzll(m->active), 64);
+    interp_foreach_lane (lane, m->active) {
+        if (interp_get(m, op->a, lane, 64) == first) continue;
+        if ((op->flags & (EXPLICIT | PHYSICAL)) == EXPLICIT) interp_check_uniform(m, op, op->a + 1);
+        return false;
+    }
+    return !(interp_state(m, op->a, 2).undefined & m->active);
+}
+
+void interp_do_load(machine *m, const interp_op *op) {
+    bool uniform = is_uniform(m, op), checks_only = op->flags & STEPS_HANDLE, reaches = false;
+    unsigned first = __builtin_ctzll(m->active);
+    target t;
+    if (!checks_only)
+        interp_set_state(m, op->dst, op->n,
+                         (cell_state){0, op->flags & FIXED_POINTER ? 0 : m->states[op->a].taint});
+    interp_foreach_lane (lane, m->active) {
+        if (!uniform || lane == first) reaches = resolve(m, op, lane, &t);
+        if (m->stopped) return;
+        if (checks_only) continue;
+        bool repeats = uniform && lane != first && reaches && t.variable && t.variable->read_only &&
+                       t.variable->shared;
+        if (reaches && op->flags & VOLATILE)
+            interp_volatile_event(m, op, lane, (assay_place){t.space, t.offset});
+        for (uint32_t i = 0; i < op->n; i++) {
+            uint32_t *dst = interp_at(m, op->dst + i);
+            if (repeats || !reaches)
+                dst[lane] = reaches ? dst[first] : 0;
+            else if (t.variable || t.kind)
+                load_leaf(m, op, lane, &t, i);
+            else
+                copy_cell(m, op->dst + i, t.offset / 4 + i, lane);
+        }
+    }
+}
+
+void interp_do_store(machine *m, const interp_op *op) {
+    bool uniform = is_uniform(m, op), reaches = false;
+    unsigned first = __builtin_ctzll(m->active);
+    target t;
+    interp_foreach_lane (lane, m->active) {
+        if (!uniform || lane == first) reaches = resolve(m, op, lane, &t);
+        if (m->stopped) return;
+        if (!reaches || (t.kind && m->wave->helpers >> lane & 1)) continue;
+        if (t.variable && t.variable->read_only) {
+            interp_fault(m, op, lane, ASSAY_RUN_UNDEFINED, "a store to read-only memory", 0);
+            return;
+        }
+        if (op->flags & INITIALIZES && t.variable && t.variable->shared &&
+            interp_local_index(m, lane))
+            continue;
+        if (op->flags & VOLATILE)
+            interp_volatile_event(m, op, lane, (assay_place){t.space, t.offset});
+        for (uint32_t i = 0; i < op->n; i++) {
+            interp_leaf leaf = ((const interp_leaf *)op->data)[i];
+            if (!t.variable && !t.kind) {
+                copy_cell(m, t.offset / 4 + i, op->b + i, lane);
+            } else if (is_within(m, op, lane, &t, leaf)) {
+                uint64_t offset = t.offset + leaf.offset;
+                leaf.offset = offset % 4;
+                interp_write_word(m, op, lane,
+                                  word_at(m, &t, lane, offset, leaf.type, leaf.bytes < 4),
+                                  op->b + i, leaf, t.taint);
+            }
+        }
+    }
+}
+
+static uint64_t atomic_result(machine *m, const interp_op *op, unsigned lane, uint64_t old,
+                              uint64_t *undefined) {
+    uint64_t value = interp_get(m, op->b, lane, op->bits);
+    uint32_t operation;
+    switch (op->sub) {
+    case SpvOpAtomicStore:
+    case SpvOpAtomicExchange: return value;
+    case SpvOpAtomicCompareExchange:
+        return old == interp_get(m, op->extra, lane, op->bits) ? value : old;
+    case SpvOpAtomicFAddEXT:
+        return interp_float_binary(m, op, SpvOpFAdd, old, value, lane, undefined);
+    case SpvOpAtomicFMinEXT:
+        return interp_float_binary(m, op, GLSL_BASE + GLSLstd450NMin, old, value, lane, undefined);
+    case SpvOpAtomicFMaxEXT:
+        return interp_float_binary(m, op, GLSL_BASE + GLSLstd450NMax, old, value, lane, undefined);
+    case SpvOpAtomicIIncrement:
+    case SpvOpAtomicIAdd: operation = SpvOpIAdd; break;
+    case SpvOpAtomicIDecrement:
+    case SpvOpAtomicISub: operation = SpvOpISub; break;
+    case SpvOpAtomicSMin: operation = GLSL_BASE + GLSLstd450SMin; break;
+    case SpvOpAtomicUMin: operation = GLSL_BASE + GLSLstd450UMin; break;
+    case SpvOpAtomicSMax: operation = GLSL_BASE + GLSLstd450SMax; break;
+    case SpvOpAtomicUMax: operation = GLSL_BASE + GLSLstd450UMax; break;
+    case SpvOpAtomicAnd: operation = SpvOpBitwiseAnd; break;
+    case SpvOpAtomicOr: operation = SpvOpBitwiseOr; break;
+    default: operation = SpvOpBitwiseXor; break;
+    }
+    return interp_integer_binary(operation, old, value, op->bits);
+}
+
+/* With `mode` set the pointer is to an image, and c holds the texel's index. */
+static memory_word *atomic_word(machine *m, const interp_op *op, unsigned lane, const target *t,
+                                uint32_t i) {
+    assay_word_type type = ((const interp_leaf *)op->data)[i].type;
+    if (!op->mode) return word_at(m, t, lane, t->offset + 4 * i, type, true);
+    return interp_shared_word(m, (assay_place){t->space, interp_get(m, op->c, lane, 64) + i}, type,
+                              true);
+}
+
+static void atomic_lane(machine *m, const interp_op *op, unsigned lane, cell_state *result) {
+    const interp_leaf *leaves = op->data;
+    uint64_t bit = 1ull << lane, old = 0, undefined = 0;
+    target t;
+    if (op->dst) interp_put(m, op->dst, lane, op->bits, 0);
+    if (!resolve(m, op, lane, &t) || !is_within(m, op, lane, &t, leaves[op->n - 1])) return;
+    if (op->mode && interp_get(m, op->c, lane, 64) == UINT64_MAX) return;
+    if (op->bits < 32 || (!t.variable && !t.kind) || (t.variable && t.variable->read_only)) {
+        interp_fault(m, op, lane, ASSAY_RUN_UNSUPPORTED,
+                     "an atomic that is narrow or not on shared memory", 0);
+        return;
+    }
+    for (uint32_t i = 0; i < op->n; i++) {
+        memory_word *word = atomic_word(m, op, lane, &t, i);
+        interp_note_atomic(m, op, lane, word, t.taint);
+        old |= (uint64_t)word->value.bits << 32 * i;
+        undefined |= word->value.undefined ? bit : 0;
+        result->taint |= word->taint;
+    }
+    if (op->dst) interp_put(m, op->dst, lane, op->bits, old);
+    result->undefined |= undefined;
+    if (op->sub == SpvOpAtomicLoad) return;
+    cell_state operands =
+        interp_either(interp_state(m, op->b, op->n), interp_state(m, op->extra, op->n));
+    if (op->sub == SpvOpAtomicStore || op->sub == SpvOpAtomicExchange) undefined = 0;
+    undefined |= operands.undefined;
+    uint64_t value = atomic_result(m, op, lane, old, &undefined);
+    for (uint32_t i = 0; i < op->n; i++) {
+        memory_word *word = atomic_word(m, op, lane, &t, i);
+        word->value = (assay_value){word->value.place, value >> 32 * i, op->inst, leaves[i].type,
+                                    undefined & bit ? 15 : 0};
+        word->taint |= operands.taint;
+        word->written = true;
+    }
+}
+
+void interp_do_atomic(machine *m, const interp_op *op) {
+    cell_state result = {m->wave->helpers, 0};
+    if (op->mode)
+        interp_check_uniform(m, op, op->a + 1);
+    else
+        is_uniform(m, op);
+    for (uint64_t rest = m->active & ~m->wave->helpers; rest && !m->stopped;) {
+        unsigned lane = m->probe->reverse ? 63 - __builtin_clzll(rest) : __builtin_ctzll(rest);
+        rest &= ~(1ull << lane);
+        atomic_lane(m, op, lane, &result);
+    }
+    if (op->dst) interp_set_state(m, op->dst, op->n, result);
+}
+
+void interp_do_array_length(machine *m, const interp_op *op) {
+    cell_state state = interp_state(m, op->a, 2);
+    interp_foreach_lane (lane, m->active) {
+        uint64_t pointer = interp_get(m, op->a, lane, 64), length = 0;
+        target t = {.taint = state.taint};
+        if ((uint32_t)pointer == OUT_OF_RANGE || state.undefined >> lane & 1)
+            out_of_range(m, op, lane, &t);
+        else if ((t.variable = interp_resource(m, op, lane, pointer >> 32, &t.space))) {
+            t.kind = t.space >> 56;
+            uint64_t size = buffer_size(m, &t), start = (uint64_t)(uint32_t)pointer + op->b;
+            length = size > start ? (size - start) / op->c : 0;
+            if (m->program->hooks && m->program->hooks->access)
+                report_access(m, op, &t, pointer >> 32);
+        }
+        interp_put(m, op->dst, lane, op->bits, length);
+        state.taint |= t.taint;
+    }
+    interp_set_state(m, op->dst, interp_cells_of(op->bits), state);
+}

@@ -1,0 +1,84 @@
+/* Comparisons lane by lane, and the log of them that guides the search for inputs. */
+#include "machine.h"
+
+enum { LOGGED_EXECUTIONS = 3, MOST_LOGGED = 96, MOST_LOGGED_CASES = 24 };
+
+static unsigned real_relation(double a, double b) {
+    return a < b ? LESS : a == b ? EQUAL : a > b ? GREATER : UNORDERED;
+}
+
+unsigned interp_relation(uint64_t a, uint64_t b, unsigned bits, unsigned mode) {
+    if (mode == AS_FLOAT && bits == 32) return real_relation(interp_float(a), interp_float(b));
+    if (mode == AS_FLOAT)
+        return real_relation(assay_real_from_bits(a, bits), assay_real_from_bits(b, bits));
+    if (a == b) return EQUAL;
+    bool less = mode == AS_SIGNED ? interp_signed(a, bits) < interp_signed(b, bits) : a < b;
+    uint64_t distance = (less ? b - a : a - b) & interp_ones(bits);
+    return less ? LESS | (distance == 1 ? JUST_LESS : 0)
+                : GREATER | (distance == 1 ? JUST_GREATER : 0);
+}
+
+static bool is_worth_logging(machine *m, const interp_op *op, uint64_t taint) {
+    return taint && m->logged[op->inst] < LOGGED_EXECUTIONS &&
+           m->probe->comparisons.count < MOST_LOGGED;
+}
+
+/* The operands are those of one lane; the relations, of all. */
+void interp_log_comparison(machine *m, const interp_op *op, uint32_t i) {
+    uint32_t a = op->a + i * op->a_step, b = op->b + i * op->b_step,
+             cells = interp_cells_of(op->a_bits);
+    uint64_t taint = interp_state(m, a, cells).taint | interp_state(m, b, cells).taint;
+    if (!is_worth_logging(m, op, taint)) return;
+    m->logged[op->inst] += i + 1 == op->n;
+    unsigned first = __builtin_ctzll(m->active), bits = op->a_bits, relations = 0;
+    interp_foreach_lane (lane, m->active) {
+        relations |= interp_relation(interp_get(m, a, lane, bits), interp_get(m, b, lane, bits),
+                                     bits, op->mode);
+    }
+    assay_push(m->scratch, &m->probe->comparisons,
+               (interp_comparison){interp_get(m, a, first, bits), interp_get(m, b, first, bits),
+                                   taint, op->inst, interp_invocation(m, first), i, bits, op->mode,
+                                   relations, !(op->sub & LESS) == !(op->sub & GREATER)});
+}
+
+void interp_log_switch(machine *m, const interp_op *op) {
+    uint64_t taint = interp_state(m, op->a, interp_cells_of(op->a_bits)).taint;
+    if (!is_worth_logging(m, op, taint)) return;
+    m->logged[op->inst] = LOGGED_EXECUTIONS;
+    const interp_case *cases = op->data;
+    unsigned first = __builtin_ctzll(m->active);
+    uint64_t value = interp_get(m, op->a, first, op->a_bits);
+    /* Of many cases, each run offers the search another stretch. */
+    uint32_t start =
+        op->extra > MOST_LOGGED_CASES ? assay_hash(m->inputs->seed, value) % op->extra : 0;
+    for (uint32_t k = 0; k < ASSAY_MIN(op->extra, MOST_LOGGED_CASES); k++) {
+        uint32_t i = (start + k) % op->extra;
+        assay_push(
+            m->scratch, &m->probe->comparisons,
+            (interp_comparison){value, cases[i].value, taint, op->inst, interp_invocation(m, first),
+                                i, op->a_bits, AS_UNSIGNED,
+                                interp_relation(value, cases[i].value, op->a_bits, AS_UNSIGNED),
+                                true, true});
+    }
+}
+
+void interp_do_compare(machine *m, const interp_op *op) {
+    unsigned bits = op->a_bits;
+    for (uint32_t i = 0; i < op->n; i++) {
+        if (m->logged) interp_log_comparison(m, op, i);
+        cell_state state = interp_operand_state(m, op, i);
+        interp_foreach_lane (lane, m->active) {
+            uint64_t a = interp_get(m, op->a + i * op->a_step, lane, bits);
+            uint64_t b = interp_get(m, op->b + i * op->b_step, lane, bits);
+            unsigned relation;
+            if (op->mode == AS_FLOAT) {
+                double x = interp_real(m, op, a, bits, lane, &state.undefined);
+                relation = real_relation(x, interp_real(m, op, b, bits, lane, &state.undefined));
+            } else {
+                relation = interp_relation(a, b, bits, op->mode);
+            }
+            interp_at(m, op->dst + i)[lane] = (relation & op->sub) != 0;
+        }
+        interp_set_state(m, op->dst + i, 1, state);
+    }
+}

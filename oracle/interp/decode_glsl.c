@@ -1,0 +1,118 @@
+/* GLSL.std.450. The operands in hand start after the instruction's number. */
+#include "decoder.h"
+#include "float_math.h"
+
+/* An operation on whole vectors or matrices: n is their size, and `extra` the result's. */
+static void whole_vectors(decoder *d, uint32_t instruction, uint32_t arity) {
+    interp_value a = interp_operand(d, 0);
+    bool is_matrix = instruction == GLSLstd450Determinant || instruction == GLSLstd450MatrixInverse;
+    uint32_t components = interp_components(a.type), size = is_matrix ? a.type->length : components;
+    interp_require(d, a.type->bits >= 16 && d->type->bits >= 16 && size && size <= 4 &&
+                          (!is_matrix || (size > 1 && components == size * size)) &&
+                          (instruction != GLSLstd450Cross || size == 3) &&
+                          interp_components(d->type) <= 16);
+    uint32_t b = arity > 1 ? interp_cells(d, 1, a.type->cells) : 0, c = 0;
+    if (instruction == GLSLstd450Refract)
+        c = interp_resize(d, interp_operand(d, 2), a.type->bits, true);
+    else if (arity > 2)
+        c = interp_cells(d, 2, a.type->cells);
+    interp_op *op = interp_emit(d, OP_FLOAT_VECTOR, interp_result(d), size);
+    op->sub = instruction;
+    op->a = a.cell, op->b = b, op->c = c;
+    op->a_bits = a.type->bits;
+    op->bits = d->type->bits;
+    op->extra = interp_components(d->type);
+}
+
+/* Modf and Frexp have a second result, which goes through a pointer or into a struct. */
+static void two_results(decoder *d, uint32_t first, uint32_t second) {
+    interp_value x = interp_operand(d, 0);
+    bool by_pointer = d->count > 1;
+    interp_pointer pointer =
+        by_pointer ? interp_pointer_of(d, d->operands[1]) : (interp_pointer){0};
+    interp_require(d, by_pointer || (d->type->members && d->type->length == 2));
+    interp_type *types[2] = {x.type, by_pointer ? pointer.pointee : d->type->members[1].type};
+    uint32_t n = interp_components(x.type);
+    interp_require(d, x.type->is_float && types[1] && types[1]->bits >= 16 &&
+                          interp_components(types[1]) == n &&
+                          d->type->cells == x.type->cells + (by_pointer ? 0 : types[1]->cells));
+    uint32_t dst[2] = {interp_result(d), interp_result(d) + x.type->cells};
+    if (by_pointer) dst[1] = interp_temporary(d, types[1]->cells);
+    for (uint32_t i = 0; i < 2; i++) {
+        interp_op *op = interp_emit(d, OP_FLOAT, dst[i], n);
+        op->sub = GLSL_BASE + (i ? second : first);
+        op->bits = types[i]->bits;
+        op->a = x.cell, op->a_bits = x.type->bits, op->a_step = interp_cells_of(x.type->bits);
+        op->b = op->c = CELL_ZERO, op->b_step = op->c_step = 0, op->extra = 32;
+    }
+    if (by_pointer) interp_store(d, pointer, dst[1]);
+}
+
+/* The input at the pixel's centre, moved in proportion to the offset or the sample's number. */
+static void interpolate(decoder *d, uint32_t instruction) {
+    interp_pointer pointer = interp_pointer_of(d, interp_word(d, 0));
+    interp_require(d, d->type->is_float && pointer.pointee &&
+                          pointer.pointee->cells == d->type->cells);
+    uint32_t centre = interp_temporary(d, d->type->cells), where = CELL_ZERO;
+    interp_load(d, centre, pointer);
+    if (instruction != GLSLstd450InterpolateAtCentroid) {
+        interp_cells(d, 1, instruction == GLSLstd450InterpolateAtOffset ? 2 : 1);
+        where = interp_resize(d, interp_operand(d, 1), 32, true);
+    }
+    interp_op *op = interp_emit(d, OP_FLOAT, interp_result(d), interp_components(d->type));
+    op->sub = GLSL_BASE + instruction;
+    op->bits = op->a_bits = d->type->bits;
+    op->a = centre, op->a_step = interp_cells_of(op->bits);
+    op->b = where, op->b_step = op->c_step = 0, op->extra = 32;
+    op->c = instruction == GLSLstd450InterpolateAtOffset ? where + 1 : CELL_ZERO;
+}
+
+static void float_components(decoder *d, uint32_t instruction, uint32_t arity) {
+    interp_op *op = interp_componentwise(d, OP_FLOAT, GLSL_BASE + instruction, arity);
+    interp_require(d, d->type->is_float && op->a_bits == op->bits);
+}
+
+void interp_decode_glsl(decoder *d, uint32_t instruction) {
+    uint32_t arity = assay_glsl_scalar_arity(instruction);
+    if (arity) {
+        float_components(d, instruction, arity);
+        return;
+    }
+    if (assay_glsl_packed_count(instruction)) {
+        whole_vectors(d, instruction, 1);
+        return;
+    }
+    switch (instruction) {
+    case GLSLstd450SAbs:
+    case GLSLstd450SSign:
+    case GLSLstd450FindILsb:
+    case GLSLstd450FindSMsb:
+    case GLSLstd450FindUMsb: interp_componentwise(d, OP_INTEGER, GLSL_BASE + instruction, 1); break;
+    case GLSLstd450UMin:
+    case GLSLstd450SMin:
+    case GLSLstd450UMax:
+    case GLSLstd450SMax: interp_componentwise(d, OP_INTEGER, GLSL_BASE + instruction, 2); break;
+    case GLSLstd450UClamp:
+    case GLSLstd450SClamp: interp_componentwise(d, OP_INTEGER, GLSL_BASE + instruction, 3); break;
+    case GLSLstd450Ldexp: float_components(d, instruction, 2); break;
+    case GLSLstd450Modf:
+    case GLSLstd450ModfStruct: two_results(d, GLSLstd450Modf, GLSLstd450ModfStruct); break;
+    case GLSLstd450Frexp:
+    case GLSLstd450FrexpStruct: two_results(d, GLSLstd450Frexp, GLSLstd450FrexpStruct); break;
+    case GLSLstd450Length:
+    case GLSLstd450Normalize:
+    case GLSLstd450Determinant:
+    case GLSLstd450MatrixInverse: whole_vectors(d, instruction, 1); break;
+    case GLSLstd450Distance:
+    case GLSLstd450Cross:
+    case GLSLstd450Reflect: whole_vectors(d, instruction, 2); break;
+    case GLSLstd450FaceForward:
+    case GLSLstd450Refract: whole_vectors(d, instruction, 3); break;
+    case GLSLstd450PackDouble2x32:
+    case GLSLstd450UnpackDouble2x32: interp_composite_handler(SpvOpBitcast)(d); break;
+    case GLSLstd450InterpolateAtCentroid:
+    case GLSLstd450InterpolateAtSample:
+    case GLSLstd450InterpolateAtOffset: interpolate(d, instruction); break;
+    default: interp_unsupported(d, assay_name_of(ASSAY_KIND_SetGlsl, instruction));
+    }
+}

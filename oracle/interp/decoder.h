@@ -1,0 +1,158 @@
+/* The state of decoding. A malformed instruction fails the whole module, by interp_malformed; one
+ * that is merely unknown becomes an OP_UNSUPPORTED, which matters only if a run reaches it. */
+#ifndef ASSAY_INTERP_DECODER_H
+#define ASSAY_INTERP_DECODER_H
+
+#include "program.h"
+
+enum { WHOLE = 0xFFFF }; /* in place of a member's index */
+
+/* How a pointer's offsets are counted. */
+typedef enum interp_memory {
+    MEMORY_CELLS,
+    MEMORY_NATURAL, /* 4 bytes for each cell */
+    MEMORY_EXPLICIT,
+    MEMORY_PHYSICAL,
+    MEMORY_DESCRIPTORS, /* images, samplers and the like, and arrays of them */
+    MEMORY_BLOCKS       /* an array of buffers */
+} interp_memory;
+
+typedef struct interp_pointer {
+    interp_type *pointee;
+    uint32_t cell;           /* 0 if it is fixed */
+    uint32_t offset, handle; /* if it is fixed */
+    uint32_t flags;          /* Volatile and NonUniform, from itself and what it came from */
+    uint8_t memory;
+} interp_pointer;
+
+typedef struct interp_id {
+    interp_type *type; /* of a value; for a type, itself */
+    interp_pointer *pointer;
+    uint32_t cell, flags;
+    uint32_t link; /* 1 + a label's block, a function's number or a constant's spec; see users */
+} interp_id;
+
+typedef struct interp_function {
+    uint32_t inst, start, result;
+    bool has_body;
+} interp_function;
+
+typedef struct interp_value {
+    uint32_t cell;
+    interp_type *type;
+} interp_value;
+
+typedef struct decoder {
+    assay_arena *arena, *scratch;
+    assay_program *program;
+    const assay_binary *binary;
+    interp_id *ids;
+    assay_map decorations;
+    interp_ops constants, code, *out;
+    ASSAY_VEC(interp_function) functions;
+    assay_inputs *specs;
+    struct interp_evaluation *evaluation;
+    uint32_t temporary, temporary_count;
+    bool explicit_workgroup;
+
+    /* The instruction in hand. */
+    const assay_raw_inst *inst;
+    uint32_t opcode, count;
+    const uint32_t *operands;
+    interp_type *type;
+    uint16_t op_flags;
+    uint8_t rounding;
+} decoder;
+
+/* decode_support.c */
+_Noreturn void interp_malformed(decoder *d, const char *cause);
+static inline void interp_require(decoder *d, bool condition) {
+    if (!condition) interp_malformed(d, "its operands do not fit it");
+}
+void interp_take(decoder *d, const assay_raw_inst *inst);
+static inline uint32_t interp_word(decoder *d, uint32_t i) {
+    interp_require(d, i < d->count);
+    return d->operands[i];
+}
+interp_id *interp_info(decoder *d, assay_id id);
+uint32_t interp_allocate(decoder *d, uint32_t cells);
+/* Cells that are free again when the instruction ends. */
+uint32_t interp_temporary(decoder *d, uint32_t cells);
+interp_value interp_value_of(decoder *d, assay_id id);
+static inline interp_value interp_operand(decoder *d, uint32_t i) {
+    return interp_value_of(d, interp_word(d, i));
+}
+/* The first cell of an operand that must have at least so many. */
+uint32_t interp_cells(decoder *d, uint32_t i, uint32_t cells);
+uint32_t interp_result(decoder *d);
+/* Makes the result share the cells of a value that dominates it. */
+void interp_alias(decoder *d, uint32_t cell);
+/* Valid until the next one. */
+interp_op *interp_emit(decoder *d, interp_code code, uint32_t dst, uint32_t n);
+void interp_move(decoder *d, uint32_t dst, uint32_t source, uint32_t cells);
+uint32_t interp_constant(decoder *d, uint64_t value);
+void interp_unsupported(decoder *d, const char *name);
+/* False unless the id is a plain integer constant. */
+bool interp_literal(decoder *d, assay_id id, uint64_t *value);
+static inline uint32_t interp_components(const interp_type *type) {
+    return type->cells / interp_cells_of(type->bits);
+}
+
+/* decode_types.c */
+void interp_scan_decorations(decoder *d);
+uint32_t interp_member_flags(decoder *d, assay_id id, uint32_t member);
+/* The decoration's operands, or NULL. */
+const uint32_t *interp_decoration(decoder *d, assay_id id, uint32_t member, uint32_t decoration);
+void interp_decode_type(decoder *d);
+interp_type *interp_type_of(decoder *d, assay_id type);
+const interp_leaf *interp_leaves(decoder *d, interp_type *type, bool explicit_layout);
+
+/* decode_constants.c */
+void interp_decode_constant(decoder *d);
+/* One cell of a constant that the code will depend on. */
+uint32_t interp_structural(decoder *d, assay_id id, uint32_t cell);
+
+/* decode_variables.c */
+void interp_decode_variable(decoder *d);
+void interp_place_interface(decoder *d, interp_variable *variable, uint32_t model);
+
+/* decode_function.c */
+interp_function *interp_need_function(decoder *d, assay_id id);
+void interp_decode_function(decoder *d, uint32_t number);
+
+/* decode_memory.c */
+interp_pointer interp_pointer_of(decoder *d, assay_id id);
+interp_memory interp_memory_of(decoder *d, uint32_t storage, interp_type *pointee);
+uint32_t interp_pointer_cell(decoder *d, interp_pointer pointer);
+void interp_load(decoder *d, uint32_t dst, interp_pointer from);
+void interp_store(decoder *d, interp_pointer to, uint32_t source);
+
+/* decode_arithmetic.c: converts each component to `bits`, into temporary cells if need be. */
+uint32_t interp_resize(decoder *d, interp_value value, unsigned bits, bool is_signed);
+void interp_convert(decoder *d, uint32_t opcode, uint32_t dst, unsigned bits, uint32_t source,
+                    unsigned source_bits, uint32_t n);
+
+/* decode_effects.c */
+void interp_decode_print(decoder *d);
+void interp_decode_import_call(decoder *d);
+/* Moves a value between cells and each invocation's words of `space`. */
+void interp_transfer(decoder *d, bool is_output, uint64_t space, uint32_t cell, interp_type *type);
+
+/* decode_instruction.c: any instruction that may stand in a block, but for control flow. */
+typedef void interp_handler(decoder *d);
+interp_handler *interp_handler_of(uint32_t opcode);
+void interp_decode_instruction(decoder *d);
+interp_handler *interp_arithmetic_handler(uint32_t opcode);
+interp_handler *interp_composite_handler(uint32_t opcode);
+interp_handler *interp_memory_handler(uint32_t opcode);
+interp_handler *interp_image_handler(uint32_t opcode);
+interp_handler *interp_effect_handler(uint32_t opcode);
+void interp_decode_glsl(decoder *d, uint32_t instruction);
+void interp_decode_call(decoder *d);
+/* One operation on each component of `arity` operands. Scalars are repeated. */
+interp_op *interp_componentwise(decoder *d, interp_code code, uint32_t sub, uint32_t arity);
+
+/* machine.c: runs the constants emitted since the last call, and returns the cell. */
+uint32_t interp_evaluate(decoder *d, uint32_t cell);
+
+#endif

@@ -1,0 +1,327 @@
+/* A run from start to end: the dispatch, its waves, and the outcome. */
+#include "machine.h"
+#include "decoder.h"
+
+#include <stdlib.h>
+
+enum { MOST_CELL_BYTES = 1 << 30, MOST_VARIANTS = 12, LARGEST_STRUCTURAL = 1024 };
+
+void interp_fault(machine *m, const interp_op *op, unsigned lane, assay_run_status status,
+                  const char *cause, uint64_t taint) {
+    if (m->stopped || (m->request->lenient && status < ASSAY_RUN_OUT_OF_FUEL)) return;
+    m->stopped = true;
+    m->outcome.status = status;
+    m->outcome.cause = cause;
+    m->outcome.inst = op->inst;
+    m->outcome.invocation = m->wave ? interp_invocation(m, lane) : 0;
+    m->probe->fault_taint = taint;
+}
+
+void interp_arithmetic_fault(machine *m, const interp_op *op, unsigned lane, const char *cause,
+                             cell_state *result) {
+    result->undefined |= 1ull << lane;
+    if (!m->in_constants && !m->entry->arithmetic_poison)
+        interp_fault(m, op, lane, ASSAY_RUN_UNDEFINED, cause, result->taint);
+}
+
+static uint32_t setting(const assay_inputs *inputs, assay_dispatch_setting which,
+                        uint32_t otherwise) {
+    const assay_input *input = assay_inputs_find(inputs, assay_dispatch_place(which));
+    return input ? input->bits : otherwise;
+}
+
+uint64_t interp_spec_value(const interp_spec *spec, assay_inputs *inputs, const interp_view *view) {
+    uint64_t value = spec->value, replaced = view ? assay_map_get(&view->defaults, spec->id) : 0;
+    if (replaced) value = view->default_values.items[replaced - 1] & interp_ones(spec->bits);
+    if (view && assay_map_get(&view->frozen, spec->id)) return value;
+    assay_place place = assay_spec_place(spec->id, 0);
+    if (!assay_inputs_find(inputs, place)) {
+        if (!setting(inputs, ASSAY_DISPATCH_SPECIALIZE, 0)) return value;
+        if (spec->structural)
+            assay_inputs_set(inputs, place, spec->type, 1 + assay_hash(inputs->seed, spec->id) % 8);
+    }
+    value = assay_inputs_read(inputs, place, spec->type);
+    if (spec->bits == 64)
+        value |= (uint64_t)assay_inputs_read(inputs, assay_spec_place(spec->id, 1), spec->type + 1)
+                 << 32;
+    return spec->type == ASSAY_WORD_BOOL ? value != 0 : value & interp_ones(spec->bits);
+}
+
+void interp_do_spec(machine *m, const interp_op *op) {
+    const interp_spec *spec = &m->program->specs.items[op->a];
+    uint64_t value = interp_spec_value(spec, m->inputs, m->probe->view);
+    interp_foreach_lane (lane, m->active) interp_put(m, op->dst, lane, spec->bits, value);
+    interp_set_state(m, op->dst, op->n,
+                     (cell_state){0, interp_taint_of(assay_spec_place(spec->id, 0))});
+}
+
+void interp_do_trace(machine *m, const interp_op *op) {
+    const assay_hooks *hooks = m->program->hooks;
+    const interp_leaf *leaves = op->data;
+    assay_mark mark = assay_arena_mark(m->scratch);
+    assay_value *words = ASSAY_RAW_ARRAY(m->scratch, assay_value, op->n);
+    interp_foreach_lane (lane, m->active) {
+        for (uint32_t i = 0; i < op->n; i++)
+            words[i] =
+                (assay_value){.bits = interp_at(m, op->dst + i)[lane],
+                              .inst = op->inst,
+                              .type = leaves[i].type,
+                              .undefined = m->states[op->dst + i].undefined >> lane & 1 ? 15 : 0};
+        hooks->trace(hooks->user, &m->program->binary->insts[op->inst], interp_invocation(m, lane),
+                     words, op->n);
+    }
+    assay_arena_rewind(m->scratch, mark);
+}
+
+static void allocate_wave(machine *m, wave *w, uint32_t cells) {
+    w->cells = ASSAY_NEW_ARRAY(m->scratch, uint32_t, (size_t)cells * m->width);
+    w->states = ASSAY_NEW_ARRAY(m->scratch, cell_state, cells);
+}
+
+struct interp_evaluation {
+    wave wave;
+    uint32_t capacity, done;
+};
+
+uint32_t interp_evaluate(decoder *d, uint32_t cell) {
+    if (!d->evaluation) d->evaluation = ASSAY_NEW(d->scratch, struct interp_evaluation);
+    if (!d->specs) d->specs = assay_inputs_create(d->scratch, 0, ASSAY_STYLE_ZERO);
+    struct interp_evaluation *e = d->evaluation;
+    assay_program program = *d->program;
+    machine m = {.program = &program,
+                 .entry = &(interp_entry){0},
+                 .request = &(assay_request){0},
+                 .inputs = d->specs,
+                 .probe = &(interp_probe){0},
+                 .scratch = d->scratch,
+                 .width = VECTOR_LANES,
+                 .in_constants = true};
+    if (program.cell_count > e->capacity) {
+        wave old = e->wave;
+        allocate_wave(&m, &e->wave, 2 * program.cell_count);
+        if (old.cells) memcpy(e->wave.cells, old.cells, (size_t)e->capacity * 4 * VECTOR_LANES);
+        e->capacity = 2 * program.cell_count;
+    }
+    assay_push(d->scratch, &d->constants, (interp_op){.code = OP_END});
+    program.ops = d->constants;
+    e->wave.lanes = e->wave.alive = e->wave.active = 1;
+    e->wave.pc = e->done;
+    interp_execute(&m, &e->wave);
+    e->done = --d->constants.count;
+    return e->wave.cells[(size_t)cell * VECTOR_LANES];
+}
+
+static void start_wave(machine *m, wave *w, uint32_t first, uint32_t count) {
+    uint32_t with_helpers =
+        m->entry->public.model == SpvExecutionModelFragment ? (count + 3) & ~3u : count;
+    w->lanes = w->alive = w->active = interp_ones(with_helpers);
+    w->helpers = w->lanes & ~interp_ones(count);
+    w->first = first;
+    w->pc = w->waiting_count = w->frames.count = 0;
+    memset(w->events, 0, sizeof w->events);
+    m->in_constants = true;
+    interp_execute(m, w);
+    m->in_constants = false;
+    m->probe->cost += m->program->entries.items->start;
+    w->pc = m->entry->start;
+}
+
+static bool same_barrier(const wave *a, const wave *b) {
+    return a->at_barrier == b->at_barrier && (!a->at_barrier || a->pc == b->pc);
+}
+
+static void run_group(machine *m, wave *waves, uint32_t wave_count, uint32_t first) {
+    bool together = m->program->has_barriers, waits = false;
+    m->group_start = m->group_barrier = ++m->clock;
+    for (uint32_t turn = 0; turn < wave_count && !m->stopped; turn++) {
+        uint32_t i = m->probe->reverse ? wave_count - 1 - turn : turn;
+        wave *w = &waves[together ? i : 0];
+        start_wave(m, w, first + i * WAVE_LANES,
+                   ASSAY_MIN(m->invocations - i * WAVE_LANES, WAVE_LANES));
+        if (!m->stopped) interp_execute(m, w);
+        waits |= w->at_barrier;
+    }
+    while (waits && !m->stopped) {
+        for (uint32_t i = 1; i < wave_count; i++)
+            if (!same_barrier(waves, waves + i))
+                interp_fault(m, &m->program->ops.items[waves[waves->at_barrier ? 0 : i].pc - 1], 0,
+                             ASSAY_RUN_UNDEFINED, "a barrier that only some invocations reach",
+                             m->probe->fault_taint);
+        m->group_barrier = ++m->clock;
+        waits = false;
+        for (uint32_t turn = 0; turn < wave_count && !m->stopped; turn++) {
+            wave *w = &waves[m->probe->reverse ? wave_count - 1 - turn : turn];
+            if (w->at_barrier) interp_execute(m, w);
+            waits |= w->at_barrier;
+        }
+    }
+}
+
+static void dispatch(machine *m) {
+    const uint32_t *size = m->entry->group_size;
+    uint32_t group_size = size[0] * size[1] * size[2], most = group_size ? group_size : WAVE_LANES;
+    m->invocations = setting(m->inputs, ASSAY_DISPATCH_INVOCATIONS, group_size);
+    m->invocations = ASSAY_MIN(ASSAY_MAX(m->invocations, 1), most);
+    uint32_t first = group_size ? setting(m->inputs, ASSAY_DISPATCH_FIRST_INVOCATION, 0) : 0;
+    first = ASSAY_MIN(first, most - m->invocations);
+    uint32_t wanted = setting(m->inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, 32);
+    for (m->subgroup_size = 4; m->subgroup_size < ASSAY_MIN(wanted, WAVE_LANES);)
+        m->subgroup_size *= 2;
+    if (m->program->has_subgroups || m->entry->has_quads) first -= first % m->subgroup_size;
+    m->aliased = m->program->has_aliases && setting(m->inputs, ASSAY_DISPATCH_ALIAS, 0);
+    m->width = (ASSAY_MIN(m->invocations, WAVE_LANES) + VECTOR_LANES - 1) & ~(VECTOR_LANES - 1);
+
+    uint32_t wave_count = (m->invocations + WAVE_LANES - 1) / WAVE_LANES;
+    uint32_t held = m->program->has_barriers ? wave_count : 1, cells = m->program->cell_count;
+    if (m->invocations > MOST_INVOCATIONS ||
+        (uint64_t)held * cells * m->width * 4 > MOST_CELL_BYTES) {
+        interp_fault(m, m->program->ops.items, 0, ASSAY_RUN_UNSUPPORTED, "a workgroup this large",
+                     0);
+        return;
+    }
+    wave *waves = ASSAY_NEW_ARRAY(m->scratch, wave, held);
+    for (uint32_t i = 0; i < held; i++) allocate_wave(m, &waves[i], cells);
+    m->probe->cost += (uint64_t)held * cells * m->width / 64;
+
+    uint32_t start[3];
+    for (uint32_t i = 0; i < 3; i++) {
+        start[i] = setting(m->inputs, ASSAY_DISPATCH_FIRST_GROUP_X + i, 0) & 0xFFFF;
+        uint32_t count = group_size ? setting(m->inputs, ASSAY_DISPATCH_GROUPS_X + i, 1) : 1;
+        m->group_end[i] = start[i] + ASSAY_MIN(count, 1u << 24);
+    }
+    uint32_t *at = m->group;
+    for (at[2] = start[2]; at[2] < m->group_end[2] && !m->stopped; at[2]++)
+        for (at[1] = start[1]; at[1] < m->group_end[1] && !m->stopped; at[1]++)
+            for (at[0] = start[0]; at[0] < m->group_end[0] && !m->stopped;
+                 at[0]++, m->group_number++)
+                run_group(m, waves, wave_count, first);
+}
+
+static bool is_observable(const machine *m, const memory_word *word) {
+    uint32_t model = m->entry->public.model, invocation = interp_invocation_of(word->value.place);
+    switch (assay_kind_of_place(word->value.place)) {
+    case ASSAY_PLACE_WORKGROUP: return false;
+    case ASSAY_PLACE_PAYLOAD: return model != SpvExecutionModelIntersectionKHR;
+    case ASSAY_PLACE_OUTPUT:
+    case ASSAY_PLACE_BUILTIN_OUTPUT:
+        if (model == SpvExecutionModelFragment)
+            return invocation < m->invocations && !(m->discarded >> invocation & 1);
+        return model != SpvExecutionModelGeometry;
+    default: return !word->given || word->value.undefined;
+    }
+}
+
+static void gather_values(machine *m, assay_arena *arena) {
+    assay_outcome *outcome = &m->outcome;
+    uint32_t count = 0;
+    assay_foreach (memory_word, word, &m->words) count += word->written && is_observable(m, word);
+    outcome->values = ASSAY_RAW_ARRAY(arena, assay_value, count);
+    assay_foreach (memory_word, word, &m->words) {
+        if (!word->written) continue;
+        size_t size;
+        uint8_t *bytes = word->given ? interp_given_bytes(m, word->value.place, &size) : NULL;
+        if (bytes) memcpy(bytes, &word->value.bits, size);
+        if (is_observable(m, word)) outcome->values[outcome->value_count++] = word->value;
+    }
+}
+
+/* Whether `program` was decoded for the structural constants that these inputs give. */
+static bool fits(const assay_program *base, const assay_program *program, const uint64_t *values) {
+    for (uint32_t i = 0; i < base->specs.count; i++)
+        if (base->specs.items[i].structural && program->specs.items[i].value != values[i])
+            return false;
+    return true;
+}
+
+/* NULL if the values are out of reason. */
+static const assay_program *specialized(machine *m, assay_program *base) {
+    uint64_t *values = ASSAY_RAW_ARRAY(m->scratch, uint64_t, base->specs.count);
+    for (uint32_t i = 0; i < base->specs.count; i++) {
+        const interp_spec *spec = &base->specs.items[i];
+        if (!spec->structural) continue;
+        values[i] = interp_spec_value(spec, m->inputs, m->probe->view);
+        m->probe->fault_taint |= interp_taint_of(assay_spec_place(spec->id, 0));
+        if (m->probe->log && values[i] != spec->value && values[i] > LARGEST_STRUCTURAL)
+            return NULL;
+    }
+    uint32_t kept = 0;
+    for (const assay_program *known = base; known; known = known->next_variant, kept++)
+        if (fits(base, known, values)) return known;
+    assay_inputs *specs = assay_inputs_create(m->scratch, 0, ASSAY_STYLE_ZERO);
+    for (uint32_t i = 0; i < base->specs.count; i++)
+        for (uint32_t word = 0; word < 2 && base->specs.items[i].structural; word++)
+            assay_inputs_set(specs, assay_spec_place(base->specs.items[i].id, word),
+                             ASSAY_WORD_UINT, values[i] >> 32 * word);
+    bool keep = kept < MOST_VARIANTS;
+    assay_program *variant =
+        interp_decode(keep ? base->arena : m->scratch, base->binary, base->hooks, specs);
+    m->probe->cost += 8 * (uint64_t)base->binary->inst_count * !keep;
+    if (variant->failure) return NULL;
+    if (!keep) return variant;
+    /* They are always specialized, to these values, when it runs. */
+    for (uint32_t i = 0; i < base->specs.count; i++)
+        if (base->specs.items[i].structural) variant->specs.items[i].value = values[i];
+    variant->next_variant = base->next_variant;
+    return base->next_variant = variant;
+}
+
+assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay_request *request,
+                         interp_probe *probe) {
+    uint64_t *blocks = assay_bits_create(arena, program->labels.count);
+    if (program->failure)
+        return (assay_outcome){
+            .status = ASSAY_RUN_UNSUPPORTED, .cause = program->failure, .blocks = blocks};
+    machine m = {.request = request,
+                 .inputs = request->inputs,
+                 .probe = probe,
+                 .scratch = assay_arena_create(arena->context),
+                 .nudges = probe->nudge,
+                 .fuel = request->fuel ? request->fuel : UINT64_MAX,
+                 .blocks = blocks};
+    m.outcome.blocks = blocks;
+    m.program = specialized(&m, program);
+    if (m.program) {
+        m.entry = &m.program->entries.items[request->entry];
+        m.slow_floats =
+            probe->nudge || m.entry->floats.toward_zero || m.entry->floats.flush_denormals;
+        if (probe->log) m.logged = ASSAY_NEW_ARRAY(m.scratch, uint8_t, program->binary->inst_count);
+        memcpy(probe->group_size, m.entry->group_size, sizeof probe->group_size);
+        dispatch(&m);
+    } else {
+        m.outcome.status = ASSAY_RUN_UNDEFINED;
+        m.outcome.cause = "a specialization that makes the module invalid";
+    }
+    if (m.outcome.status == ASSAY_RUN_DONE) gather_values(&m, arena);
+    if (m.outcome.status == ASSAY_RUN_UNSUPPORTED)
+        m.outcome.cause = assay_format(arena, "%s", m.outcome.cause);
+    probe->cost += m.outcome.steps * (1 + m.width / 16) + 4 * (uint64_t)m.words.count;
+    probe->nudged = m.nudges != probe->nudge;
+    if (probe->comparisons.count)
+        probe->comparisons.items = assay_copy(arena, probe->comparisons.items,
+                                              probe->comparisons.count * sizeof(interp_comparison));
+    assay_arena_destroy(m.scratch);
+    return m.outcome;
+}
+
+int interp_compare_places(assay_place a, assay_place b) {
+    if (a.space != b.space) return a.space < b.space ? -1 : 1;
+    return (a.index > b.index) - (a.index < b.index);
+}
+
+static int by_place(const void *a, const void *b) {
+    return interp_compare_places(((const assay_value *)a)->place, ((const assay_value *)b)->place);
+}
+
+assay_outcome assay_program_run(assay_program *program, assay_arena *arena,
+                                const assay_request *request) {
+    assay_outcome outcome = interp_run(program, arena, request, &(interp_probe){0});
+    if (outcome.value_count)
+        qsort(outcome.values, outcome.value_count, sizeof(assay_value), by_place);
+    return outcome;
+}
+
+const assay_value *assay_outcome_find(const assay_outcome *outcome, assay_place place) {
+    if (!outcome->value_count) return NULL;
+    return bsearch(&(assay_value){.place = place}, outcome->values, outcome->value_count,
+                   sizeof(assay_value), by_place);
+}

@@ -1,0 +1,195 @@
+/* The words outside the cells that a run has touched, and the races among invocations over them.
+ *
+ * Two accesses are ordered if one invocation made both, or a barrier that holds both lies between.
+ */
+#include "machine.h"
+
+static void grow_table(machine *m) {
+    m->table_size = m->table_size ? m->table_size * 4 : 512;
+    m->table = ASSAY_NEW_ARRAY(m->scratch, uint32_t, m->table_size);
+    assay_reserve(m->scratch, &m->words, m->table_size / 2 - m->words.count);
+    for (uint32_t i = 0; i < m->words.count; i++) {
+        uint32_t at = interp_place_hash(m->words.items[i].value.place) & (m->table_size - 1);
+        while (m->table[at]) at = (at + 1) & (m->table_size - 1);
+        m->table[at] = i + 1;
+    }
+}
+
+memory_word *interp_touch(machine *m, assay_place place, bool *is_new) {
+    if (m->words.count >= m->table_size / 2) grow_table(m);
+    uint32_t at = interp_place_hash(place) & (m->table_size - 1);
+    for (; m->table[at]; at = (at + 1) & (m->table_size - 1)) {
+        memory_word *word = &m->words.items[m->table[at] - 1];
+        if (assay_same_place(word->value.place, place)) return *is_new = false, word;
+    }
+    m->table[at] = ++m->words.count;
+    /* Memory counts as fuel too, so that a runaway loop cannot take it all. */
+    m->outcome.steps += m->request->fuel != 0;
+    assay_last(&m->words) = (memory_word){.value = {.place = place, .undefined = 15}};
+    *is_new = true;
+    return &assay_last(&m->words);
+}
+
+void interp_record(machine *m, const interp_op *op, assay_place place, assay_word_type type,
+                   uint32_t bits, bool undefined) {
+    bool is_new;
+    memory_word *word = interp_touch(m, place, &is_new);
+    word->value = (assay_value){place, bits, op->inst, type, undefined ? 15 : 0};
+    word->written = true;
+}
+
+const assay_buffer *interp_given_buffer(const machine *m, uint64_t space) {
+    const assay_buffer *buffers = m->request->buffers;
+    for (uint32_t i = 0; i < m->request->buffer_count; i++) {
+        if (buffers[i].space != space) continue;
+        /* Two bindings of the same memory are one place. */
+        const assay_buffer *first = buffers;
+        while (first->bytes != buffers[i].bytes || first->size != buffers[i].size) first++;
+        return first;
+    }
+    return NULL;
+}
+
+const assay_image *interp_given_image(const machine *m, uint64_t space) {
+    for (uint32_t i = 0; i < m->request->image_count; i++)
+        if (m->request->images[i].space == space) return &m->request->images[i];
+    return NULL;
+}
+
+uint8_t *interp_given_bytes(const machine *m, assay_place place, size_t *size) {
+    const assay_buffer *buffer = interp_given_buffer(m, place.space);
+    if (buffer && place.index < buffer->size) {
+        *size = ASSAY_MIN(buffer->size - place.index, 4);
+        return buffer->bytes + place.index;
+    }
+    const assay_image *image = interp_given_image(m, place.space);
+    uint64_t x = place.index >> 2 & 0x3FFFFF, y = place.index >> 24 & 0x3FFFF,
+             z = place.index >> 42 & 0x3FFF;
+    if (!image || x >= image->size[0] || y >= image->size[1] || z >= image->size[2]) return NULL;
+    *size = 4;
+    return (uint8_t *)&image
+        ->texels[4 * ((z * image->size[1] + y) * image->size[0] + x) + place.index % 4];
+}
+
+memory_word *interp_shared_word(machine *m, assay_place place, assay_word_type type,
+                                bool needs_value) {
+    bool is_new;
+    memory_word *word = interp_touch(m, place, &is_new);
+    if (!is_new) return word;
+    size_t size;
+    bool any_given = m->request->buffer_count || m->request->image_count;
+    const uint8_t *bytes = any_given ? interp_given_bytes(m, place, &size) : NULL;
+    word->given = bytes;
+    if (bytes)
+        memcpy(&word->value.bits, bytes, size);
+    else if (needs_value)
+        word->value.bits = assay_inputs_read(m->inputs, place, type);
+    word->value.undefined = 0;
+    word->value.type = type;
+    word->taint = interp_taint_of(place);
+    return word;
+}
+
+const interp_variable *interp_resource(machine *m, const interp_op *op, unsigned lane,
+                                       uint32_t handle, uint64_t *space) {
+    uint32_t index = handle >> HANDLE_SHIFT, element = handle & ELEMENT_MASK;
+    if (index < FIRST_VARIABLE || index >= m->program->variables.count) {
+        interp_fault(m, op, lane, ASSAY_RUN_UNDEFINED, "an access through a null pointer or handle",
+                     0);
+        return NULL;
+    }
+    const interp_variable *variable = &m->program->variables.items[index];
+    const interp_view *view = m->probe->view;
+    if (variable->storage == UINT32_MAX) {
+        interp_fault(m, op, lane, ASSAY_RUN_UNSUPPORTED,
+                     "a variable of a storage class that Vulkan lacks", 0);
+        return NULL;
+    }
+    bool split = view && view->split.count && assay_map_get(&view->split, variable->space);
+    *space = variable->space + (split ? (uint64_t)element << 16 : element);
+    if (m->aliased && variable->flags & IS_ALIASED && !variable->read_only &&
+        *space >> 56 == ASSAY_PLACE_BUFFER)
+        *space = assay_space(ASSAY_PLACE_ALIASED, 0);
+    return variable;
+}
+
+void interp_check_uniform(machine *m, const interp_op *op, uint32_t handle_cell) {
+    if (op->flags & NON_UNIFORM || m->probe->divergent_access) return;
+    const uint32_t *handles = interp_at(m, handle_cell);
+    uint32_t first = handles[__builtin_ctzll(m->active)];
+    interp_foreach_lane (lane, m->active) {
+        if (handles[lane] != first && handles[lane] >> HANDLE_SHIFT == first >> HANDLE_SHIFT)
+            m->probe->divergent_access = op->inst + 1;
+    }
+}
+
+static bool same_subgroup(const machine *m, accessor earlier, unsigned lane) {
+    uint32_t lowest = interp_local_index(m, lane & ~(m->subgroup_size - 1));
+    return earlier.invocation - 1u - lowest < m->subgroup_size;
+}
+
+static bool is_ordered(const machine *m, accessor earlier, unsigned lane) {
+    if (!earlier.invocation) return true;
+    if (earlier.time < m->group_start) return false;
+    if (earlier.time < m->group_barrier) return true;
+    if (earlier.company == BY_ONE && earlier.invocation == interp_local_index(m, lane) + 1)
+        return true;
+    return earlier.company != BY_MANY && same_subgroup(m, earlier, lane) &&
+           earlier.time < m->wave->subgroup_barrier[lane / m->subgroup_size];
+}
+
+static void join(const machine *m, accessor *record, unsigned lane) {
+    if (is_ordered(m, *record, lane)) {
+        *record = (accessor){interp_local_index(m, lane) + 1, BY_ONE, m->clock};
+    } else if (record->time >= m->group_start) {
+        record->company =
+            record->company != BY_MANY && same_subgroup(m, *record, lane) ? BY_SUBGROUP : BY_MANY;
+        record->time = m->clock;
+    }
+}
+
+static void check_order(machine *m, const interp_op *op, unsigned lane, accessor earlier,
+                        uint64_t taint) {
+    if (!is_ordered(m, earlier, lane))
+        interp_fault(m, op, lane, ASSAY_RUN_RACE, "a data race", taint);
+}
+
+void interp_note_read(machine *m, const interp_op *op, unsigned lane, memory_word *word,
+                      uint64_t taint) {
+    if (m->wave->helpers >> lane & 1) return;
+    check_order(m, op, lane, word->write, taint);
+    check_order(m, op, lane, word->atomic, taint);
+    join(m, &word->read, lane);
+}
+
+void interp_note_atomic(machine *m, const interp_op *op, unsigned lane, memory_word *word,
+                        uint64_t taint) {
+    check_order(m, op, lane, word->write, taint);
+    m->probe->atomics_met |= m->invocations > 1;
+    if (op->sub == SpvOpAtomicLoad) return;
+    check_order(m, op, lane, word->read, taint);
+    join(m, &word->atomic, lane);
+}
+
+/* Invocations that store the same value do not race, since no order could tell. Nor are accesses
+ * to parts of a word checked. */
+void interp_write_word(machine *m, const interp_op *op, unsigned lane, memory_word *word,
+                       uint32_t source, interp_leaf leaf, uint64_t taint) {
+    uint32_t bits = interp_at(m, source)[lane], shift = leaf.offset % 4;
+    uint32_t mask = interp_ones(8 * leaf.bytes) << 8 * shift, bytes = interp_ones(leaf.bytes)
+                                                                      << shift;
+    assay_value *value = &word->value;
+    if (leaf.bytes == 4 && !(op->flags & INITIALIZES)) {
+        if (value->bits != bits) check_order(m, op, lane, word->write, taint);
+        check_order(m, op, lane, word->read, taint);
+        check_order(m, op, lane, word->atomic, taint);
+        join(m, &word->write, lane);
+    }
+    value->bits = (value->bits & ~mask) | (bits << 8 * shift & mask);
+    value->undefined =
+        (value->undefined & ~bytes) | (m->states[source].undefined >> lane & 1 ? bytes : 0);
+    value->type = leaf.type;
+    value->inst = op->inst;
+    word->taint = (leaf.bytes == 4 ? 0 : word->taint) | m->states[source].taint;
+    word->written = true;
+}

@@ -1,0 +1,79 @@
+/* What the judge may ask of a run, and learn from it, beyond its outcome. */
+#ifndef ASSAY_INTERP_PROBE_H
+#define ASSAY_INTERP_PROBE_H
+
+#include "program.h"
+
+/* The indices of ASSAY_PLACE_IMAGE. */
+enum {
+    IMAGE_BASE = 0, /* four floats, around which the samples lie */
+    IMAGE_AMPLITUDE = 4,
+    IMAGE_PATTERN,
+    IMAGE_SIZE, /* three */
+    IMAGE_LEVELS = IMAGE_SIZE + 3,
+    IMAGE_SAMPLES,
+    IMAGE_RESIDENCY
+};
+
+/* An emitted vertex has output word w at EMITTED_OUTPUT + w. Built-ins follow, 64 words each. */
+enum { EMITTED_OUTPUT = 16, EMITTED_BUILTIN = 1 << 20 };
+
+/* How BEFORE is to see the world, under what a pass declared. */
+typedef struct interp_view {
+    assay_map frozen;   /* by SpecId */
+    assay_map defaults; /* by SpecId: 1 + an index into default_values */
+    ASSAY_VEC(uint64_t) default_values;
+    assay_map split; /* by the space of a descriptor array */
+    bool ignore_samplers, ignore_volatile;
+} interp_view;
+
+/* Each value carries a taint: the OR of these bits for the inputs that it came from. */
+static inline uint64_t interp_taint_of(assay_place place) {
+    uint64_t word = place.index & 0xFFFFFF;
+    assay_place_kind kind = assay_kind_of_place(place);
+    if (kind >= ASSAY_PLACE_PUSH && kind <= ASSAY_PLACE_SHADER_RECORD) word /= 4;
+    return 1ull << ((place.space * 0x9e3779b97f4a7c15u >> 58) + word) % 64;
+}
+
+typedef struct interp_comparison {
+    uint64_t a, b, taint;
+    uint32_t inst, invocation;
+    uint16_t part; /* the component, or the case of a switch */
+    uint8_t bits, mode;
+    uint8_t relation;
+    bool tests_equality, is_case;
+} interp_comparison;
+
+typedef ASSAY_VEC(interp_comparison) interp_comparisons;
+
+typedef struct interp_probe {
+    const interp_view *view;
+    uint64_t nudge; /* unless 0, seeds an error within its bound for each inexact result */
+    bool doubt;     /* what depends on a NaN or infinity that need not be kept is undefined */
+    bool reverse;   /* invocations take their turns in the opposite order */
+    bool log;
+
+    interp_comparisons comparisons; /* if logged: the first few that inputs decided */
+    uint64_t fault_taint;           /* of the operand at fault, or of the last branch */
+    uint64_t cost;                  /* roughly in proportion to the time taken */
+    uint32_t group_size[3];
+    uint32_t divergent_access; /* 1 + an instruction that needed NonUniform and lacked it */
+    uint32_t precise_count, loose_count; /* float operations with and without NoContraction */
+    bool nudged;                         /* some float operation was open to a nudge */
+    bool atomics_met;                    /* several invocations changed one word atomically */
+} interp_probe;
+
+assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay_request *request,
+                         interp_probe *probe);
+int interp_compare_places(assay_place a, assay_place b);
+/* Whether the index of such a place starts with an invocation. */
+static inline bool interp_is_per_invocation(assay_place place) {
+    assay_place_kind kind = assay_kind_of_place(place);
+    return kind >= ASSAY_PLACE_INPUT && kind <= ASSAY_PLACE_RAY_QUERY;
+}
+static inline uint32_t interp_invocation_of(assay_place place) { return place.index >> 44; }
+static inline uint64_t interp_place_hash(assay_place place) {
+    return assay_hash(place.space * 0xd6e8feb86659fd93u, place.index);
+}
+
+#endif

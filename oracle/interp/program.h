@@ -1,0 +1,278 @@
+/* A decoded module: register code, with types, offsets and branch targets resolved.
+ *
+ * Values live in 32-bit cells, one for each scalar and two for 64 bits, narrow ones zero-extended.
+ * SPIR-V has no recursion, so each value and each Function or Private variable has fixed cells. A
+ * pointer is an offset and a handle, or the two halves of a physical address. */
+#ifndef ASSAY_INTERP_PROGRAM_H
+#define ASSAY_INTERP_PROGRAM_H
+
+#include <assay/unstable/interp.h>
+
+enum {
+    CELL_ZERO = 1, /* each of these three is 64 bits wide */
+    CELL_ONE = 3,
+    CELL_ALL_ONES = 5,
+    FIRST_FREE_CELL = 7,
+    MOST_CELLS = 1 << 22,
+    MOST_INVOCATIONS = 4096,
+    /* A handle is a variable's index above the element of its descriptor array. */
+    HANDLE_SHIFT = 16,
+    ELEMENT_MASK = 0xFFFF,
+    HANDLE_CELLS = 1 << HANDLE_SHIFT, /* the offset is 4 times a cell's number */
+    FIRST_VARIABLE = 2,
+    GLSL_BASE = 0x8000 /* added to a GLSL.std.450 instruction, to tell it from an opcode */
+};
+#define OUT_OF_RANGE UINT32_MAX /* as a pointer's offset */
+
+/* Decorations that take no operand. */
+enum {
+    IS_FLAT = 1 << 0,
+    IS_NO_PERSPECTIVE = 1 << 1,
+    IS_CENTROID = 1 << 2,
+    IS_SAMPLE = 1 << 3,
+    IS_PATCH = 1 << 4,
+    IS_PER_PRIMITIVE = 1 << 5,
+    IS_PER_VERTEX = 1 << 6,
+    IS_INVARIANT = 1 << 7,
+    IS_COHERENT = 1 << 8,
+    IS_VOLATILE = 1 << 9,
+    IS_ALIASED = 1 << 10,
+    IS_NON_UNIFORM = 1 << 11,
+    IS_NO_CONTRACTION = 1 << 12,
+    IS_RELAXED = 1 << 13,
+    IS_NO_SIGNED_WRAP = 1 << 14,
+    IS_NO_UNSIGNED_WRAP = 1 << 15,
+    IS_BLOCK = 1 << 16,
+    IS_BUFFER_BLOCK = 1 << 17,
+    IS_ROW_MAJOR = 1 << 18,
+    HAS_OPERANDS = 1 << 19 /* some other decoration is there to look up */
+};
+
+/* Where one cell of a value lies in memory. */
+typedef struct interp_leaf {
+    uint32_t offset;
+    uint8_t bytes, type;
+} interp_leaf;
+
+typedef struct interp_member {
+    struct interp_type *type; /* carries the member's matrix layout */
+    uint32_t cell, offset, descriptor, flags;
+} interp_member;
+
+typedef struct interp_type {
+    assay_id id;
+    uint16_t opcode;
+    uint8_t bits, word; /* of a scalar, or of the components of a vector or matrix; else 0 */
+    uint16_t depth;
+    uint16_t unsupported; /* the opcode of an unknown type within */
+    bool is_float, unsized;
+    uint32_t flags;        /* its own decorations, and Coherent from its members */
+    uint32_t cells;        /* MOST_CELLS stands for any more */
+    uint32_t length;       /* components, columns, elements or members; 0 for a runtime array */
+    uint32_t stride, size; /* in an explicit layout */
+    uint32_t descriptors;
+    struct interp_type *element;
+    interp_member *members;
+    const uint32_t *operands;
+    const interp_leaf *leaves[2]; /* natural and explicit, once needed */
+} interp_type;
+
+/* One cell of an input or output. */
+typedef struct interp_slot {
+    uint64_t space;
+    uint32_t word, flags;
+    uint32_t feedback; /* a digest of its transform feedback decorations */
+    uint8_t type;
+} interp_slot;
+
+typedef struct interp_variable {
+    assay_id id;
+    uint32_t storage, flags;
+    interp_type *type;
+    uint64_t space;
+    uint32_t attachment; /* 1 + its InputAttachmentIndex */
+    uint32_t cell;       /* of a variable that lives in cells */
+    const interp_slot *slots;
+    uint32_t slot_count; /* for one vertex, if it is arrayed by vertex */
+    bool used, explicit_layout, read_only, shared, zeroed, length_queried;
+} interp_variable;
+
+typedef struct interp_spec {
+    uint32_t id;
+    uint8_t type, bits;
+    bool structural; /* it sizes an array or the workgroup, so the code depends on it */
+    uint64_t value;  /* the default, or what a variant was decoded for */
+} interp_spec;
+
+/* Float widths, as a mask of the numbers 16, 32 and 64. */
+typedef struct interp_float_modes {
+    uint8_t keep_special, keep_denormals, flush_denormals, toward_zero, precise;
+} interp_float_modes;
+
+typedef struct interp_entry {
+    assay_program_entry public;
+    const assay_raw_inst *inst; /* NULL for a function */
+    uint32_t start;
+    uint32_t group_size[3]; /* zeros if its invocations form no group */
+    bool has_quads, square_quads, arithmetic_poison;
+    interp_float_modes floats;
+    assay_words interface; /* the indices of its input and output variables */
+    assay_words modes;     /* the indices of its execution mode instructions */
+} interp_entry;
+
+typedef enum interp_code {
+    /* On all lanes at once. Operands are 32 bits wide. */
+    OP_MOVE,
+    OP_CONSTANT, /* a */
+    OP_UNDEFINE,
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_MULTIPLY,
+    OP_AND,
+    OP_OR,
+    OP_XOR,
+    OP_SHIFT_LEFT,
+    OP_SHIFT_RIGHT,
+    OP_SHIFT_SIGNED,
+    OP_COMPARE_UNSIGNED, /* sub: the relations that give true */
+    OP_COMPARE_SIGNED,
+    OP_COMPARE_FLOAT,
+    OP_SELECT,
+    OP_FADD,
+    OP_FSUBTRACT,
+    OP_FMULTIPLY,
+    OP_FDIVIDE,
+    OP_FNEGATE,
+    OP_SIGNED_TO_FLOAT,
+    OP_UNSIGNED_TO_FLOAT,
+    /* Control. Those that end a block have its number in dst and its length in n. */
+    OP_JUMP,   /* to b */
+    OP_BRANCH, /* on a, to b or c */
+    OP_SWITCH, /* on a, to one of the `extra` interp_cases in data, else b */
+    OP_RETURN,
+    OP_STOP, /* sub: the terminator, which ends the invocation */
+    OP_CALL, /* b */
+    OP_BARRIER,
+    OP_END,
+    /* Lane by lane. `sub` is the instruction. */
+    OP_INTEGER,
+    OP_FLOAT,
+    OP_FLOAT_VECTOR,
+    OP_COMPARE_WIDE,
+    OP_REPACK,
+    OP_DYNAMIC_COMPONENT,
+    OP_SPEC, /* a: its index */
+    OP_INDEX,
+    OP_LOAD,
+    OP_STORE,
+    OP_ATOMIC,
+    OP_ARRAY_LENGTH,
+    OP_IMAGE,
+    OP_DERIVATIVE,
+    OP_SUBGROUP,
+    OP_HELPER,
+    OP_EVENT,
+    OP_RAY_QUERY,
+    OP_TRANSFER,
+    OP_JUNK,
+    OP_TRACE,
+    OP_UNSUPPORTED, /* data: the name */
+    OP_CODE_COUNT
+} interp_code;
+
+enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8, JUST_LESS = 16, JUST_GREATER = 32 };
+enum { AS_UNSIGNED, AS_SIGNED, AS_FLOAT };
+
+enum {
+    /* Arithmetic */
+    PRECISE = 1,
+    NOT_PRECISE = 2,
+    KEEP_SPECIAL = 4,
+    LOSE_SPECIAL = 8,
+    RELAXED = 16,
+    NO_SIGNED_WRAP = 32,
+    NO_UNSIGNED_WRAP = 64,
+    /* Memory */
+    FIXED_POINTER = 1 << 7, /* a is the offset and c the handle; else a is the pointer's cell */
+    PHYSICAL = 1 << 8,
+    EXPLICIT = 1 << 9,
+    VOLATILE = 1 << 10,
+    NON_UNIFORM = 1 << 11,
+    STEPS_HANDLE = 1 << 12,
+    MAY_STEP_BACK = 1 << 13,
+    INITIALIZES = 1 << 14
+};
+
+typedef struct interp_op {
+    uint8_t code;
+    uint8_t bits, a_bits, b_bits;   /* of the components of the result and of the operands */
+    uint8_t a_step, b_step, c_step; /* in cells, from one component to the next */
+    uint8_t mode; /* 1 + a rounding mode; or how to compare; or a group operation */
+    uint16_t sub, flags;
+    uint32_t n; /* components */
+    uint32_t dst, a, b, c, extra;
+    uint32_t inst;
+    const void *data;
+} interp_op;
+
+typedef struct interp_case {
+    uint64_t value;
+    uint32_t target;
+} interp_case;
+
+/* The cells of an image instruction's operands, as 32-bit values, or 0. */
+typedef struct interp_image_op {
+    uint32_t image, sampler, coordinate, reference, component, texel;
+    uint32_t bias, lod, gradient[2], offset, sample, min_lod, residency;
+    uint8_t dimensions, offset_count, texel_count, type;
+    bool arrayed, projective, implicit, cube, subpass, sampled;
+} interp_image_op;
+
+typedef ASSAY_VEC(interp_op) interp_ops;
+
+struct assay_program {
+    assay_arena *arena;
+    const assay_binary *binary;
+    const assay_hooks *hooks;
+    const char *failure; /* why it could not be decoded */
+    interp_ops ops;      /* the first of which set the constants, up to an OP_END */
+    uint32_t cell_count;
+    ASSAY_VEC(interp_entry) entries;
+    ASSAY_VEC(interp_variable) variables; /* from FIRST_VARIABLE on */
+    ASSAY_VEC(interp_variable) locals;    /* ascending by cell; only for the access hook */
+    ASSAY_VEC(interp_spec) specs;
+    assay_words labels;
+    assay_words integers, floats; /* the words of its constants */
+    uint32_t memory_model;
+    bool has_barriers, has_subgroups, has_aliases, has_precise;
+    struct assay_program *next_variant; /* the same, for other structural constants */
+};
+
+/* `specs` gives the structural constants their values; NULL leaves the defaults. */
+assay_program *interp_decode(assay_arena *arena, const assay_binary *binary,
+                             const assay_hooks *hooks, assay_inputs *specs);
+
+static inline uint32_t interp_cells_of(unsigned bits) { return bits == 64 ? 2 : 1; }
+static inline uint64_t interp_ones(unsigned bits) { return bits ? UINT64_MAX >> (64 - bits) : 0; }
+static inline int64_t interp_signed(uint64_t value, unsigned bits) {
+    return (int64_t)(value << (64 - bits)) >> (64 - bits);
+}
+static inline bool interp_is_array(const interp_type *type) {
+    return type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray;
+}
+static inline interp_type *interp_innermost(interp_type *type) {
+    while (interp_is_array(type)) type = type->element;
+    return type;
+}
+static inline float interp_float(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+static inline uint32_t interp_float_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+#endif

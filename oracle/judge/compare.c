@@ -1,0 +1,317 @@
+/* Whether AFTER's run is one that BEFORE's allows.
+ *
+ * Equal bits, the usual case, end it. Otherwise both modules run again several times, with each
+ * inexact float result nudged within its allowed error and the invocations in either order. Only a
+ * difference far outside the spread of those runs is a finding. */
+#include "interp/float_math.h"
+#include "match.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { MOST_ROUNDS = 24, MARGIN = 6, PRECISION_ROUNDS = 12 };
+
+/* An outcome's values by place. Both sides mostly write in the same order, so the table is built
+ * only when a guess misses. */
+typedef struct lookup {
+    assay_arena *arena;
+    const assay_outcome *outcome;
+    uint32_t *table, size;
+} lookup;
+
+static uint32_t *entry_for(const lookup *l, assay_place place) {
+    uint32_t at = interp_place_hash(place) & (l->size - 1);
+    while (l->table[at] && !assay_same_place(l->outcome->values[l->table[at] - 1].place, place))
+        at = (at + 1) & (l->size - 1);
+    return &l->table[at];
+}
+
+static const assay_value *find(lookup *l, assay_place place, uint32_t guess) {
+    const assay_value *values = l->outcome->values;
+    if (guess < l->outcome->value_count && assay_same_place(values[guess].place, place))
+        return &values[guess];
+    if (!l->table) {
+        for (l->size = 8; l->size < 2 * l->outcome->value_count;) l->size *= 2;
+        l->table = ASSAY_NEW_ARRAY(l->arena, uint32_t, l->size);
+        for (uint32_t i = 0; i < l->outcome->value_count; i++)
+            *entry_for(l, values[i].place) = i + 1;
+    }
+    uint32_t number = *entry_for(l, place);
+    return number ? &values[number - 1] : NULL;
+}
+
+/* What a place holds that one run wrote and the other did not. */
+static assay_value unwritten(assay_inputs *inputs, const assay_value *other) {
+    assay_value value = {.place = other->place, .inst = NOT_WRITTEN, .type = other->type};
+    assay_place_kind kind = assay_kind_of_place(other->place);
+    if ((kind >= ASSAY_PLACE_BUFFER && kind <= ASSAY_PLACE_TEXEL) || kind == ASSAY_PLACE_PAYLOAD)
+        value.bits = assay_inputs_read(inputs, value.place, value.type);
+    else if (kind != ASSAY_PLACE_DISCARDED &&
+             (kind != ASSAY_PLACE_EVENT || value.place.index & 0xFFFFFF))
+        value.undefined = 15;
+    return value;
+}
+
+static bool is_live(const assay_terms *terms, uint32_t word) {
+    for (uint32_t i = 0; i < terms->live_output_count; i++)
+        if (terms->live_outputs[i].location == word / 4 &&
+            terms->live_outputs[i].channels >> word % 4 & 1)
+            return true;
+    return false;
+}
+
+static bool counts(const match *m, assay_place place) {
+    const assay_terms *terms = m->terms;
+    assay_place_kind kind = assay_kind_of_place(place);
+    uint32_t word = place.index & 0xFFFFFF;
+    if (kind == ASSAY_PLACE_EVENT && place.space & 1) return !terms->prints_stripped;
+    if (!terms->only_live_outputs) return true;
+    if (kind == ASSAY_PLACE_EVENT &&
+        judge_entry(m, BEFORE)->public.model == SpvExecutionModelGeometry &&
+        word >= EMITTED_OUTPUT && word < EMITTED_BUILTIN)
+        return is_live(terms, word - EMITTED_OUTPUT);
+    return kind != ASSAY_PLACE_OUTPUT || is_live(terms, word);
+}
+
+/* A word has one number in it, or two halves. */
+typedef struct suspect {
+    assay_value values[2];
+    uint32_t positions[2]; /* where to look first in each side's values */
+    uint32_t mask;         /* the bits that are judged */
+    uint8_t type;
+    bool strict, cleared;
+    double spreads[2][2]; /* by side, then by half */
+} suspect;
+
+typedef struct inquiry {
+    assay_arena *arena;
+    ASSAY_VEC(suspect) suspects;
+    uint32_t written, judged, open;
+} inquiry;
+
+static double real_distance(double a, double b) {
+    if (isnan(a) || isnan(b)) return isnan(a) && isnan(b) ? 0 : INFINITY;
+    if (a == b) return signbit(a) == signbit(b) ? 0 : DBL_MIN;
+    return fabs(a - b);
+}
+
+static double distance(const suspect *s, uint32_t a, uint32_t b, unsigned half) {
+    a &= s->mask, b &= s->mask;
+    if (s->type == ASSAY_WORD_HALVES)
+        return real_distance(assay_real_from_bits(a >> 16 * half & 0xFFFF, 16),
+                             assay_real_from_bits(b >> 16 * half & 0xFFFF, 16));
+    if (half) return 0;
+    if (s->type == ASSAY_WORD_FLOAT) return real_distance(interp_float(a), interp_float(b));
+    if (s->type == ASSAY_WORD_DOUBLE_HIGH && (a & INT32_MAX) > 0x7FF00000 &&
+        (b & INT32_MAX) > 0x7FF00000)
+        return 0;
+    return ASSAY_MIN(a - b, b - a);
+}
+
+static bool is_explained(const suspect *s) {
+    if (s->values[AFTER].undefined & ~s->values[BEFORE].undefined) return false;
+    for (unsigned half = 0; half < 2; half++) {
+        double apart = distance(s, s->values[BEFORE].bits, s->values[AFTER].bits, half);
+        if (apart > MARGIN * (s->spreads[BEFORE][half] + s->spreads[AFTER][half])) return false;
+    }
+    return true;
+}
+
+static bool is_nan_pattern(uint32_t bits) { return (bits & INT32_MAX) > 0x7F800000; }
+
+static void examine(const match *m, inquiry *q, const assay_value *before, const assay_value *after,
+                    uint32_t position) {
+    if (!counts(m, before->place)) return;
+    q->written += before->inst != NOT_WRITTEN;
+    if (before->undefined == 15) return;
+    q->judged++;
+    if (before->bits == after->bits && !after->undefined) return;
+    suspect s = {{*before, *after}, {position, position}, .type = before->type};
+    for (unsigned byte = 0; byte < 4; byte++)
+        s.mask |= before->undefined >> byte & 1 ? 0 : 0xFFu << 8 * byte;
+    if (after->type == ASSAY_WORD_FLOAT && before->type <= ASSAY_WORD_INT)
+        s.type = ASSAY_WORD_FLOAT;
+    if (is_explained(&s)) return;
+    /* No step promises the bits of a NaN, even one that is stored as an integer. */
+    s.strict = (m->terms->exact_floats || (m->terms->exact_invariants && before->invariant)) &&
+               !(is_nan_pattern(before->bits) && is_nan_pattern(after->bits));
+    assay_push(q->arena, &q->suspects, s);
+    q->open++;
+}
+
+static void find_suspects(const match *m, inquiry *q, assay_inputs *inputs,
+                          const assay_outcome *before, const assay_outcome *after) {
+    lookup in_before = {q->arena, before}, in_after = {q->arena, after};
+    uint32_t matched = 0;
+    for (uint32_t i = 0; i < before->value_count; i++) {
+        const assay_value *value = &before->values[i], *other = find(&in_after, value->place, i);
+        assay_value absent;
+        matched += other != NULL;
+        if (!other) absent = unwritten(inputs, value), other = &absent;
+        examine(m, q, value, other, i);
+    }
+    for (uint32_t i = 0; matched < after->value_count && i < after->value_count; i++) {
+        if (find(&in_before, after->values[i].place, i)) continue;
+        assay_value absent = unwritten(inputs, &after->values[i]);
+        examine(m, q, &absent, &after->values[i], i);
+    }
+}
+
+/* Widens the spreads by another run of one side. */
+static void observe(inquiry *q, unsigned which, assay_inputs *inputs, const assay_outcome *outcome,
+                    bool nudged) {
+    lookup in_outcome = {q->arena, outcome};
+    assay_foreach (suspect, s, &q->suspects) {
+        if (s->cleared || (s->strict && nudged)) continue;
+        const assay_value *first = &s->values[which],
+                          *found = find(&in_outcome, first->place, s->positions[which]);
+        assay_value again = found ? *found : unwritten(inputs, first);
+        /* Where even definedness wavers, there is nothing to judge. */
+        bool wavers = which == BEFORE ? again.undefined & ~first->undefined
+                                      : again.undefined != first->undefined;
+        for (unsigned half = 0; half < 2; half++)
+            s->spreads[which][half] =
+                fmax(s->spreads[which][half], distance(s, first->bits, again.bits, half));
+        s->cleared = wavers || is_explained(s);
+        q->open -= s->cleared;
+        q->judged -= wavers;
+    }
+}
+
+static bool needs_nudges(const match *m, const inquiry *q, const trial *after) {
+    if (after->outcome.status != ASSAY_RUN_DONE) return !m->terms->exact_floats;
+    assay_foreach (suspect, s, &q->suspects) {
+        if (!s->strict && !s->cleared) return true;
+    }
+    return false;
+}
+
+/* False if the run turns out to be one that cannot be judged. */
+static bool vary(match *m, inquiry *q, world w, const trial *before, const trial *after) {
+    bool faulted = after->outcome.status != ASSAY_RUN_DONE, reorders = before->probe.atomics_met;
+    uint32_t rounds = after->outcome.status == ASSAY_RUN_OUT_OF_FUEL ? 3 : MOST_ROUNDS;
+    for (uint32_t round = !reorders; round <= rounds && (faulted || q->open); round++) {
+        if (round && !needs_nudges(m, q, after)) break;
+        interp_probe probe = {.nudge = round ? assay_hash(w.inputs->seed, round) | 1 : 0,
+                              .reverse = reorders && round % 2 == 0};
+        bool nudged = false;
+        for (unsigned which = BEFORE; which <= AFTER && (faulted || q->open); which++) {
+            assay_mark mark = assay_arena_mark(q->arena);
+            probe.doubt = round && which == BEFORE;
+            trial again =
+                judge_run(m, which, q->arena, w.inputs, judge_fuel_for_after(m, before), probe);
+            bool done = again.outcome.status == ASSAY_RUN_DONE;
+            m->spent += again.probe.cost;
+            nudged |= again.probe.nudged;
+            if (which == BEFORE ? !done : done && faulted) return false;
+            if (done && !faulted) observe(q, which, w.inputs, &again.outcome, round);
+            assay_arena_rewind(q->arena, mark);
+        }
+        if (round && !nudged) break;
+    }
+    return true;
+}
+
+static const char *changed_dispatch(const match *m, const trial *before, const trial *after) {
+    const uint32_t *was = before->probe.group_size, *is = after->probe.group_size;
+    if (memcmp(was, is, sizeof before->probe.group_size) == 0 || !is[0]) return NULL;
+    return assay_format(m->judge->arena,
+                        "the workgroup size was %u x %u x %u and is now %u x %u x %u", was[0],
+                        was[1], was[2], is[0], is[1], is[2]);
+}
+
+static const char *lost_non_uniform(const match *m, const trial *before, const trial *after) {
+    if (!after->probe.divergent_access || before->probe.divergent_access) return NULL;
+    const assay_binary *binary = judge_program(m, AFTER)->binary;
+    const assay_raw_inst *inst = &binary->insts[after->probe.divergent_access - 1];
+    return assay_format(
+        m->judge->arena,
+        "%s at %s uses a descriptor that differs among invocations, without NonUniform",
+        assay_opcode_name(inst->opcode), assay_raw_place(m->judge->arena, binary, inst));
+}
+
+static run_verdict inquire(match *m, inquiry *q, world w, const trial *before, const trial *after,
+                           bool reports) {
+    const char *change = changed_dispatch(m, before, after);
+    bool faulted = after->outcome.status != ASSAY_RUN_DONE;
+    if (!change && !faulted) find_suspects(m, q, w.inputs, &before->outcome, &after->outcome);
+    if (!change && (faulted || q->open) && !vary(m, q, w, before, after)) return RUN_SKIPPED;
+    if (!change && !faulted && !q->open) change = lost_non_uniform(m, before, after);
+    if (!change && !faulted && !q->open) return q->written && !q->judged ? RUN_SKIPPED : RUN_AGREES;
+    if (!reports) return RUN_DIFFERS;
+    if (change) {
+        judge_report_interface(m->judge->arena, m->judgement, &judge_entry(m, BEFORE)->public,
+                               change);
+    } else if (faulted) {
+        judge_report_fault(m, w.inputs, &after->outcome);
+    } else {
+        const suspect *s = q->suspects.items;
+        while (s->cleared) s++;
+        judge_report_value(m, w.inputs, &s->values[BEFORE], &s->values[AFTER]);
+    }
+    return RUN_DIFFERS;
+}
+
+run_verdict judge_compare(match *m, world w, const trial *before, const trial *after) {
+    assay_arena *arena = assay_arena_create(m->scratch->context);
+    run_verdict verdict = inquire(m, &(inquiry){arena}, w, before, after, false);
+    if (verdict == RUN_DIFFERS) {
+        /* One side may have given the world a buffer's size or a specialization since the other
+         * ran. */
+        trial first = judge_run(m, BEFORE, arena, w.inputs, w.fuel, (interp_probe){0});
+        trial second = judge_run(m, AFTER, arena, w.inputs, judge_fuel_for_after(m, &first),
+                                 (interp_probe){0});
+        bool comparable = first.outcome.status == ASSAY_RUN_DONE &&
+                          second.outcome.status != ASSAY_RUN_UNSUPPORTED;
+        verdict =
+            comparable ? inquire(m, &(inquiry){arena}, w, &first, &second, true) : RUN_SKIPPED;
+    }
+    assay_arena_destroy(arena);
+    return verdict;
+}
+
+/* Clears the bit of each of BEFORE's values that a nudged run of one side gives otherwise. */
+static trial keep_steady(match *m, unsigned which, world w, const trial *before, uint32_t round,
+                         uint64_t *steady) {
+    interp_probe probe = {.nudge = assay_hash(w.inputs->seed, round) | 1};
+    trial again = judge_run(m, which, m->scratch, w.inputs, judge_fuel_for_after(m, before), probe);
+    lookup in_again = {m->scratch, &again.outcome};
+    for (uint32_t i = 0; i < before->outcome.value_count; i++) {
+        const assay_value *value = &before->outcome.values[i],
+                          *other = find(&in_again, value->place, i);
+        if (!other || (other->bits != value->bits && (other->bits | value->bits) << 1))
+            assay_bit_clear(steady, i);
+    }
+    return again;
+}
+
+bool judge_lost_precision(match *m, world w, const trial *before, const trial *after) {
+    uint32_t count = before->outcome.value_count;
+    uint64_t *steady[2];
+    trial first[2];
+    for (unsigned which = BEFORE; which <= AFTER; which++) {
+        steady[which] =
+            memset(assay_bits_create(m->scratch, count), 0xFF, (count / 64 + 1) * sizeof(uint64_t));
+        first[which] = keep_steady(m, which, w, before, 0, steady[which]);
+    }
+    if (first[AFTER].outcome.status != ASSAY_RUN_DONE ||
+        first[AFTER].probe.precise_count >= first[BEFORE].probe.precise_count ||
+        first[AFTER].probe.loose_count <= first[BEFORE].probe.loose_count)
+        return false;
+    for (uint32_t round = 1; round < PRECISION_ROUNDS; round++)
+        keep_steady(m, BEFORE, w, before, round, steady[BEFORE]);
+    lookup in_after = {m->scratch, &after->outcome};
+    for (uint32_t i = 0; i < count; i++) {
+        const assay_value *value = &before->outcome.values[i];
+        if (value->undefined || !counts(m, value->place) || !assay_bit(steady[BEFORE], i) ||
+            assay_bit(steady[AFTER], i) || !find(&in_after, value->place, i))
+            continue;
+        assay_arena *arena = m->judge->arena;
+        judge_report_interface(arena, m->judgement, &judge_entry(m, BEFORE)->public,
+                               assay_format(arena,
+                                            "%s was computed under NoContraction and no longer is",
+                                            assay_place_text(arena, value->place)));
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,163 @@
+/* A pair of modules, entry point by entry point. */
+#include "match.h"
+
+assay_judge *assay_judge_create(assay_arena *arena, const assay_judge_options *options) {
+    assay_judge *judge = ASSAY_NEW(arena, assay_judge);
+    judge->arena = arena;
+    if (options) judge->options = *options;
+    if (!judge->options.effort) judge->options.effort = 1;
+    return judge;
+}
+
+static assay_subject *prepare(assay_arena *arena, const assay_binary *binary,
+                              const assay_hooks *hooks) {
+    assay_subject *subject = ASSAY_NEW(arena, assay_subject);
+    subject->arena = arena;
+    subject->program = assay_program_decode(arena, binary, hooks);
+    return subject;
+}
+
+assay_subject *assay_subject_prepare(assay_judge *judge, assay_arena *arena,
+                                     const assay_binary *binary) {
+    (void)judge;
+    return prepare(arena, binary, NULL);
+}
+
+static uint64_t key_of(const assay_program_entry *entry) {
+    return assay_hash_bytes(entry->model, entry->name, strlen(entry->name)) >> 1;
+}
+
+static corpus *corpus_of(assay_judge *judge, const assay_program_entry *entry) {
+    uint64_t *number = assay_map_at(judge->arena, &judge->corpus_by_name, key_of(entry));
+    if (!*number) {
+        corpus *created = ASSAY_NEW(judge->arena, corpus);
+        created->random = assay_hash(judge->options.seed, entry->model + 1ull);
+        assay_push(judge->arena, &judge->corpora, created);
+        *number = judge->corpora.count;
+    }
+    return judge->corpora.items[*number - 1];
+}
+
+/* By key: 1 + the index of the entry. */
+static assay_map index_entries(assay_arena *arena, const assay_program *program) {
+    assay_map entries = {0};
+    for (uint32_t i = program->entries.count; i--;)
+        *assay_map_at(arena, &entries, key_of(&program->entries.items[i].public)) = i + 1;
+    return entries;
+}
+
+static bool has_all_entries(match *m, const assay_program *of, const assay_map *in,
+                            const char *format) {
+    assay_foreach (interp_entry, entry, &of->entries) {
+        if (assay_map_get(in, key_of(&entry->public))) continue;
+        assay_arena *arena = m->judge->arena;
+        judge_report_interface(
+            arena, m->judgement, &entry->public,
+            assay_format(arena, "entry point '%s' is %s", entry->public.name, format));
+        return false;
+    }
+    return true;
+}
+
+static void pool_constants(assay_judge *judge, const assay_program *before,
+                           const assay_program *after) {
+    judge->integers.count = judge->floats.count = 0;
+    for (unsigned which = BEFORE; which <= AFTER; which++) {
+        const assay_program *program = which == BEFORE ? before : after;
+        assay_foreach (uint32_t, word, &program->integers)
+            assay_push(judge->arena, &judge->integers, *word);
+        assay_foreach (uint32_t, word, &program->floats)
+            assay_push(judge->arena, &judge->floats, *word);
+    }
+}
+
+static void leave_open(assay_judgement *judgement, const char *reason) {
+    if (judgement->verdict != ASSAY_REFINES) return;
+    judgement->verdict = ASSAY_INCONCLUSIVE;
+    judgement->reason = reason;
+}
+
+static void judge_entry_point(match m) {
+    assay_arena *arena = m.judge->arena;
+    const assay_program_entry *entry = &judge_entry(&m, BEFORE)->public;
+    m.scratch = assay_arena_create(arena->context);
+    m.corpus = corpus_of(m.judge, entry);
+    const char *change = judge_entry_interface(&m);
+    if (change) {
+        judge_report_interface(arena, m.judgement, entry, change);
+    } else {
+        judge_search(&m);
+        if (m.over && m.judgement->verdict != ASSAY_DIFFERS)
+            leave_open(m.judgement, assay_format(arena, "not supported: %s", m.discarded_for));
+        else if (!m.judged)
+            leave_open(m.judgement, assay_format(arena, "no run of '%s' could be judged: %s",
+                                                 entry->name, m.discarded_for));
+    }
+    assay_arena_destroy(m.scratch);
+}
+
+static void list_unreached(match *m) {
+    const assay_program *program = judge_program(m, BEFORE);
+    assay_words labels = {0};
+    for (uint32_t i = 0; i < program->labels.count; i++)
+        if (!assay_bit(m->reached, i))
+            assay_push(m->judge->arena, &labels, program->labels.items[i]);
+    m->judgement->block_count = program->labels.count;
+    m->judgement->unreached = labels.items;
+    m->judgement->unreached_count = labels.count;
+}
+
+static void judge_modules(match m) {
+    const assay_program *before = judge_program(&m, BEFORE), *after = judge_program(&m, AFTER);
+    assay_arena *arena = m.judge->arena;
+    assay_map before_entries = index_entries(m.scratch, before),
+              after_entries = index_entries(m.scratch, after);
+    if (!has_all_entries(&m, before, &after_entries, "gone") ||
+        !has_all_entries(&m, after, &before_entries, "new"))
+        return;
+    if (before->failure || after->failure) {
+        leave_open(m.judgement, assay_format(arena, "cannot interpret %s",
+                                             before->failure ? before->failure : after->failure));
+        return;
+    }
+    const char *change = judge_module_interface(arena, m.scratch, before, after, m.terms);
+    if (change) {
+        judge_report_interface(arena, m.judgement, NULL, change);
+        return;
+    }
+    pool_constants(m.judge, before, after);
+    m.reached = assay_bits_create(m.scratch, before->labels.count);
+    for (unsigned which = BEFORE; which <= AFTER; which++)
+        m.sides[which].view = judge_view(m.scratch, before, after, m.terms, which);
+    for (uint32_t i = 0; i < before->entries.count && m.judgement->verdict != ASSAY_DIFFERS; i++) {
+        uint64_t key = key_of(&before->entries.items[i].public);
+        if (assay_map_get(&before_entries, key) != i + 1) continue;
+        m.sides[BEFORE].entry = i;
+        m.sides[AFTER].entry = assay_map_get(&after_entries, key) - 1;
+        judge_entry_point(m);
+    }
+    list_unreached(&m);
+}
+
+assay_judgement assay_judge_pair(assay_judge *judge, assay_subject *before, assay_subject *after,
+                                 const assay_terms *terms) {
+    static const assay_terms plain;
+    assay_judgement judgement = {0};
+    assay_arena *scratch = assay_arena_create(judge->arena->context);
+    judge_modules((match){.judge = judge,
+                          .terms = terms ? terms : &plain,
+                          .scratch = scratch,
+                          .judgement = &judgement,
+                          .sides = {{before}, {after}}});
+    assay_arena_destroy(scratch);
+    return judgement;
+}
+
+assay_judgement assay_judge_hooks(assay_judge *judge, assay_subject *subject,
+                                  const assay_hooks *hooks, const assay_terms *terms) {
+    assay_arena *scratch = assay_arena_create(judge->arena->context);
+    assay_judgement judgement =
+        assay_judge_pair(judge, subject, prepare(scratch, subject->program->binary, hooks), terms);
+    assay_arena_destroy(scratch);
+    return judgement;
+}

@@ -1,0 +1,136 @@
+/* What the parts of the judge share. A world is one set of inputs; a trial is one module's run in
+ * one world; a match is the judging of one entry point of a pair. */
+#ifndef ASSAY_JUDGE_MATCH_H
+#define ASSAY_JUDGE_MATCH_H
+
+#include "interp/probe.h"
+#include <assay/unstable/judge.h>
+
+typedef struct world {
+    assay_inputs *inputs;
+    uint64_t fuel;
+} world;
+
+/* The worlds in which an entry point was found to be defined. */
+typedef struct corpus {
+    ASSAY_VEC(world) worlds;
+    uint32_t seed_count, races;
+    uint64_t fuel, random;
+    assay_map attempted; /* goals, by what was compared, so that no later pair tries them again */
+} corpus;
+
+typedef struct trial {
+    assay_outcome outcome;
+    interp_probe probe;
+} trial;
+
+struct assay_judge {
+    assay_arena *arena;
+    assay_judge_options options;
+    ASSAY_VEC(corpus *) corpora;
+    assay_map corpus_by_name;
+    assay_words integers, floats; /* the constants of the pair in hand */
+};
+
+struct assay_subject {
+    assay_arena *arena;
+    assay_program *program;
+    assay_map trials; /* by entry and world */
+};
+
+typedef struct side {
+    assay_subject *subject;
+    uint32_t entry;
+    const interp_view *view;
+    assay_map seen; /* by comparison: the relations that it has had, and the attempts at others */
+} side;
+
+enum { BEFORE, AFTER };
+
+/* To make a comparison that a run made come out another way. */
+typedef struct goal {
+    const interp_comparison *comparison;
+    uint32_t world;
+    uint8_t side, relation;
+} goal;
+
+typedef struct goal_queue {
+    ASSAY_VEC(goal) goals;
+    uint32_t next;
+} goal_queue;
+
+typedef struct match {
+    assay_judge *judge;
+    const assay_terms *terms;
+    assay_arena *scratch;
+    assay_judgement *judgement;
+    corpus *corpus;
+    side sides[2];
+    uint64_t *reached; /* BEFORE's blocks */
+    uint64_t spent;
+    uint32_t attempts, judged, precision_checks;
+    bool over; /* there is a finding, or something is unsupported */
+    const char *discarded_for;
+    goal_queue goals, spare_goals;
+} match;
+
+static inline const assay_program *judge_program(const match *m, unsigned which) {
+    return m->sides[which].subject->program;
+}
+static inline const interp_entry *judge_entry(const match *m, unsigned which) {
+    return &judge_program(m, which)->entries.items[m->sides[which].entry];
+}
+
+/* trials.c */
+/* `probe` says how to run. */
+trial judge_run(match *m, unsigned which, assay_arena *arena, assay_inputs *inputs, uint64_t fuel,
+                interp_probe probe);
+uint64_t judge_fuel_for_after(const match *m, const trial *before);
+/* Judges the pair in a world of the corpus, or in a new one, which joins it if BEFORE is defined
+ * there. Gives both trials; AFTER's is NULL unless BEFORE ran to its end. */
+void judge_replay(match *m, uint32_t index, const trial *trials[2]);
+void judge_try(match *m, assay_inputs *inputs, const trial *trials[2]);
+
+/* compare.c */
+typedef enum run_verdict { RUN_AGREES, RUN_SKIPPED, RUN_DIFFERS } run_verdict;
+/* BEFORE has run to its end. Fills in the judgement's difference and reason if it differs. */
+run_verdict judge_compare(match *m, world w, const trial *before, const trial *after);
+/* Whether AFTER lets a value stray that NoContraction held still in BEFORE. */
+bool judge_lost_precision(match *m, world w, const trial *before, const trial *after);
+
+/* report.c. Each makes the verdict ASSAY_DIFFERS. */
+void judge_report_fault(match *m, const assay_inputs *inputs, const assay_outcome *after);
+void judge_report_value(match *m, const assay_inputs *inputs, const assay_value *before,
+                        const assay_value *after);
+/* `entry` may be NULL. */
+void judge_report_interface(assay_arena *arena, assay_judgement *judgement,
+                            const assay_program_entry *entry, const char *reason);
+const char *judge_fault_text(const match *m, unsigned which, const assay_outcome *outcome);
+
+/* interface.c. Each returns what changed, or NULL. */
+const char *judge_module_interface(assay_arena *arena, assay_arena *scratch,
+                                   const assay_program *before, const assay_program *after,
+                                   const assay_terms *terms);
+const char *judge_entry_interface(const match *m);
+/* NULL if the terms ask for no other view. */
+const interp_view *judge_view(assay_arena *arena, const assay_program *before,
+                              const assay_program *after, const assay_terms *terms, unsigned which);
+
+/* search.c */
+void judge_search(match *m);
+/* Whether the input may have a part in what has this taint in this invocation. */
+bool judge_may_influence(const match *m, const assay_input *input, uint64_t taint,
+                         uint32_t invocation);
+/* Tries the world, and where BEFORE is undefined there, changes the inputs at fault and tries
+ * again. */
+void judge_try_and_repair(match *m, assay_inputs *inputs, const trial *trials[2]);
+
+/* solve.c */
+void judge_note_comparisons(match *m, uint32_t world_index, const trial *const trials[2]);
+/* Works on one goal: a relation that some comparison has never had, or if `spare`, one that it has
+ * had in other circumstances. False if there is none. */
+bool judge_pursue(match *m, bool spare);
+
+enum { NOT_WRITTEN = UINT32_MAX }; /* as the `inst` of a value */
+
+#endif

@@ -1,0 +1,199 @@
+/* Which worlds a match tries: those that earlier pairs found, then seeded ones of each style, then
+ * variations that turn a comparison another way. Work is counted in the machine's units of cost,
+ * never in time, so the verdict is the same on every host. */
+#include "match.h"
+
+enum {
+    BUDGET = 30000,
+    MOST_ATTEMPTS = 400,
+    FEWEST_SEEDS = 4,
+    /* Until a run has been judged, the search goes on for this many budgets. */
+    PATIENCE = 400,
+    PATIENT_ATTEMPTS = 160,
+    FIRST_FUEL = 30000,
+    MOST_FUEL = 20000000,
+    FEW_INVOCATIONS = 4
+};
+
+static void set(assay_inputs *inputs, assay_dispatch_setting setting, uint32_t value) {
+    assay_inputs_set(inputs, assay_dispatch_place(setting), ASSAY_WORD_UINT, value);
+}
+
+static uint32_t group_size(const match *m) {
+    const uint32_t *size = judge_entry(m, BEFORE)->group_size;
+    return size[0] * size[1] * size[2];
+}
+
+/* Otherwise its invocations cannot tell how many others run, and a few stand for all. */
+static bool needs_whole_group(const match *m) {
+    const assay_program *program = judge_program(m, BEFORE);
+    return group_size(m) &&
+           (program->has_barriers || program->has_subgroups || judge_entry(m, BEFORE)->has_quads);
+}
+
+static void choose_dispatch(const match *m, assay_inputs *inputs, uint32_t number) {
+    static const uint8_t subgroup_sizes[] = {32, 4, 8, 64, 16};
+    const assay_program *program = judge_program(m, BEFORE);
+    uint64_t state = inputs->seed;
+    uint32_t size = group_size(m), count = FEW_INVOCATIONS;
+    bool has_quads = judge_entry(m, BEFORE)->has_quads;
+    if (number < 2 && has_quads) count = 2 * FEW_INVOCATIONS;
+    if (program->has_subgroups) count = number % 2 ? 12 : 24;
+    /* Odd values in one invocation are likely to be defined; in several, seldom all. */
+    if (m->corpus->races > 2 || number % 8 == 3 ||
+        (inputs->style >= ASSAY_STYLE_EDGES && !program->has_subgroups && number % 4))
+        count = 1;
+    if (needs_whole_group(m)) count = UINT32_MAX;
+    set(inputs, ASSAY_DISPATCH_INVOCATIONS, count);
+    if (size) {
+        bool at_origin = number % 2 == 0 || inputs->style == ASSAY_STYLE_TINY;
+        uint32_t axes =
+            judge_entry(m, BEFORE)->public.model == SpvExecutionModelTessellationControl ? 0 : 3;
+        for (uint32_t i = 0; i < axes; i++)
+            set(inputs, ASSAY_DISPATCH_FIRST_GROUP_X + i,
+                at_origin ? 0 : assay_random(&state) % (size > 8 ? 3 : 12));
+        if (count < size)
+            set(inputs, ASSAY_DISPATCH_FIRST_INVOCATION,
+                number % 4 ? assay_random(&state) % size : 0);
+        if (axes && number % 8 == 2 && size <= 64 && !m->corpus->races)
+            set(inputs, ASSAY_DISPATCH_GROUPS_X, 2);
+    }
+    set(inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, subgroup_sizes[number % ASSAY_COUNT(subgroup_sizes)]);
+    if (program->specs.count) set(inputs, ASSAY_DISPATCH_SPECIALIZE, number % 3 != 0);
+    if (program->has_aliases) set(inputs, ASSAY_DISPATCH_ALIAS, number % 3 != 1);
+}
+
+static assay_inputs *next_seed(match *m) {
+    static const uint8_t styles[] = {ASSAY_STYLE_TAME,  ASSAY_STYLE_SIGNED, ASSAY_STYLE_EXACT,
+                                     ASSAY_STYLE_TAME,  ASSAY_STYLE_TINY,   ASSAY_STYLE_EDGES,
+                                     ASSAY_STYLE_WILD,  ASSAY_STYLE_EDGES,  ASSAY_STYLE_SIGNED,
+                                     ASSAY_STYLE_EDGES, ASSAY_STYLE_EXACT,  ASSAY_STYLE_WILD,
+                                     ASSAY_STYLE_EDGES};
+    assay_judge *judge = m->judge;
+    uint32_t number = m->corpus->seed_count++;
+    uint64_t seed = assay_random(&m->corpus->random);
+    /* The low bits say whether a quad's inputs lie close together, which they should at first. */
+    assay_inputs *inputs = assay_inputs_create(judge->arena, (seed & ~3ull) | (number + 1) % 4,
+                                               styles[number % ASSAY_COUNT(styles)]);
+    inputs->integers = &judge->integers;
+    inputs->floats = &judge->floats;
+    choose_dispatch(m, inputs, number);
+    return inputs;
+}
+
+bool judge_may_influence(const match *m, const assay_input *input, uint64_t taint,
+                         uint32_t invocation) {
+    if (!(interp_taint_of(input->place) & taint)) return false;
+    if (assay_kind_of_place(input->place) == ASSAY_PLACE_DISPATCH)
+        return input->place.index == ASSAY_DISPATCH_FIRST_INVOCATION ||
+               (input->place.index >= ASSAY_DISPATCH_FIRST_GROUP_X &&
+                input->place.index <= ASSAY_DISPATCH_FIRST_GROUP_Z);
+    if (!interp_is_per_invocation(input->place) || invocation == UINT32_MAX) return true;
+    uint32_t owner = interp_invocation_of(input->place);
+    return owner == invocation ||
+           (group_size(m) ? owner == 0
+                          : judge_entry(m, BEFORE)->has_quads && owner == (invocation & ~3u));
+}
+
+static uint32_t milder(const assay_inputs *inputs, const assay_input *input, uint32_t step,
+                       uint64_t salt) {
+    assay_place_kind kind = assay_kind_of_place(input->place);
+    if (kind == ASSAY_PLACE_DISPATCH) return 0;
+    if (kind == ASSAY_PLACE_BUFFER_SIZE) return ASSAY_MIN(input->bits * 8ull + 64, 1u << 24);
+    bool is_integer = input->type <= ASSAY_WORD_INT || input->type == ASSAY_WORD_LONG_LOW;
+    if (kind == ASSAY_PLACE_SPEC && is_integer) return 1 + step % 4;
+    if (kind == ASSAY_PLACE_IMAGE && input->place.index >= IMAGE_AMPLITUDE) return input->bits;
+    if (is_integer && step % 4 < 2) return step % 4 == 0;
+    assay_inputs mild = {.seed = inputs->seed + salt,
+                         .style = step % 4 == 3 ? ASSAY_STYLE_TINY : ASSAY_STYLE_TAME};
+    return assay_inputs_generate(&mild, input->place, input->type);
+}
+
+/* False if there is nothing to change. */
+static bool repair(match *m, assay_inputs *inputs, const trial *failed, uint32_t step) {
+    assay_run_status status = failed->outcome.status;
+    bool changed = false;
+    m->corpus->races += status == ASSAY_RUN_RACE;
+    if (status == ASSAY_RUN_OUT_OF_FUEL && !m->judged && m->corpus->fuel < MOST_FUEL &&
+        (step || !failed->probe.fault_taint)) {
+        m->corpus->fuel *= 8;
+        return true;
+    }
+    assay_input *count =
+        assay_inputs_find(inputs, assay_dispatch_place(ASSAY_DISPATCH_INVOCATIONS));
+    assay_input *groups = assay_inputs_find(inputs, assay_dispatch_place(ASSAY_DISPATCH_GROUPS_X));
+    if (groups && groups->bits > 1) groups->bits = 1, changed = true;
+    if (count->bits > 1 && !needs_whole_group(m) &&
+        (status == ASSAY_RUN_RACE || step || !failed->probe.fault_taint))
+        count->bits = 1, changed = true;
+    if (changed && status == ASSAY_RUN_RACE) return true;
+    uint64_t salt = assay_random(&m->corpus->random);
+    assay_foreach (assay_input, input, &inputs->values) {
+        if (!judge_may_influence(m, input, failed->probe.fault_taint, UINT32_MAX)) continue;
+        input->bits = milder(inputs, input, step, salt);
+        changed = true;
+    }
+    return changed;
+}
+
+void judge_try_and_repair(match *m, assay_inputs *inputs, const trial *trials[2]) {
+    judge_try(m, inputs, trials);
+    for (uint32_t step = 0; !trials[AFTER] && !m->over && step < (m->judged ? 2u : 8u); step++) {
+        if (!repair(m, inputs, trials[BEFORE], step)) return;
+        judge_try(m, inputs, trials);
+    }
+}
+
+static bool may_go_on(const match *m, uint64_t budget, uint32_t attempts) {
+    return !m->over && m->spent < budget && m->attempts < attempts;
+}
+
+static void try_seed(match *m) {
+    const trial *trials[2];
+    judge_try_and_repair(m, next_seed(m), trials);
+}
+
+/* Whether the runs so far read nothing but the dispatch, so that other seeds would tell no more. */
+static bool is_closed(const match *m) {
+    if (m->corpus->seed_count < 8 || !m->judged || m->attempts > m->corpus->worlds.count)
+        return false;
+    assay_foreach (world, w, &m->corpus->worlds) {
+        if (assay_kind_of_place(assay_last(&w->inputs->values).place) != ASSAY_PLACE_DISPATCH)
+            return false;
+    }
+    return true;
+}
+
+void judge_search(match *m) {
+    corpus *c = m->corpus;
+    uint32_t effort = ASSAY_MIN(m->judge->options.effort, 1u << 20),
+             attempts = MOST_ATTEMPTS * effort;
+    uint64_t budget = (uint64_t)BUDGET * effort,
+             size = judge_program(m, BEFORE)->binary->inst_count;
+    c->fuel = ASSAY_MAX(c->fuel,
+                        (FIRST_FUEL + 4 * size) * (1 + needs_whole_group(m) * group_size(m) / 256));
+    const trial *trials[2];
+    bool is_first = !c->seed_count;
+    for (uint32_t i = 0, count = c->worlds.count; i < count && !m->over; i++)
+        judge_replay(m, i, trials);
+
+    while (!m->judged && may_go_on(m, PATIENCE * budget, PATIENT_ATTEMPTS * effort) &&
+           (is_first || m->attempts < 8))
+        if (c->seed_count % 4 != 3 || !judge_pursue(m, false)) try_seed(m);
+    while (c->seed_count < FEWEST_SEEDS * effort && may_go_on(m, PATIENCE / 8 * budget, UINT32_MAX))
+        try_seed(m);
+    while (is_first && may_go_on(m, budget / 3, attempts / 3)) try_seed(m);
+
+    /* However costly its runs, a module gets some for its comparisons: AFTER may have new ones. */
+    uint64_t each = m->spent / ASSAY_MAX(m->attempts, 1), share = is_first ? budget : budget / 8;
+    uint64_t limit =
+        m->spent + ASSAY_MAX(share, ASSAY_MIN((is_first ? 16 : 3) * each * effort, 16 * share));
+    uint32_t most = m->attempts + attempts / (is_first ? 2 : 8);
+    while (may_go_on(m, limit, most) && judge_pursue(m, false)) continue;
+
+    for (uint32_t turn = 0; is_first && may_go_on(m, budget, attempts); turn++) {
+        if (judge_pursue(m, false) || (turn % 3 && judge_pursue(m, true))) continue;
+        if (turn % 8 == 0 && is_closed(m)) break;
+        try_seed(m);
+    }
+}

@@ -1,0 +1,329 @@
+/* Changes an input so that a comparison comes out another way.
+ *
+ * The comparison's taint names the inputs that may have fed it. One of them is moved by the amount
+ * that the operands are apart, which settles copies, sums and masks. If that misses, the two runs
+ * give a slope, and the secant method takes over. Every run on the way is judged like any other. */
+#include "interp/float_math.h"
+#include "match.h"
+
+#include <math.h>
+
+enum { MOST_TRIES = 3, TRY_SHIFT = 8, MOST_GOALS = 4096, STEPS = 3, MOST_CANDIDATES = 64 };
+
+static const uint8_t targets[] = {EQUAL, JUST_LESS, JUST_GREATER};
+
+static uint64_t site_of(const interp_comparison *c) { return assay_pair(c->inst, c->part); }
+
+/* The relation that shows that the target was met. */
+static unsigned witness(const interp_comparison *c, unsigned target) {
+    return c->mode != AS_FLOAT || target == EQUAL ? target : target == JUST_LESS ? LESS : GREATER;
+}
+
+static bool is_at_boundary(const interp_comparison *c) {
+    return c->relation & (EQUAL | JUST_LESS | JUST_GREATER);
+}
+
+static void add_goals(match *m, goal g, uint64_t context) {
+    const interp_comparison *c = g.comparison;
+    for (uint32_t i = 0; i < (c->is_case ? 1 : ASSAY_COUNT(targets)); i++) {
+        g.relation = targets[i];
+        if (c->relation & witness(c, g.relation) || m->goals.goals.count >= MOST_GOALS) continue;
+        /* One goal for each way that the comparisons before it stood at their boundaries. */
+        uint64_t key = assay_hash(context, site_of(c) * 4 + i) | 1ull << 63;
+        uint64_t *count = assay_map_at(m->scratch, &m->sides[g.side].seen, key & ~1ull);
+        if ((*count)++ < MOST_TRIES) assay_push(m->scratch, &m->goals.goals, g);
+    }
+}
+
+void judge_note_comparisons(match *m, uint32_t world_index, const trial *const trials[2]) {
+    for (unsigned which = BEFORE; which <= AFTER; which++) {
+        const interp_comparisons *log = &trials[which]->probe.comparisons;
+        uint64_t context = 0;
+        for (uint32_t i = 0; i < log->count; i++) {
+            const interp_comparison *c = &log->items[i];
+            uint64_t *seen = assay_map_at(m->scratch, &m->sides[which].seen, site_of(c));
+            bool repeats = *seen >> 32 == world_index + 1ull;
+            *seen = assay_pair(world_index + 1, (uint32_t)*seen | c->relation);
+            if (repeats) continue;
+            add_goals(m, (goal){c, world_index, which}, context);
+            if (is_at_boundary(c) && !c->is_case)
+                context = assay_hash(context + c->relation, site_of(c));
+        }
+    }
+}
+
+static double real_operand(const interp_comparison *c, uint64_t bits) {
+    if (c->mode == AS_FLOAT) return assay_real_from_bits(bits, c->bits);
+    return c->mode == AS_SIGNED ? (double)interp_signed(bits, c->bits) : (double)bits;
+}
+
+static int64_t integer_gap(const interp_comparison *c, unsigned target) {
+    return interp_signed(c->a - c->b + (target == JUST_LESS) - (target == JUST_GREATER), c->bits);
+}
+
+/* How far a is above where the target wants it. */
+static double gap(const interp_comparison *c, unsigned target) {
+    if (c->mode != AS_FLOAT) return (double)integer_gap(c, target);
+    double b = real_operand(c, c->b), margin = fabs(b) / 16 + 1.0 / 64;
+    return real_operand(c, c->a) - b +
+           (target == JUST_LESS      ? margin
+            : target == JUST_GREATER ? -margin
+                                     : 0);
+}
+
+static assay_place next_word(assay_place place) {
+    assay_place_kind kind = assay_kind_of_place(place);
+    place.index += kind >= ASSAY_PLACE_PUSH && kind <= ASSAY_PLACE_SHADER_RECORD ? 4 : 1;
+    return place;
+}
+
+static unsigned width_of(const assay_input *input) {
+    switch (input->type) {
+    case ASSAY_WORD_LONG_LOW:
+    case ASSAY_WORD_ADDRESS_LOW:
+    case ASSAY_WORD_DOUBLE_LOW: return 64;
+    case ASSAY_WORD_HALVES: return 16;
+    default: return 32;
+    }
+}
+
+static bool is_real(const assay_input *input) {
+    return input->type == ASSAY_WORD_FLOAT || input->type == ASSAY_WORD_HALVES ||
+           input->type == ASSAY_WORD_DOUBLE_LOW;
+}
+
+static uint64_t bits_of(const assay_inputs *inputs, const assay_input *input) {
+    const assay_input *high =
+        width_of(input) == 64 ? assay_inputs_find(inputs, next_word(input->place)) : NULL;
+    return assay_pair(high ? high->bits : 0, input->bits) & interp_ones(width_of(input));
+}
+
+static double number_of(const assay_input *input, uint64_t bits) {
+    return is_real(input) ? assay_real_from_bits(bits, width_of(input))
+                          : (double)interp_signed(bits, width_of(input));
+}
+
+static uint64_t from_number(const assay_input *input, double number) {
+    if (is_real(input)) return assay_real_to_bits(number, width_of(input), 0);
+    return fabs(number) < 0x1p62 ? (uint64_t)(int64_t)rint(number) & interp_ones(width_of(input))
+                                 : 0;
+}
+
+/* A quad's invocations change together, so that they keep taking the same branches. */
+static void assign(const match *m, assay_inputs *inputs, const assay_input *input, uint64_t bits) {
+    if (input->type == ASSAY_WORD_HALVES) bits = (bits & 0xFFFF) * 0x10001;
+    assay_inputs_set(inputs, input->place, input->type, bits);
+    if (width_of(input) == 64)
+        assay_inputs_set(inputs, next_word(input->place), input->type + 1, bits >> 32);
+    if (!judge_entry(m, BEFORE)->has_quads || !interp_is_per_invocation(input->place)) return;
+    for (uint32_t i = 1; i < 4; i++) {
+        assay_input *other = assay_inputs_find(
+            inputs, (assay_place){input->place.space,
+                                  input->place.index ^ assay_invocation_index(i, 0, 0)});
+        if (other) other->bits = bits;
+    }
+}
+
+typedef struct attempt {
+    match *m;
+    goal g;
+    const assay_inputs *from;
+    bool met;
+} attempt;
+
+/* The goal's comparison as it came out in these inputs, or NULL if no defined run reached it. */
+static const interp_comparison *outcome_in(attempt *a, assay_inputs *inputs) {
+    const trial *trials[2];
+    judge_try(a->m, inputs, trials);
+    const trial *t = trials[a->g.side];
+    for (uint32_t i = 0; t && i < t->probe.comparisons.count; i++) {
+        const interp_comparison *c = &t->probe.comparisons.items[i];
+        if (site_of(c) != site_of(a->g.comparison)) continue;
+        a->met = c->relation & witness(c, a->g.relation);
+        /* The code behind the comparison may want other inputs mended. */
+        if (a->met && !trials[AFTER] && !a->m->over) judge_try_and_repair(a->m, inputs, trials);
+        return c;
+    }
+    return NULL;
+}
+
+static const interp_comparison *outcome_with(attempt *a, const assay_input *input, uint64_t bits) {
+    assay_inputs *inputs = assay_inputs_copy(a->m->judge->arena, a->from);
+    assign(a->m, inputs, input, bits);
+    return outcome_in(a, inputs);
+}
+
+static uint64_t odd_inverse(uint64_t odd) {
+    uint64_t inverse = odd;
+    for (int i = 0; i < 5; i++) inverse *= 2 - odd * inverse;
+    return inverse;
+}
+
+static bool is_done(const attempt *a) { return a->met || a->m->over; }
+
+static void move_integer(attempt *a, const assay_input *input) {
+    const interp_comparison *c = a->g.comparison, *next;
+    uint64_t start = bits_of(a->from, input), apart = integer_gap(c, a->g.relation),
+             ones = interp_ones(c->bits);
+    bool feeds_b = (start & ones) == c->b && (start & ones) != c->a;
+    /* Where the operand is a field of the input, that field moves. */
+    unsigned shift = 0;
+    for (unsigned at = 1;
+         c->a > 1 && (start & 0xFF) != (c->a & 0xFF) && at < width_of(input) && !shift; at++)
+        if ((start >> at & interp_ones(64 - __builtin_clzll(c->a))) == c->a) shift = at;
+    outcome_with(a, input, feeds_b ? start + apart : start - (apart << shift));
+    for (shift = 0; shift < 32 && !is_done(a); shift += 8) {
+        next = outcome_with(a, input, start + (1ull << shift));
+        if (!next || is_done(a)) return;
+        int64_t slope = interp_signed(integer_gap(next, a->g.relation) - apart, c->bits);
+        if (!slope && start >> 8 == 0 && c->a) return;
+        if (!slope) continue;
+        unsigned twos = __builtin_ctzll(slope);
+        uint64_t steps = slope != -1 && (int64_t)apart % slope == 0
+                             ? (uint64_t)((int64_t)apart / slope)
+                             : ((int64_t)apart >> twos) * odd_inverse(slope >> twos);
+        outcome_with(a, input, start - (steps << shift));
+        return;
+    }
+}
+
+static void move_number(attempt *a, const assay_input *input) {
+    const interp_comparison *c = a->g.comparison;
+    uint64_t start = bits_of(a->from, input);
+    double x = number_of(input, start), y = gap(c, a->g.relation);
+    bool feeds_b = start == c->b && start != c->a;
+    double next_x = feeds_b ? x + y : x - y;
+    if (!is_real(input) && fabs(next_x - x) < 1) next_x = x + 1;
+    for (uint32_t step = 0; step < STEPS && isfinite(next_x) && !is_done(a); step++) {
+        uint64_t bits = from_number(input, next_x);
+        const interp_comparison *next = outcome_with(a, input, bits);
+        double next_y = next ? gap(next, a->g.relation) : y;
+        if (next_y == y) return;
+        next_x = number_of(input, bits);
+        double root = next_x - next_y * (next_x - x) / (next_y - y);
+        x = next_x, y = next_y, next_x = root;
+    }
+}
+
+/* Two 32-bit inputs may be the halves of a 64-bit operand. */
+static void replace_halves(attempt *a, const assay_input *candidates, uint32_t count) {
+    const interp_comparison *c = a->g.comparison;
+    uint64_t wanted = c->a - integer_gap(c, a->g.relation);
+    assay_inputs *inputs = assay_inputs_copy(a->m->judge->arena, a->from);
+    bool has_low = false;
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_low = !has_low && candidates[i].bits == (uint32_t)c->a;
+        has_low |= is_low;
+        if (is_low || candidates[i].bits == c->a >> 32)
+            assign(a->m, inputs, &candidates[i], is_low ? wanted : wanted >> 32);
+    }
+    if (has_low) outcome_in(a, inputs);
+}
+
+static void draw_again(attempt *a) {
+    static const uint8_t styles[] = {ASSAY_STYLE_SIGNED, ASSAY_STYLE_TINY, ASSAY_STYLE_WILD,
+                                     ASSAY_STYLE_EXACT};
+    assay_inputs *inputs = assay_inputs_copy(a->m->judge->arena, a->from), other = *inputs;
+    other.seed = assay_random(&a->m->corpus->random);
+    other.style = styles[other.seed >> 62];
+    assay_foreach (assay_input, input, &inputs->values) {
+        if (assay_kind_of_place(input->place) > ASSAY_PLACE_DISPATCH &&
+            assay_kind_of_place(input->place) != ASSAY_PLACE_BUFFER_SIZE &&
+            judge_may_influence(a->m, input, a->g.comparison->taint, UINT32_MAX))
+            input->bits = assay_inputs_generate(&other, input->place, input->type);
+    }
+    outcome_in(a, inputs);
+}
+
+static bool is_high_half(const assay_input *input) {
+    return input->type == ASSAY_WORD_LONG_HIGH || input->type == ASSAY_WORD_DOUBLE_HIGH ||
+           input->type == ASSAY_WORD_ADDRESS_HIGH;
+}
+
+static void solve(match *m, goal g) {
+    const interp_comparison *c = g.comparison;
+    attempt a = {m, g, m->corpus->worlds.items[g.world].inputs};
+    assay_input candidates[MOST_CANDIDATES];
+    uint32_t count = 0, chosen = 0, best = 0;
+    m->spent += a.from->values.count / 4 + 1;
+    assay_foreach (assay_input, input, &a.from->values) {
+        if (count == MOST_CANDIDATES || is_high_half(input) ||
+            !judge_may_influence(m, input, c->taint, c->invocation))
+            continue;
+        /* An input that equals an operand is likely to be that operand; of two, the later one
+         * disturbs less of what came before. */
+        uint64_t bits = bits_of(a.from, input);
+        uint32_t score = (bits == c->a   ? 3
+                          : bits == c->b ? 2
+                                         : 0)
+                             << 16 |
+                         (is_real(input) == (c->mode == AS_FLOAT)) << 15 |
+                         (assay_random(&m->corpus->random) & 0x7FFF);
+        if (score >= best) best = score, chosen = count;
+        candidates[count++] = *input;
+    }
+    if (!count) return;
+    const assay_input *input = &candidates[chosen];
+    if (c->bits == 64 && c->mode != AS_FLOAT && width_of(input) == 32)
+        replace_halves(&a, candidates, count);
+    if (is_done(&a)) return;
+    if (input->type == ASSAY_WORD_BOOL)
+        outcome_with(&a, input, !input->bits);
+    else if (c->mode != AS_FLOAT && !is_real(input))
+        move_integer(&a, input);
+    else
+        move_number(&a, input);
+    if (!is_done(&a) && count > 1) draw_again(&a);
+}
+
+/* False if some pair of the chain has tried the same. */
+static bool is_first_attempt(match *m, goal g) {
+    const interp_comparison *c = g.comparison;
+    uint64_t key = assay_hash(assay_hash(assay_hash(c->a + 1, c->b), c->taint),
+                              assay_pair(g.world, g.relation)) >>
+                   1;
+    return !(*assay_map_at(m->judge->arena, &m->corpus->attempted, key))++;
+}
+
+/* Whether the relation is one that the comparison has never had, and is still worth a try. A new
+ * boundary matters less than a new outcome, and waits for spare time. */
+static bool is_urgent(match *m, goal g) {
+    const interp_comparison *c = g.comparison;
+    uint64_t *seen = assay_map_at(m->scratch, &m->sides[g.side].seen, site_of(c));
+    unsigned slot = g.relation == EQUAL       ? 0
+                    : g.relation == JUST_LESS ? 1
+                                              : 2,
+             shift = TRY_SHIFT + 4 * slot;
+    unsigned outcome = slot == 0 ? EQUAL : slot == 1 ? LESS : GREATER;
+    if (*seen & outcome || (*seen >> shift & 15) >= MOST_TRIES ||
+        (c->mode == AS_FLOAT && slot == 0 && !c->tests_equality))
+        return false;
+    if (slot && c->mode == AS_UNSIGNED &&
+        (c->tests_equality ? *seen & (LESS | GREATER) : slot == 1 && !c->b))
+        return false;
+    *seen += 1u << shift;
+    return true;
+}
+
+bool judge_pursue(match *m, bool spare) {
+    goal_queue *queue = spare ? &m->spare_goals : &m->goals;
+    while (queue->next < queue->goals.count) {
+        goal *first = &queue->goals.items[queue->next++], g = *first;
+        if (spare) {
+            /* The newest goals lie deepest, so they come first every other time. */
+            uint64_t random = assay_random(&m->corpus->random),
+                     waiting = queue->goals.count - queue->next + 1;
+            goal *other = first + (random & 1 ? waiting - 1 - (random >> 8) % ASSAY_MIN(waiting, 4)
+                                              : (random >> 8) % waiting);
+            g = *other;
+            *other = *first;
+        } else if (!is_urgent(m, g)) {
+            assay_push(m->scratch, &m->spare_goals.goals, g);
+            continue;
+        }
+        if (!is_first_attempt(m, g)) continue;
+        solve(m, g);
+        return true;
+    }
+    return false;
+}
