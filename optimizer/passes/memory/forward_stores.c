@@ -5,7 +5,7 @@
 #include <assay/unstable/alias.h>
 #include <assay/unstable/pass.h>
 
-enum { MAX_SCALARS = 1 << 16 };
+enum { MAX_SCALARS = 1 << 16, MAX_UPDATE_LENGTH = 8 };
 
 /* A buffer may drop a store: one out of range under robust access, or a helper invocation's. */
 static bool store_takes_effect(const assay_module *m, const assay_place *place) {
@@ -13,7 +13,21 @@ static bool store_takes_effect(const assay_module *m, const assay_place *place) 
            (place->in_bounds && !assay_has_stage(m, SpvExecutionModelFragment));
 }
 
-static const assay_access *find_source(const assay_memory *memory, const assay_access *access) {
+/* As in `x += y`. If the earlier store was dropped, so is this one, and the value is never seen. */
+static bool is_only_stored_back(assay_memory *memory, const assay_access *load) {
+    const assay_inst *value = load->inst;
+    for (unsigned i = 0; i < MAX_UPDATE_LENGTH; i++) {
+        const assay_use *use = assay_sole_use(memory->module, value->id);
+        if (!use) return false;
+        value = use->user;
+        if (value->opcode == SpvOpStore)
+            return assay_place_of(memory, assay_word(value, 0)) == load->place;
+        if (!value->id || assay_effects(memory->module, value)) return false;
+    }
+    return false;
+}
+
+static const assay_access *find_source(assay_memory *memory, const assay_access *access) {
     const assay_module *m = memory->module;
     const assay_place *place = access->place;
     assay_scan scan = assay_scan_between(memory, place, 0, access->position);
@@ -21,7 +35,7 @@ static const assay_access *find_source(const assay_memory *memory, const assay_a
         if (earlier->place && earlier->value && assay_place_covers(earlier->place, place) &&
             assay_dominates(earlier->inst->block, access->inst->block) &&
             assay_steps_are_literal(m, place, earlier->place->depth)) {
-            if (earlier->writes && access->reads && !store_takes_effect(m, earlier->place))
+            if (earlier->writes && access->reads && !store_takes_effect(m, earlier->place) && !is_only_stored_back(memory, access))
                 return NULL;
             return assay_may_write_between(memory, place, earlier->inst, access->inst) ? NULL
                                                                                        : earlier;
