@@ -59,6 +59,7 @@ assay_block *assay_add_block(assay_module *m, assay_func *f, assay_block *after)
 void assay_move_block(assay_module *m, assay_block *block, assay_block *after) {
     if (block == after || block->previous == after) return;
     assay_touch(m, block);
+    after->func->contents |= block->func->contents;
     assay_unlink_block(block);
     link_block(block, after->func, after);
     assay_touch(m, block);

@@ -11,6 +11,24 @@ static inline void assay_touch(assay_module *m, const assay_block *block) {
     if (block) block->func->changed_at = m->edits;
 }
 
+static inline unsigned assay_contents_of(const assay_module *m, const assay_inst *inst) {
+    const assay_inst *type = assay_def(m, assay_type(inst));
+    bool is_vector = type && (type->opcode == SpvOpTypeVector || type->opcode == SpvOpTypeMatrix);
+    unsigned contents = is_vector ? ASSAY_HAS_VECTORS : 0;
+    switch (inst->opcode) {
+    case SpvOpAccessChain:
+    case SpvOpInBoundsAccessChain:
+    case SpvOpPtrAccessChain:
+    case SpvOpInBoundsPtrAccessChain: return ASSAY_HAS_CHAINS;
+    case SpvOpLoad: return contents | ASSAY_HAS_LOADS;
+    case SpvOpPhi: return contents | ASSAY_HAS_PHIS;
+    case SpvOpCompositeExtract: return contents | ASSAY_HAS_EXTRACTS;
+    case SpvOpBranchConditional:
+    case SpvOpSwitch: return ASSAY_HAS_CHOICES;
+    default: return contents;
+    }
+}
+
 void assay_forget_traits(assay_module *m, assay_id id);
 
 static inline void assay_link_use(assay_module *m, assay_use *use) {

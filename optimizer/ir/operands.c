@@ -155,6 +155,7 @@ void assay_set_operand(assay_module *m, assay_inst *inst, uint32_t index, uint32
 
 void assay_set_type(assay_module *m, assay_inst *inst, assay_id type) {
     set_use(m, &inst->type, type);
+    if (inst->block) inst->block->func->contents |= assay_contents_of(m, inst);
 }
 
 void assay_rewrite(assay_module *m, assay_inst *inst, uint32_t opcode, const uint32_t *words,
@@ -175,6 +176,7 @@ void assay_rewrite(assay_module *m, assay_inst *inst, uint32_t opcode, const uin
         put_type(m, inst, assay_type(inst));
     }
     for (uint32_t i = 0; i < count; i++) put_operand(m, inst, i, operands.kinds[i], words[i]);
+    if (inst->block) inst->block->func->contents |= assay_contents_of(m, inst);
     end_change(m, inst);
 }
 

@@ -15,6 +15,7 @@ void assay_detach(assay_module *m, assay_inst *inst) {
     } else if (inst->home != ASSAY_AS_LABEL) {
         if (inst->home == ASSAY_GLOBALS) assay_table_remove(m, inst);
         if (inst->records) assay_hand_over_records(&inst->records, inst->block, inst->next);
+        if (inst->block) inst->block->func->removals++;
         assay_list *list = list_of(m, inst);
         *(inst->previous ? &inst->previous->next : &list->first) = inst->next;
         *(inst->next ? &inst->next->previous : &list->last) = inst->previous;
@@ -32,6 +33,10 @@ static void attach(assay_module *m, assay_inst *inst, assay_block *block, assay_
     *(inst->previous ? &inst->previous->next : &list->first) = inst;
     *(next ? &next->previous : &list->last) = inst;
     if (home == ASSAY_GLOBALS) assay_table_insert(m, inst);
+    if (block) {
+        block->func->placements++;
+        block->func->contents |= assay_contents_of(m, inst);
+    }
     if (block && !next && block->trailing_records)
         assay_hand_over_records(&block->trailing_records, block, inst);
     assay_touch(m, block);
@@ -76,6 +81,7 @@ void assay_append_global(assay_module *m, assay_inst *inst, assay_home section) 
 void assay_move_tail(assay_module *m, assay_inst *first, assay_block *block) {
     assay_list *from = &first->block->insts, *to = &block->insts;
     assay_touch(m, first->block);
+    block->func->contents |= first->block->func->contents;
     for (assay_inst *inst = first; inst; inst = inst->next) {
         inst->block = block;
         for (assay_inst *record = inst->records; record; record = record->next)

@@ -3,7 +3,9 @@
 #include <assay/unstable/pipeline.h>
 
 typedef struct planned_step {
-    const char *pass, *text;
+    const char *pass;
+    unsigned only_with;
+    const char *text;
 } planned_step;
 
 static const planned_step opening[] = {
@@ -13,27 +15,33 @@ static const planned_step opening[] = {
 };
 
 static const planned_step clean_up[] = {
-    {"simplify-cfg"},    {"scalar-replacement"}, {"ssa-rewrite"},      {"combine-access-chains"},
-    {"value-numbering"}, {"simplify"},           {"combine-swizzles"}, {"eliminate-dead-code"},
+    {"simplify-cfg"},
+    {"scalar-replacement"},
+    {"ssa-rewrite"},
+    {"combine-access-chains", ASSAY_HAS_CHAINS},
+    {"value-numbering"},
+    {"simplify"},
+    {"combine-swizzles", ASSAY_HAS_VECTORS},
+    {"eliminate-dead-code"},
 };
 
 static const planned_step specialists[] = {
-    {"ccp"},
-    {"narrow-loads"},
-    {"merge-loads"},
-    {"forward-stores"},
-    {"merge-stores"},
+    {"ccp", ASSAY_HAS_PHIS},
+    {"narrow-loads", ASSAY_HAS_LOADS | ASSAY_HAS_EXTRACTS},
+    {"merge-loads", ASSAY_HAS_LOADS | ASSAY_HAS_CHAINS},
+    {"forward-stores", ASSAY_HAS_LOADS},
+    {"merge-stores", ASSAY_HAS_CHAINS},
     {"eliminate-dead-stores"},
     {"eliminate-unread-variables"},
     {"private-to-local"},
     {"copy-propagate-arrays"},
     {"eliminate-dead-array-elements"},
-    {"vector-dce", "no-growth"},
+    {"vector-dce", ASSAY_HAS_VECTORS, "no-growth"},
     {"loop-invariant-code-motion"},
     {"loop-unroll"},
-    {"hoist-common-code"},
-    {"sink-common-code"},
-    {"if-conversion"},
+    {"hoist-common-code", ASSAY_HAS_CHOICES},
+    {"sink-common-code", ASSAY_HAS_CHOICES},
+    {"if-conversion", ASSAY_HAS_CHOICES},
     {"eliminate-dead-functions"},
 };
 
@@ -44,7 +52,9 @@ static const planned_step closing[] = {
 static void add_steps(assay_pipeline *pipeline, const planned_step *steps, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const assay_pass *pass = assay_find_pass(steps[i].pass);
-        if (pass) assay_pipeline_add_pass(pipeline, pass, steps[i].text);
+        if (!pass) continue;
+        assay_pipeline_add_pass(pipeline, pass, steps[i].text);
+        assay_last(&pipeline->steps).only_with = steps[i].only_with;
     }
 }
 

@@ -22,10 +22,13 @@ static unsigned verify_flags(const assay_options *options) {
     return options->before_legalization ? ASSAY_VERIFY_BEFORE_LEGALIZATION : 0;
 }
 
-static void call_pass(runner *r, const assay_pass *pass, assay_run *run, uint64_t settled_at) {
+static void call_pass(runner *r, const assay_step *step, assay_run *run, uint64_t settled_at) {
+    const assay_pass *pass = step->pass;
     assay_mark empty = assay_arena_mark(r->scratch);
     assay_foreach_func (f, r->m) {
         if (!f->entry || (pass->run_on_function && f->changed_at < settled_at)) continue;
+        if (step->only_with & ~f->contents) continue;
+        assay_pack_if_scattered(f);
         if (pass->needs & ~f->valid) assay_require(f, pass->needs);
         if (!pass->run_on_function) continue;
         pass->run_on_function(run, f);
@@ -56,7 +59,9 @@ static void audit(runner *r, const assay_pass *pass) {
 static bool run_step(runner *r, const assay_step *step) {
     assay_module *m = r->m;
     const assay_pass *pass = step->pass;
-    uint64_t key = assay_hash((uintptr_t)pass, (uint64_t)(uintptr_t)step->argument << 17) >> 1;
+    uint64_t key =
+        assay_hash((uintptr_t)pass, (uint64_t)(uintptr_t)step->argument << 17 | step->only_with) >>
+        1;
     uint64_t *settled_at = assay_map_at(r->arena, &r->settled_at, key);
     if (*settled_at > m->edits) return true;
 
@@ -64,7 +69,7 @@ static bool run_step(runner *r, const assay_step *step) {
     assay_step_report report = {step, ++r->steps_run, m->edits, 0};
     if (observer && observer->before) observer->before(observer->user, m, &report);
     assay_run run = {m, r->scratch, &r->pipeline->options, step->argument, 0};
-    call_pass(r, pass, &run, *settled_at);
+    call_pass(r, step, &run, *settled_at);
     if (m->edits != report.edits_before) {
         drop_analyses(m, pass, report.edits_before);
         if (r->pipeline->options.validate_after_all) audit(r, pass);

@@ -5,8 +5,8 @@
  * out of or continues a live one. */
 #include "passes/core/repair.h"
 
-/* The low bit of an instruction's scratch. A variable's other bits index its last store. */
-enum { LIVE = 1 };
+/* The low bits of an instruction's scratch. A variable's other bits index its last store. */
+enum { LIVE = 1, PASSED = 2, STORE_SHIFT = 2 };
 
 typedef struct local_store {
     assay_inst *inst;
@@ -18,13 +18,16 @@ typedef struct marker {
     assay_arena *scratch;
     assay_func *f;
     assay_insts waiting;
+    uint32_t unmarked;
+    bool saw_undef;
     ASSAY_VEC(local_store) stores;
 } marker;
 
 static inline void mark(marker *k, assay_inst *inst) {
     if (inst->scratch & LIVE) return;
     inst->scratch |= LIVE;
-    assay_push(k->scratch, &k->waiting, inst);
+    k->unmarked--;
+    if (inst->scratch & PASSED) assay_push(k->scratch, &k->waiting, inst);
 }
 
 /* A construct is live when its header's terminator is. */
@@ -68,17 +71,22 @@ static void follow(marker *k, assay_inst *inst) {
             mark_edge_from(k, def->block);
     }
     if (inst->opcode != SpvOpVariable) return;
-    for (uint32_t i = inst->scratch >> 1; i; i = k->stores.items[i - 1].earlier)
+    for (uint32_t i = inst->scratch >> STORE_SHIFT; i; i = k->stores.items[i - 1].earlier)
         mark(k, k->stores.items[i - 1].inst);
 }
 
 static void consider(marker *k, assay_inst *inst) {
     inst->scratch = 0;
+    k->unmarked++;
+    k->saw_undef |= inst->opcode == SpvOpUndef;
     if ((inst->opcode >= SpvOpBranch && inst->opcode <= SpvOpSwitch) ||
         inst->opcode == SpvOpUnreachable) {
         /* A loop that cannot end must not fall into the OpUnreachable after it. */
         if (assay_is_loop_header(inst->block) && !assay_merge_block(inst->block)->reachable)
             mark(k, inst);
+        /* A plain branch goes only with its construct. */
+        else if (!inst->block->merge && inst->count < 2)
+            k->unmarked--;
         return;
     }
     unsigned effects = assay_effects(k->m, inst);
@@ -87,8 +95,8 @@ static void consider(marker *k, assay_inst *inst) {
                           !(effects & ASSAY_ORDERED);
     assay_inst *root = is_plain_store ? assay_pointer_root(k->m, assay_word(inst, 0)) : NULL;
     if (root && root->opcode == SpvOpVariable && root->block) {
-        assay_push(k->scratch, &k->stores, (local_store){inst, root->scratch >> 1});
-        root->scratch = k->stores.count << 1;
+        assay_push(k->scratch, &k->stores, (local_store){inst, root->scratch >> STORE_SHIFT});
+        root->scratch = k->stores.count << STORE_SHIFT;
     } else {
         mark(k, inst);
     }
@@ -126,8 +134,15 @@ static void run_on_function(assay_run *run, assay_func *f) {
         for (assay_inst *inst = (*block)->insts.first; inst; inst = inst->next) consider(&k, inst);
     }
     mark_own_branches(&k, 0, f->placed.count);
-    while (k.waiting.count) follow(&k, assay_pop(&k.waiting));
-    sweep(k.m, f);
+    /* One sweep from the end, in memory order, settles all but what loops carry back. */
+    for (uint32_t i = f->placed.count; i-- > 0;) {
+        for (assay_inst *inst = f->placed.items[i]->insts.last; inst; inst = inst->previous) {
+            inst->scratch |= PASSED;
+            if (inst->scratch & LIVE) follow(&k, inst);
+            while (k.waiting.count) follow(&k, assay_pop(&k.waiting));
+        }
+    }
+    if (k.unmarked || k.saw_undef) sweep(k.m, f);
 }
 
 const assay_pass assay_pass_eliminate_dead_code = {

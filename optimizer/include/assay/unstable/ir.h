@@ -114,6 +114,16 @@ struct assay_block {
     assay_loop *loop;
 };
 
+/* Sorts of instruction that a function may contain. */
+enum {
+    ASSAY_HAS_VECTORS = 1 << 0, /* a vector or matrix result */
+    ASSAY_HAS_CHAINS = 1 << 1,
+    ASSAY_HAS_LOADS = 1 << 2,
+    ASSAY_HAS_PHIS = 1 << 3,
+    ASSAY_HAS_CHOICES = 1 << 4, /* a conditional branch or a switch */
+    ASSAY_HAS_EXTRACTS = 1 << 5
+};
+
 struct assay_func {
     assay_id id;
     uint32_t scratch;
@@ -122,7 +132,9 @@ struct assay_func {
     assay_block *entry, *last; /* NULL for a declaration */
     assay_func *previous, *next;
     assay_module *module;
-    uint64_t changed_at; /* the module's `edits` after the last one here */
+    uint64_t changed_at;          /* the module's `edits` after the last one here */
+    unsigned contents;            /* ASSAY_HAS_...: all that it has, and perhaps some that it had */
+    int64_t placements, removals; /* of instructions, since it was last packed */
 
     unsigned valid; /* analyses */
     /* ASSAY_CFG: reverse post-order in which each construct is contiguous, from its header up to
@@ -174,6 +186,8 @@ struct assay_module {
  * checked. Refuses a wrong layout; assay_verify checks the rest. */
 assay_module *assay_module_load(assay_arena *arena, const assay_binary *binary);
 assay_module *assay_module_create(assay_arena *arena, uint32_t version);
+/* Between passes only: may move every block and instruction of the function. */
+void assay_pack_if_scattered(assay_func *f);
 /* Keeps the ids, unless that would pass `max_id_bound` (0: the universal limit). */
 assay_words assay_module_write(assay_arena *arena, const assay_module *m, uint32_t max_id_bound);
 

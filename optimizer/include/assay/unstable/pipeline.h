@@ -11,6 +11,7 @@ typedef struct assay_step {
     const void *argument;
     /* On the last step of a group that runs until it changes nothing: the group's length. */
     uint32_t repeats;
+    unsigned only_with; /* ASSAY_HAS_...: a function that lacks any of these is skipped */
 } assay_step;
 
 typedef struct assay_pipeline {
