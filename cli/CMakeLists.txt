@@ -23,7 +23,7 @@ string(JOIN "" command_list ${commands})
 file(CONFIGURE OUTPUT generated/command_list.h CONTENT "${command_list}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(REMOVE_ITEM sources ${portable} ${CMAKE_CURRENT_SOURCE_DIR}/assay_opt.c ${CMAKE_CURRENT_SOURCE_DIR}/pending/unjudged.in.c)
+list(REMOVE_ITEM sources ${portable} ${CMAKE_CURRENT_SOURCE_DIR}/assay_opt.c)
 add_executable(assay ${sources})
 target_include_directories(assay PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(assay PRIVATE _XOPEN_SOURCE=700)
@@ -32,7 +32,3 @@ target_link_libraries(assay PRIVATE assay-cli-portable assay-fuzz)
 target_link_options(assay PRIVATE
   "SHELL:-Wl,--whole-archive $<TARGET_FILE:assay-optimizer> $<TARGET_FILE:assay-spirv> -Wl,--no-whole-archive")
 set_target_properties(assay PROPERTIES ENABLE_EXPORTS ON)
-
-add_library(assay-pending STATIC pending/unjudged.in.c)
-target_link_libraries(assay-pending PRIVATE assay-oracle)
-target_link_libraries(assay PRIVATE -Wl,--start-group $<TARGET_FILE:assay-oracle> $<TARGET_FILE:assay-interp> $<TARGET_FILE:assay-optimizer> $<TARGET_FILE:assay-spirv> -Wl,--end-group assay-pending)

@@ -25,7 +25,8 @@ class Tutorial(CommandTest):
             source = self.read("divide.c").decode()
             if block.startswith("static void replace_by_shift"):
                 self.write("divide.c",
-                           re.sub(r"static void replace_by_shift.*?\n}\n", block, source,                                               count=1, flags=re.S))
+                           re.sub(r"static void replace_by_shift.*?\n}\n", block, source,
+                                  count=1, flags=re.S))
             elif language == "c":
                 self.assertIn(block, source)
             for command, status in re.findall(r"^\$ (.*?)(?:  # status (\d+))?$", block, re.M):
