@@ -30,6 +30,13 @@ static bool is_top_level(const assay_loop *loop, const assay_block *block) {
            (block->header == loop->header && block->loop == loop && !block->merge);
 }
 
+static bool only_continues_or_breaks(const assay_loop_shape *shape, const assay_block *block) {
+    assay_foreach_successor (target, block)
+        if (target->word != shape->loop->continue_target->id && target->word != shape->merge->id)
+            return false;
+    return is_top_level(shape->loop, block);
+}
+
 bool assay_find_loop_shape(assay_run *run, const assay_loop *loop, assay_loop_shape *shape) {
     assay_block *header = loop->header;
     *shape = (assay_loop_shape){run, loop, .header = header, .latch = loop->latch,
@@ -58,8 +65,9 @@ bool assay_find_loop_shape(assay_run *run, const assay_loop *loop, assay_loop_sh
         }
     }
     sources = branches_to(run, loop->continue_target);
-    shape->has_linear_body = loop->continue_target == header ||
-                             (sources.count == 1 && is_top_level(loop, sources.items[0]));
+    shape->has_linear_body =
+        loop->continue_target == header ||
+        (sources.count == 1 && only_continues_or_breaks(shape, sources.items[0]));
     /* Once it is moved out of the header, any other branch would need a merge instruction. */
     return shape->exits.count && (header_leaves || assay_terminator(header)->opcode == SpvOpBranch);
 }

@@ -8,8 +8,8 @@ enum {
     MAX_UNHINTED_TRIPS = 32,
     MAX_UNROLLED_SIZE = 1 << 18,
     MAX_IDS_FOR_GROWTH = 1 << 21,
-    /* The merge instruction, three branches and three labels. */
-    LOOP_OVERHEAD = 7,
+    /* The merge instruction, two branches and two labels. */
+    LOOP_OVERHEAD = 5,
     SELECTION_OVERHEAD = 6
 };
 
@@ -134,6 +134,7 @@ static bool is_converted_counter(const assay_counters *counters, const assay_ins
 static bool unrolls_no_larger(const assay_counters *counters, uint32_t trips) {
     const assay_loop_shape *shape = counters->shape;
     uint64_t before = shape->exits.count > 1 ? 0 : LOOP_OVERHEAD, after = 0, bits = 0;
+    if (shape->test != shape->latch) before += 2; /* the label and branch of the body */
     for (uint32_t i = shape->header->order; i < shape->loop->end; i++) {
         const assay_block *block = shape->header->func->placed.items[i];
         uint32_t copies = trips + (i <= shape->test->order);
