@@ -44,7 +44,7 @@ static bool is_root(marker *k, assay_inst *inst) {
     if (k->kept && assay_bit(k->kept, inst->origin)) return true;
     if (assay_is_debug_info(inst)) return true;
     if (inst->opcode == SpvOpFunction)
-        return assay_traits(m, inst->id) & ASSAY_TRAIT_LINKAGE && inst->block->func->entry;
+        return assay_traits(m, inst->id) & ASSAY_TRAIT_LINKAGE && assay_func_of(m, inst->id)->entry;
     if (inst->home == ASSAY_IMPORTS) return false;
     if (inst->home == ASSAY_GLOBALS && inst->id)
         return inst->opcode != SpvOpVariable && assay_traits(m, inst->id) & ASSAY_TRAIT_BUILT_IN &&
@@ -82,7 +82,8 @@ static assay_insts find_dead(assay_arena *arena, assay_module *m, const uint64_t
         if (assay_type(inst)) mark(&k, assay_def(m, assay_type(inst)));
         assay_foreach_id_operand (use, inst)
             if (use->use_class != ASSAY_USE_NOTE) mark(&k, assay_def(m, use->word));
-        if (inst->opcode == SpvOpFunction) assay_walk_func(inst->block->func, mark_in_function, &k);
+        if (inst->opcode == SpvOpFunction)
+            assay_walk_func(assay_func_of(m, inst->id), mark_in_function, &k);
         if (is_unobservable_variable(inst)) mark_stores_into(&k, inst);
     }
     assay_walk_insts(m, collect_dead, &k);

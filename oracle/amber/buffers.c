@@ -21,7 +21,7 @@ uint64_t assay_store_bits(const assay_store *store, size_t offset) {
     return bits;
 }
 
-static void put_scalar(assay_store *store, size_t index, uint64_t bits) {
+void assay_store_put(assay_store *store, size_t index, uint64_t bits) {
     uint8_t *bytes = store->bytes + assay_item_offset(&store->format, index);
     for (unsigned i = 0; i < store->format.width / 8; i++) bytes[i] = (uint8_t)(bits >> 8 * i);
 }
@@ -154,7 +154,7 @@ static void read_values(amber_parser *p, assay_store *store, double items, bool 
     }
     double per_item = store->format.rows * store->format.columns;
     allocate(p, store, fmax(items, ceil(values.count / per_item)));
-    for (uint32_t i = 0; i < values.count; i++) put_scalar(store, i, values.items[i]);
+    for (uint32_t i = 0; i < values.count; i++) assay_store_put(store, i, values.items[i]);
 }
 
 static void read_file(amber_parser *p, assay_store *store, double items) {
@@ -179,7 +179,7 @@ static void read_file(amber_parser *p, assay_store *store, double items) {
 static void fill_series(assay_store *store, amber_value value, amber_value step) {
     bool is_float = store->format.scalar_class == ASSAY_SCALAR_FLOAT;
     for (size_t i = 0, count = assay_store_scalars(store); i < count; i++) {
-        put_scalar(store, i, value.bits);
+        assay_store_put(store, i, value.bits);
         value.real += step.real;
         value.bits = is_float && step.real != 0
                          ? assay_real_to_bits(value.real, store->format.width, SpvFPRoundingModeRTE)

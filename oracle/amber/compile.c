@@ -91,11 +91,20 @@ static void compile(void *argument) {
 }
 
 const char *assay_amber_compile(assay_arena *arena, amber_shader *shader) {
-    compilation c = {arena, shader};
-    assay_status status = assay_try(arena->context, compile, &c);
-    if (status == ASSAY_OK) return NULL;
-    const char *error = assay_context_error(arena->context);
-    if (c.compiler_missing) return assay_format(arena, "%s; it comes with glslang", error);
+    /* Without TARGET_ENV, the conformance suite gives the version outside the script. The lowest
+     * that works stands in for it. */
+    static const uint32_t guesses[] = {0x10000, 0x10300, 0x10400, 0x10500, 0x10600};
+    uint32_t given = shader->version;
+    const char *error = NULL;
+    assay_status status = ASSAY_BAD_INPUT;
+    for (size_t i = 0; i < (given ? 1 : ASSAY_COUNT(guesses)) && status == ASSAY_BAD_INPUT; i++) {
+        compilation c = {arena, shader};
+        shader->version = given ? given : guesses[i];
+        status = assay_try(arena->context, compile, &c);
+        if (status == ASSAY_OK) return NULL;
+        if (!error) error = assay_format(arena, "%s", assay_context_error(arena->context));
+        if (c.compiler_missing) return assay_format(arena, "%s; it comes with glslang", error);
+    }
     assay_fail(arena->context, status, "shader '%.80s' of line %u: %s", shader->name, shader->line,
                error);
 }

@@ -45,7 +45,7 @@ static void parse_shader(amber_parser *p) {
     while (!assay_amber_accept(p, languages[shader->language]))
         if (shader->language++ == AMBER_HEX)
             assay_amber_fail(p, "expected GLSL, HLSL, SPIRV-ASM or SPIRV-HEX");
-    shader->version = assay_amber_accept(p, "TARGET_ENV") ? target_version(p) : 0x10000;
+    shader->version = assay_amber_accept(p, "TARGET_ENV") ? target_version(p) : 0;
     if (assay_amber_accept(p, "VIRTUAL_FILE")) {
         shader->source = assay_amber_reference(p, "virtual file");
     } else if (assay_amber_accept(p, "FILE")) {

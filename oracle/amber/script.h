@@ -11,7 +11,7 @@ typedef struct amber_shader {
     amber_language language;
     bool is_inline;
     uint32_t line;    /* of its SHADER command */
-    uint32_t version; /* of SPIR-V, as in a module's header */
+    uint32_t version; /* of SPIR-V, as in a module's header; 0 if not given */
     const assay_binary *module;
 } amber_shader;
 
@@ -124,7 +124,7 @@ void assay_amber_parse_image(amber_parser *p);
 size_t assay_item_offset(const assay_item_format *format, size_t index);
 size_t assay_store_scalars(const assay_store *store);
 uint64_t assay_store_bits(const assay_store *store, size_t offset);
-double assay_scalar_real(const assay_item_format *format, uint64_t bits);
+void assay_store_put(assay_store *store, size_t index, uint64_t bits);
 
 void assay_amber_parse_pipeline(amber_parser *p, bool derived);
 

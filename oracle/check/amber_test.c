@@ -1,7 +1,91 @@
+/* A finding as an AmberScript test, which its reader can run without Assay. */
 #include "internal.h"
+#include <assay/unstable/amber.h>
+
+enum { FUEL = 1 << 24, MOST_EXPECTATIONS = 32, FLOAT_SLACK_ULPS = 1 << 13 };
+
+static assay_outcome run_entry(assay_arena *arena, const assay_binary *module, const char *name,
+                               assay_inputs *inputs) {
+    assay_program *program = assay_program_decode(arena, module, NULL);
+    for (uint32_t i = 0; i < assay_program_entry_count(program); i++) {
+        const assay_program_entry *entry = assay_program_entry_at(program, i);
+        if (entry->model == SpvExecutionModelGLCompute && !strcmp(entry->name, name))
+            return assay_program_run(program, arena, &(assay_request){i, inputs, .fuel = FUEL});
+    }
+    return (assay_outcome){ASSAY_RUN_UNSUPPORTED};
+}
+
+/* What a run leaves in a word of a buffer: a write, or what was there. */
+static assay_value final_word(const assay_outcome *outcome, const assay_store *store,
+                              assay_place place) {
+    const assay_value *written = assay_outcome_find(outcome, place);
+    if (written) return *written;
+    assay_value value = {place};
+    memcpy(&value.bits, store->bytes + place.index, sizeof value.bits);
+    return value;
+}
+
+static void expect_word(assay_arena *arena, assay_text *out, const assay_store *store,
+                        assay_value right, assay_value wrong) {
+    const char *start =
+        assay_format(arena, "EXPECT %s IDX %u", store->name, (uint32_t)right.place.index);
+    const char *text = assay_word_text(arena, right.type, right.bits);
+    /* A device may round otherwise, so a float gets a range of bits that leaves out the wrong one.
+     */
+    uint32_t gap = right.bits > wrong.bits ? right.bits - wrong.bits : wrong.bits - right.bits;
+    uint32_t slack =
+        ASSAY_MIN(ASSAY_MIN(gap ? gap / 2 : UINT32_MAX, FLOAT_SLACK_ULPS), right.bits & 0x7FFFFFFF);
+    if (right.type == ASSAY_WORD_FLOAT && slack && right.bits + slack > right.bits)
+        assay_text_printf(arena, out, "%s GE %u # near %s\n%s LE %u\n", start, right.bits - slack,
+                          text, start, right.bits + slack);
+    else
+        assay_text_printf(arena, out, "%s EQ %u # %s\n", start, right.bits, text);
+}
+
+/* Only the words that tell the two apart. Returns how many. */
+static uint32_t expect_differences(assay_arena *arena, assay_text *out, const assay_job *job,
+                                   const assay_outcome outcomes[2]) {
+    uint32_t count = 0;
+    for (unsigned side = 0; side < 2; side++) {
+        for (uint32_t i = 0; i < outcomes[side].value_count && count < MOST_EXPECTATIONS; i++) {
+            assay_place place = outcomes[side].values[i].place;
+            const assay_store *store = assay_job_store_at(job, place);
+            if (!store || (side && assay_outcome_find(&outcomes[0], place))) continue;
+            assay_value right = final_word(&outcomes[0], store, place);
+            assay_value wrong = final_word(&outcomes[1], store, place);
+            bool after_ends = outcomes[1].status == ASSAY_RUN_DONE;
+            if (right.undefined || (after_ends && !wrong.undefined && right.bits == wrong.bits))
+                continue;
+            expect_word(arena, out, store, right, wrong);
+            count++;
+        }
+    }
+    return count;
+}
 
 const char *assay_finding_amber(assay_arena *arena, const assay_finding *finding,
                                 const assay_binary *module) {
-    (void)arena, (void)finding, (void)module;
-    return NULL;
+    const assay_difference *difference = &finding->difference;
+    if (finding->kind != ASSAY_FINDING_DIFFERENCE ||
+        difference->kind == ASSAY_DIFFERENCE_INTERFACE ||
+        difference->model != SpvExecutionModelGLCompute || !*difference->entry ||
+        strpbrk(difference->entry, " \t\r\n\f\v#\\"))
+        return NULL;
+    assay_inputs *inputs = assay_inputs_create(arena, 0, ASSAY_STYLE_ZERO);
+    for (const assay_input *in = difference->inputs;
+         in != difference->inputs + difference->input_count; in++)
+        assay_inputs_set(inputs, in->place, in->type, in->bits);
+    inputs = assay_inputs_for_device(arena, inputs);
+    assay_outcome outcomes[2];
+    outcomes[0] = run_entry(arena, finding->before, difference->entry, inputs);
+    outcomes[1] = run_entry(arena, finding->after, difference->entry, inputs);
+
+    /* BEFORE's buffers, since AFTER may use fewer. */
+    assay_job job;
+    if (outcomes[0].status != ASSAY_RUN_DONE ||
+        assay_job_from_run(arena, finding->before, difference->entry, inputs, outcomes, 2, &job))
+        return NULL;
+    job.module = module;
+    assay_text script = assay_amber_write(arena, &job);
+    return expect_differences(arena, &script, &job, outcomes) ? script.items : NULL;
 }

@@ -11,7 +11,7 @@ typedef struct command_run {
     assay_text output;
 } command_run;
 
-static const char *replace_all(assay_arena *arena, const char *text, const char *from,
+const char *assay_replace_text(assay_arena *arena, const char *text, const char *from,
                                const char *to) {
     assay_text out = {0};
     for (const char *at; (at = strstr(text, from)); text = at + strlen(from))
@@ -39,11 +39,13 @@ static void run_in_folder(void *user, const char *folder) {
     assay_strings with = run->plan->with;
     const char **argv = ASSAY_NEW_ARRAY(arena, const char *, with.count + 1);
     for (uint32_t i = 0; i < with.count; i++)
-        argv[i] = replace_all(arena, replace_all(arena, with.items[i], "{in}", in), "{out}", out);
+        argv[i] = assay_replace_text(arena, assay_replace_text(arena, with.items[i], "{in}", in),
+                                     "{out}", out);
     uint32_t timeout = assay_plan_timeout(run->plan);
     assay_process_result ran = assay_process_run(arena, argv, timeout);
     /* The folder's name differs from run to run, and reports must not. */
-    const char *said = replace_all(arena, replace_all(arena, ran.output, in, "{in}"), out, "{out}");
+    const char *said =
+        assay_replace_text(arena, assay_replace_text(arena, ran.output, in, "{in}"), out, "{out}");
 
     struct stat status;
     if (ran.ending == ASSAY_TIMED_OUT) {

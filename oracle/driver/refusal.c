@@ -157,6 +157,9 @@ const char *assay_driver_refusal(assay_arena *arena, const assay_driver *driver,
         if (!has_capability(driver, assay_word(capability, 0)))
             return assay_format(arena, "the capability %s is not enabled on the device",
                                 assay_name_of(ASSAY_KIND_Capability, assay_word(capability, 0)));
+    assay_foreach_global (mode, m, ASSAY_MODES)
+        if (assay_word(mode, 1) == SpvExecutionModeSubgroupUniformControlFlowKHR)
+            return "SubgroupUniformControlFlowKHR is not enabled on the device";
     bool has_entry = false;
     assay_foreach_global (entry, m, ASSAY_ENTRY_POINTS)
         has_entry |= assay_word(entry, 0) == SpvExecutionModelGLCompute &&

@@ -56,8 +56,10 @@ static uint64_t texel_index(const access *at) {
         wraps |= interp_signed(position, bits) != (int32_t)position;
         index |= (position & interp_ones(bits)) << shifts[axis];
     }
-    if (!outside && (!wraps || image->sampled)) return at->given ? index & interp_ones(56) : index;
-    if (!at->m->request->robust)
+    if (at->given) outside |= level >= ASSAY_MAX(at->given->samples, 1);
+    if (!outside && (!wraps || image->sampled)) return index;
+    /* Vulkan's texel output validation: a write outside an image has no effect. */
+    if (!at->m->request->robust && !(at->given && at->op->sub == SpvOpImageWrite))
         interp_fault(at->m, at->op, at->lane, ASSAY_RUN_UNDEFINED, "a texel out of range",
                      at->state->taint);
     return UINT64_MAX;
@@ -250,7 +252,8 @@ static uint32_t query(const access *at, uint32_t i) {
     case SpvOpImageQueryLevels:
         return at->given ? 1 : 1 + (parameter(at, IMAGE_LEVELS, ASSAY_WORD_UINT) - 1) % 16;
     case SpvOpImageQuerySamples:
-        return at->given ? 1 : 1u << parameter(at, IMAGE_SAMPLES, ASSAY_WORD_UINT) % 4;
+        return at->given ? ASSAY_MAX(at->given->samples, 1)
+                         : 1u << parameter(at, IMAGE_SAMPLES, ASSAY_WORD_UINT) % 4;
     default: return size_along(at, i, operand(at, at->image->lod, 0));
     }
 }

@@ -221,6 +221,9 @@ static void gather_values(machine *m, assay_arena *arena) {
         size_t size;
         uint8_t *bytes = word->given ? interp_given_bytes(m, word->value.place, &size) : NULL;
         if (bytes) memcpy(bytes, &word->value.bits, size);
+        uint8_t *undefined = bytes ? interp_given_undefined(m, word->value.place) : NULL;
+        for (size_t i = 0; undefined && i < size; i++)
+            undefined[i] = word->value.undefined >> i & 1;
         if (is_observable(m, word)) outcome->values[outcome->value_count++] = word->value;
     }
 }

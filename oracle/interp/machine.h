@@ -174,6 +174,7 @@ void interp_note_atomic(machine *m, const interp_op *op, unsigned lane, memory_w
 uint8_t *interp_given_bytes(const machine *m, assay_place place, size_t *size);
 const assay_image *interp_given_image(const machine *m, uint64_t space);
 const assay_buffer *interp_given_buffer(const machine *m, uint64_t space);
+uint8_t *interp_given_undefined(const machine *m, assay_place place);
 
 /* builtins.c */
 uint32_t interp_read_input(machine *m, unsigned lane, const interp_slot *slot, uint32_t vertex,

@@ -66,9 +66,16 @@ uint8_t *interp_given_bytes(const machine *m, assay_place place, size_t *size) {
     uint64_t x = place.index >> 2 & 0x3FFFFF, y = place.index >> 24 & 0x3FFFF,
              z = place.index >> 42 & 0x3FFF;
     if (!image || x >= image->size[0] || y >= image->size[1] || z >= image->size[2]) return NULL;
+    uint64_t texel = (z * image->size[1] + y) * image->size[0] + x, sample = place.index >> 56;
+    if (sample >= ASSAY_MAX(image->samples, 1)) return NULL;
     *size = 4;
     return (uint8_t *)&image
-        ->texels[4 * ((z * image->size[1] + y) * image->size[0] + x) + place.index % 4];
+        ->texels[4 * (texel * ASSAY_MAX(image->samples, 1) + sample) + place.index % 4];
+}
+
+uint8_t *interp_given_undefined(const machine *m, assay_place place) {
+    const assay_buffer *buffer = interp_given_buffer(m, place.space);
+    return buffer && buffer->undefined ? buffer->undefined + place.index : NULL;
 }
 
 memory_word *interp_shared_word(machine *m, assay_place place, assay_word_type type,
@@ -85,6 +92,8 @@ memory_word *interp_shared_word(machine *m, assay_place place, assay_word_type t
     else if (needs_value)
         word->value.bits = assay_inputs_read(m->inputs, place, type);
     word->value.undefined = 0;
+    const uint8_t *undefined = bytes ? interp_given_undefined(m, place) : NULL;
+    for (size_t i = 0; undefined && i < size; i++) word->value.undefined |= undefined[i] << i;
     word->value.type = type;
     word->taint = interp_taint_of(place);
     return word;

@@ -30,4 +30,8 @@ typedef struct assay_amber_result {
 assay_amber_result assay_amber_run(assay_arena *arena, assay_amber *script,
                                    assay_executor executor);
 
+/* A script that runs a job from assay_job_from_run. Its buffers are named as their stores are, so
+ * that the caller can append expectations. */
+assay_text assay_amber_write(assay_arena *arena, const assay_job *job);
+
 #endif

@@ -61,6 +61,7 @@ typedef struct assay_buffer {
     uint64_t space;
     uint8_t *bytes;
     size_t size;
+    uint8_t *undefined; /* NULL, or 1 for each byte that is */
 } assay_buffer;
 
 /* The same for an image or texel buffer of one level. */
@@ -69,6 +70,7 @@ typedef struct assay_image {
     uint32_t size[3];    /* at least 1 each; layers come after the last dimension */
     uint32_t *texels;    /* four 32-bit floats or integers for each, x fastest */
     bool linear, repeat; /* how it is sampled; else nearest, and clamped to the edge */
+    uint32_t samples;    /* of each texel, which lie together; 0 means 1 */
 } assay_image;
 
 typedef struct assay_request {

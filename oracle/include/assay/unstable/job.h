@@ -3,7 +3,7 @@
 #ifndef ASSAY_JOB_H
 #define ASSAY_JOB_H
 
-#include <assay/unstable/binary.h>
+#include <assay/unstable/interp.h>
 
 typedef enum assay_scalar_class {
     ASSAY_SCALAR_UINT,
@@ -20,6 +20,9 @@ typedef struct assay_item_format {
     uint32_t rows, columns;
     uint32_t column_stride; /* in bytes; an item takes `columns` of them */
 } assay_item_format;
+
+/* A normalized integer gives its code, not the fraction that it stands for. */
+double assay_scalar_real(const assay_item_format *format, uint64_t bits);
 
 typedef struct assay_store {
     const char *name;
@@ -45,6 +48,13 @@ typedef struct assay_attachment {
     size_t offset, size; /* the part of a buffer that is bound */
 } assay_attachment;
 
+/* Of a buffer or the push constants. */
+static inline uint64_t assay_attachment_space(const assay_attachment *a) {
+    return a->kind == ASSAY_ATTACH_PUSH_CONSTANTS
+               ? assay_space(ASSAY_PLACE_PUSH, 0)
+               : assay_binding_space(ASSAY_PLACE_BUFFER, a->set, a->binding, a->element);
+}
+
 typedef struct assay_specialization {
     uint32_t id, size;
     uint64_t bits;
@@ -68,14 +78,27 @@ typedef struct assay_executor {
 /* ---- The reference interpreter ---- */
 
 typedef struct assay_interpreter {
-    const struct assay_hooks *hooks; /* or NULL */
-    const assay_binary *running;     /* set for the hooks' sake */
-    uint64_t fuel;                   /* for each job; 0 is no limit */
-    uint32_t subgroup_size;          /* for jobs that ask for none; 0 is the default */
-    bool robust, lenient;            /* as in assay_request */
+    const assay_hooks *hooks;    /* or NULL */
+    const assay_binary *running; /* set for the hooks' sake */
+    uint64_t fuel;               /* for each job; 0 is no limit */
+    uint32_t subgroup_size;      /* for jobs that ask for none; 0 is the default */
+    bool robust, lenient;        /* as in assay_request */
 } assay_interpreter;
 
 assay_executor assay_interpreter_executor(assay_interpreter *interpreter);
+/* Why a run did not end, and where. */
+const char *assay_outcome_fault(assay_arena *arena, const assay_binary *module,
+                                const assay_outcome *outcome);
+
+/* The same values, but for a dispatch that a device can make: whole workgroups, from the first. */
+assay_inputs *assay_inputs_for_device(assay_arena *arena, const assay_inputs *inputs);
+/* A job that gives a compute entry point what it found in `inputs`, with buffers of 32-bit words
+ * large enough for what the outcomes wrote. Returns NULL, or why there is no such job. */
+const char *assay_job_from_run(assay_arena *arena, const assay_binary *module, const char *entry,
+                               const assay_inputs *inputs, const assay_outcome *outcomes,
+                               uint32_t outcome_count, assay_job *job);
+/* The store that holds this word of a buffer or of the push constants, or NULL. */
+assay_store *assay_job_store_at(const assay_job *job, assay_place place);
 
 /* ---- A Vulkan device, through the loader, which is opened only now. ---- */
 

@@ -15,6 +15,10 @@ typedef struct assay_process_result {
 assay_process_result assay_process_run(assay_arena *arena, const char *const *argv,
                                        uint32_t timeout);
 
+/* Every occurrence, as of {in} in a word of a command. */
+const char *assay_replace_text(assay_arena *arena, const char *text, const char *from,
+                               const char *to);
+
 /* Calls `body` with a new folder under TMPDIR, and removes that and its files however it ends. */
 void assay_with_temporary_folder(assay_arena *arena, void (*body)(void *user, const char *folder),
                                  void *user);

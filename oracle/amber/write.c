@@ -1,0 +1,98 @@
+/* Writes a job as a script that Amber itself can run. */
+#include "script.h"
+
+#include <assay/unstable/text.h>
+#include <inttypes.h>
+
+static const struct {
+    uint32_t capability;
+    const char *feature;
+} features[] = {
+    {SpvCapabilityFloat64, "shaderFloat64"},
+    {SpvCapabilityInt64, "shaderInt64"},
+    {SpvCapabilityInt16, "shaderInt16"},
+    {SpvCapabilityFloat16, "Float16Int8Features.shaderFloat16"},
+    {SpvCapabilityInt8, "Float16Int8Features.shaderInt8"},
+    {SpvCapabilityStorageBuffer16BitAccess, "Storage16BitFeatures.storageBuffer16BitAccess"},
+    {SpvCapabilityUniformAndStorageBuffer16BitAccess,
+     "Storage16BitFeatures.uniformAndStorageBuffer16BitAccess"},
+    {SpvCapabilityStorageBuffer8BitAccess, "Storage8BitFeatures.storageBuffer8BitAccess"},
+    {SpvCapabilityUniformAndStorageBuffer8BitAccess,
+     "Storage8BitFeatures.uniformAndStorageBuffer8BitAccess"},
+    {SpvCapabilityVariablePointers, "VariablePointerFeatures.variablePointers"},
+    {SpvCapabilityVariablePointersStorageBuffer,
+     "VariablePointerFeatures.variablePointersStorageBuffer"},
+    {SpvCapabilityGroupNonUniform, "SubgroupSizeControl.subgroupSizeControl"},
+};
+
+static void write_shader(assay_arena *arena, assay_text *out, const assay_binary *module) {
+    for (uint32_t i = 0; i < module->inst_count && module->insts[i].opcode == SpvOpCapability; i++)
+        for (size_t k = 0; k < ASSAY_COUNT(features); k++)
+            if (features[k].capability == *assay_raw_operands(module, &module->insts[i]))
+                assay_text_printf(arena, out, "DEVICE_FEATURE %s\n", features[k].feature);
+    assay_text text = assay_disassemble(arena, module, ASSAY_DIS_NO_HEADER);
+    unsigned minor = module->version >> 8 & 0xFF;
+    /* Amber ends a shader at the first END anywhere, as in a name or in embedded source. */
+    bool as_hex = strstr(text.items, "END") != NULL;
+    assay_text_printf(arena, out, "\nSHADER compute shader %s TARGET_ENV spv1.%u\n%s",
+                      as_hex ? "SPIRV-HEX" : "SPIRV-ASM", minor, as_hex ? "" : text.items);
+    for (uint32_t i = 0; as_hex && i < module->word_count * 4; i++)
+        assay_text_printf(arena, out, "0x%02x%c", module->words[i / 4] >> i % 4 * 8 & 0xFF,
+                          i % 16 == 15 || i + 1 == module->word_count * 4 ? '\n' : ' ');
+    assay_text_printf(arena, out, "END\n\n");
+}
+
+static void write_buffer(assay_arena *arena, assay_text *out, const assay_store *store) {
+    size_t count = store->size / 4, zeros = 0;
+    while (zeros < store->size && !store->bytes[zeros]) zeros++;
+    assay_text_printf(arena, out, "BUFFER %s DATA_TYPE uint32 ", store->name);
+    if (zeros == store->size) {
+        assay_text_printf(arena, out, "SIZE %zu FILL 0\n", count);
+        return;
+    }
+    assay_text_printf(arena, out, "DATA");
+    for (size_t i = 0; i < count; i++)
+        assay_text_printf(arena, out, "%c%#" PRIx64, i % 8 ? ' ' : '\n',
+                          assay_store_bits(store, 4 * i));
+    assay_text_printf(arena, out, "\nEND\n");
+}
+
+/* Returns the attachment after the last element of this one's binding. */
+static const assay_attachment *write_binding(assay_arena *arena, assay_text *out,
+                                             const assay_attachment *first,
+                                             const assay_attachment *end) {
+    const assay_attachment *next = first + 1;
+    while (next != end && next->element) next++;
+    assay_text_printf(arena, out, "  BIND %s", next - first > 1 ? "BUFFER_ARRAY" : "BUFFER");
+    for (const assay_attachment *a = first; a != next; a++)
+        assay_text_printf(arena, out, " %s", a->store->name);
+    if (first->kind == ASSAY_ATTACH_PUSH_CONSTANTS)
+        assay_text_printf(arena, out, " AS push_constant\n");
+    else
+        assay_text_printf(arena, out, " AS %s DESCRIPTOR_SET %u BINDING %u\n",
+                          first->kind == ASSAY_ATTACH_UNIFORM ? "uniform" : "storage", first->set,
+                          first->binding);
+    return next;
+}
+
+assay_text assay_amber_write(assay_arena *arena, const assay_job *job) {
+    assay_text out = {0};
+    assay_text_printf(arena, &out, "#!amber\n");
+    write_shader(arena, &out, job->module);
+    assay_foreach (assay_attachment, a, &job->attachments) write_buffer(arena, &out, a->store);
+    assay_text_printf(arena, &out, "\nPIPELINE compute pipeline\n  ATTACH shader ENTRY_POINT %s",
+                      job->entry);
+    assay_foreach (assay_specialization, value, &job->specializations)
+        assay_text_printf(arena, &out, " SPECIALIZE %u AS uint%u %" PRIu64, value->id,
+                          8 * value->size, value->bits);
+    assay_text_printf(arena, &out, "\n");
+    if (job->subgroup_size)
+        assay_text_printf(arena, &out, "  SUBGROUP shader\n    REQUIRED_SIZE %u\n  END\n",
+                          job->subgroup_size);
+    const assay_attachment *first = job->attachments.items;
+    for (const assay_attachment *a = first; a && a != first + job->attachments.count;)
+        a = write_binding(arena, &out, a, first + job->attachments.count);
+    assay_text_printf(arena, &out, "END\n\nRUN pipeline %u %u %u\n\n", job->groups[0],
+                      job->groups[1], job->groups[2]);
+    return out;
+}

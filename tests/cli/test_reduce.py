@@ -1,0 +1,55 @@
+"""`assay reduce`."""
+
+import json
+import shlex
+import sys
+
+from support import BUILD, LOAD, SHADERS, CommandTest
+
+PLANTED = ("--load", BUILD / "lib/planted-faults.so")
+BYTECODE = SHADERS / "bytecode.comp.spvasm"
+
+
+class Reduce(CommandTest):
+    def reduce(self, *argv):
+        report = json.loads(self.assay("reduce", "--json", *argv, "-o", "out.spvasm").out)
+        self.assertNotIn(b"OpUndef", self.read("out.spvasm"))
+        return report
+
+    def test_module_passes_and_input_shrink(self):
+        flags = (*PLANTED, "--ssa-rewrite", "--max-as-min", "-O")
+        report = self.reduce(*flags, BYTECODE, "--out", ".")
+        self.assertLessEqual(report["instructions_after"], 10)
+        self.assertEqual(report["flags"], ["--max-as-min"])
+        self.assertIn("'max-as-min'", self.assay("check", *flags, "out.spvasm", status=1).out)
+        self.assay("run", f"{report['folder']}/before.amber")
+        self.assay("run", f"{report['folder']}/after.amber", status=1)
+
+        first = self.read("out.spvasm")
+        self.reduce(*flags, BYTECODE)
+        self.assertEqual(self.read("out.spvasm"), first)
+
+    def test_a_crash_reduces_to_a_defined_module(self):
+        report = self.reduce(*LOAD, "--crash", SHADERS / "prefix_sum.comp.spvasm")
+        self.assertEqual(report["finding"]["kind"], "crash")
+        self.assertLessEqual(report["instructions_after"], 3)
+        self.assay("run", "out.spvasm")
+
+    def test_with_another_optimizer(self):
+        command = self.optimizer("words = array.array('I', (w - 2 if w == 5 << 16 | 130 else w "
+                                 "for w in words))")
+        report = self.reduce("--with", f"{command} {{in}} {{out}}", "in.spvasm")
+        self.assertLess(report["instructions_after"], report["instructions_before"])
+        self.assertIn(b"OpISub", self.read("out.spvasm"))
+
+    def test_with_an_interestingness_command(self):
+        script = "import sys; sys.exit(b'\\x8b\\0\\5\\0' not in open(sys.argv[1], 'rb').read())"
+        command = shlex.join([sys.executable, "-S", "-c", script])
+        self.assertLessEqual(self.reduce("--test", command, BYTECODE)["instructions_after"], 3)
+        self.assertIn(b"OpSMod", self.read("out.spvasm"))
+
+    def test_nothing_to_reduce(self):
+        for flags in [], ["--test", "false"]:
+            done = self.assay("reduce", *flags, "in.spvasm", "-o", "out.spv", status=2)
+            self.assertIn("nothing to reduce", done.err)
+            self.assertFalse((self.folder / "out.spv").exists())
