@@ -83,8 +83,7 @@ static value_shape operand_shape(const plan *p, const operation *op, value_shape
     }
 }
 
-/* Regrouping must not make a constant that overflows or underflows where the original might not. */
-static bool is_tame(const evaluation *e) {
+bool assay_is_tame(const evaluation *e) {
     if (e->result.shape.class != CLASS_FLOAT || e->operation == SpvOpFNegate) return true;
     for (uint32_t i = 0; i < e->result.shape.lanes; i++) {
         double value = assay_float_from_bits(e->result.lanes[i], e->result.shape.width);
@@ -99,7 +98,7 @@ static bool fold_term(plan *p, term *t, const operation *op) {
     if (op->code == NODE_SPLAT)
         for (uint32_t i = 0; i < e.result.shape.lanes; i++)
             e.result.lanes[i] = e.arguments[0]->lanes[0];
-    else if (!assay_evaluate(&e) || !is_tame(&e))
+    else if (!assay_evaluate(&e) || !assay_is_tame(&e))
         return false;
     p->assumed |= e.assumed;
     *t = (term){.is_constant = true, .is_signed = t->is_signed, .value = e.result};

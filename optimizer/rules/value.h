@@ -58,6 +58,8 @@ typedef struct evaluation {
 
 /* The shapes must suit the operation. False if it is unknown, or undefined on these arguments. */
 bool assay_evaluate(evaluation *e);
+/* Regrouping must not make a constant that overflows or underflows where the original might not. */
+bool assay_is_tame(const evaluation *e);
 bool assay_evaluate_integers(evaluation *e);
 bool assay_evaluate_floats(evaluation *e);
 /* Of a vector or matrix as a whole; `in` holds the arguments' lanes. */
