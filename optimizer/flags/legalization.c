@@ -17,8 +17,11 @@ void assay_add_legalization(assay_pipeline *pipeline, const char *value) {
     add_passes(pipeline, "allow-needed-inlining wrap-opkill inline eliminate-dead-functions");
     uint32_t first = pipeline->steps.count;
     add_passes(pipeline, "fix-storage-class private-to-local scalar-replacement ssa-rewrite "
-                         "fix-storage-class simplify simplify-cfg eliminate-dead-code loop-unroll "
-                         "copy-propagate-arrays eliminate-unread-variables");
+                         "fix-storage-class combine-access-chains simplify simplify-cfg "
+                         "eliminate-dead-code loop-unroll copy-propagate-arrays "
+                         "eliminate-unread-variables");
+    assay_pipeline_repeat_from(pipeline, first);
+    add_passes(pipeline, "trace-resources");
     assay_pipeline_repeat_from(pipeline, first);
     add_passes(pipeline, "legalize-multidim-array fix-operands eliminate-dead-code "
                          "eliminate-dead-globals require-legal");

@@ -43,8 +43,26 @@ const assay_pass assay_pass_allow_needed_inlining = {
     .run_on_module = allow_inlining,
 };
 
+static const assay_inst *find_stored_handle(const assay_module *m) {
+    if (assay_has_capability(m, SpvCapabilityKernel) ||
+        assay_has_capability(m, SpvCapabilityBindlessTextureNV))
+        return NULL;
+    assay_foreach_func (f, m)
+        assay_foreach_block (block, f)
+            assay_foreach_inst (inst, block) {
+                if (inst->opcode != SpvOpStore) continue;
+                assay_id type = assay_without_arrays(m, assay_type_of(m, assay_word(inst, 1)));
+                uint32_t opcode = assay_opcode_of(m, type);
+                if (opcode >= SpvOpTypeImage && opcode <= SpvOpTypeSampledImage) return inst;
+            }
+    return NULL;
+}
+
 static void require_legal(assay_run *run) {
     const assay_violation *violation = assay_verify(run->scratch, run->module, 0, 0);
+    assay_violation stored = {"handles", "an image or sampler is still kept in a variable",
+                              find_stored_handle(run->module)};
+    if (!violation && stored.inst) violation = &stored;
     if (violation)
         assay_fail(run->scratch->context, ASSAY_BAD_INPUT, "the module cannot be made legal: %s",
                    assay_violation_text(run->scratch, run->module, violation));
