@@ -85,6 +85,10 @@ static void check_operand(verifier *v, const assay_inst *inst, const assay_use *
         REQUIRE_TYPES(v, is_scalar(type, FAMILY_INT) && type->width == 32,
                       "%s, a scope or memory semantics, is not a 32-bit integer",
                       id_text(v, def->id));
+    REQUIRE_TYPES(v,
+                  use->kind == ASSAY_KIND_IdRef || !v->is_shader || v->before_legalization ||
+                      is_constant_like(v, def->id),
+                  "%s, a scope or memory semantics, is not a constant", id_text(v, def->id));
 }
 
 static void check_phi_inputs(verifier *v, const assay_inst *phi) {

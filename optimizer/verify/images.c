@@ -133,7 +133,8 @@ static void check_access(verifier *v, const assay_inst *inst, unsigned access) {
     /* A cube's storage is addressed by face and layer in one coordinate. */
     bool has_layer = img.is_arrayed && !(access & STORAGE && img.dim == SpvDimCube);
     unsigned family = access & SAMPLED ? FAMILY_FLOAT : FAMILY_INT;
-    if (!v->is_shader || inst->opcode == SpvOpImageSampleExplicitLod) family = FAMILY_NUMBER;
+    if (!v->is_shader || access & STORAGE || inst->opcode == SpvOpImageSampleExplicitLod)
+        family = FAMILY_NUMBER;
     require_operand(v, inst, 1, family, img.plane + has_layer + !!(access & PROJ), MAX_LANES,
                     "coordinate");
     uint32_t at = 2;

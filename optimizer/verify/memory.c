@@ -75,6 +75,9 @@ static void check_alignment(verifier *v, const assay_inst *inst, const id_facts 
                             uint32_t mask_at) {
     bool is_aligned =
         inst->count > mask_at && assay_word(inst, mask_at) & SpvMemoryAccessAlignedMask;
+    uint32_t alignment = is_aligned ? assay_word(inst, mask_at + 1) : 1;
+    REQUIRE(v, alignment && !(alignment & (alignment - 1)), "pointers",
+            "the alignment is no power of two");
     REQUIRE(v, is_aligned || type_word(v, pointer, 0) != SpvStorageClassPhysicalStorageBuffer,
             "pointers", "an access through a physical pointer must state its alignment");
 }

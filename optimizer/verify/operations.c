@@ -78,6 +78,8 @@ static void check_bitcast(verifier *v, const assay_inst *inst) {
         const id_facts *other = is_pointer(to) ? from : to;
         REQUIRE_TYPES(v, is_pointer(other) || other->family & FAMILY_INT,
                       "a pointer casts only to and from pointers and integers");
+        REQUIRE(v, v->addressing != SpvAddressingModelLogical || v->before_legalization, "pointers",
+                "a logical pointer cannot be cast");
         return;
     }
     REQUIRE_TYPES(v, to->family & FAMILY_NUMBER && from->family & FAMILY_NUMBER,

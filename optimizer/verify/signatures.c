@@ -21,6 +21,7 @@ typedef enum demand {
     FLOAT32_X4,
     FLOAT64,
     FLOATS_X3,
+    ACCELERATION_STRUCTURE,
     POINTER,
     SAME,
     SAME_AS_FIRST,
@@ -56,6 +57,7 @@ static const struct {
     [FLOAT32_X4] = {"a vector of four 32-bit floats", FAMILY_FLOAT, 4, 32},
     [FLOAT64] = {"a 64-bit float", FAMILY_FLOAT, 1, 64},
     [FLOATS_X3] = {"a vector of three floats", FAMILY_FLOAT, 3},
+    [ACCELERATION_STRUCTURE] = {"an acceleration structure"},
     [POINTER] = {"a pointer"},
     [SAME] = {"of the result type"},
     [SAME_AS_FIRST] = {"of the first operand's type"},
@@ -70,7 +72,7 @@ static const struct {
 };
 
 /* The result, then each operand that is a plain id: not a scope, not a literal. */
-typedef uint8_t signature[5];
+typedef uint8_t signature[12];
 
 #define UNARY(type)                                                                                \
     { type, SAME }
@@ -261,6 +263,16 @@ static const struct {
     {SpvOpIsHelperInvocationEXT, {BOOL}},
     {SpvOpReadClockKHR, {INTS}},
     {SpvOpReportIntersectionKHR, {BOOL, FLOAT, INT32}},
+    {SpvOpTraceRayKHR,
+     {ANY, ACCELERATION_STRUCTURE, INT32, INT32, INT32, INT32, INT32, FLOATS_X3, FLOAT, FLOATS_X3,
+      FLOAT, POINTER}},
+    {SpvOpRayQueryInitializeKHR,
+     {ANY, POINTER, ACCELERATION_STRUCTURE, INT32, INT32, FLOATS_X3, FLOAT, FLOATS_X3, FLOAT}},
+    {SpvOpRayQueryProceedKHR, {BOOL, POINTER}},
+    {SpvOpRayQueryTerminateKHR, {ANY, POINTER}},
+    {SpvOpRayQueryConfirmIntersectionKHR, {ANY, POINTER}},
+    {SpvOpRayQueryGenerateIntersectionKHR, {ANY, POINTER, FLOAT}},
+    {SpvOpRayQueryGetIntersectionTypeKHR, {INT32, POINTER, INT32}},
     {SpvOpExecuteCallableKHR, {ANY, INT32, POINTER}},
     {SpvOpSetMeshOutputsEXT, {ANY, INT32, INT32}},
     {SpvOpEmitMeshTasksEXT, {ANY, INT32, INT32, INT32, POINTER}},
@@ -361,6 +373,7 @@ static bool meets(const verifier *v, demand wanted, const id_facts *type, const 
     case INT_LANES:
     case FLOAT_LANES: return type->lanes == result->lanes;
     case FLOATS_OF_RESULT: return type->scalar == result->type;
+    case ACCELERATION_STRUCTURE: return type->opcode == SpvOpTypeAccelerationStructureKHR;
     case POINTER: return is_pointer(type);
     case POINTER_TO_SAME:
         /* HLSL compilers interpolate the loaded value. */
@@ -397,6 +410,9 @@ void assay_verify_by_signature(verifier *v, const assay_inst *inst) {
     }
     for (size_t i = 0; i < ASSAY_COUNT(extensions); i++)
         if (extensions[i].opcode == inst->opcode) check(v, inst, extensions[i].demands, 0);
+    if (inst->opcode >= SpvOpRayQueryGetRayTMinKHR &&
+        inst->opcode <= SpvOpRayQueryGetIntersectionWorldToObjectKHR)
+        check(v, inst, (signature){ANY, POINTER, INT32}, 0);
 }
 
 static bool is_square_matrix(const verifier *v, const id_facts *type) {

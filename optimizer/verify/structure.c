@@ -164,8 +164,7 @@ static void walk_blocks(walk *w) {
         node *to = w->successors.items[n->next_successor++];
         w->v->inst = assay_terminator(n->block);
         REQUIRE_STRUCTURE(w, !to->is_entered || to->is_left,
-                          "the back edge to %s does not belong to a loop header there",
-                          name(w, to));
+                          "the back edge to %s does not go to a loop header", name(w, to));
         if (!to->is_entered) enter(w, to);
     }
 }
@@ -207,6 +206,29 @@ static void check_divergence(walk *w, const node *n) {
     if (branch->opcode == SpvOpSwitch) check_case_order(w, n);
 }
 
+/* The walk never gets to these blocks, but a cycle among them needs a loop header all the same. */
+static void check_unreached_cycles(walk *w, uint32_t block_count) {
+    for (node *root = w->nodes; root != w->nodes + block_count; root++) {
+        if (!root->is_entered) assay_push(w->v->scratch, &w->stack, root);
+        while (w->stack.count) {
+            node *n = assay_last(&w->stack);
+            if (n->is_entered || assay_is_loop_header(n->block)) {
+                n->is_entered = n->is_left = true;
+                w->stack.count--;
+                continue;
+            }
+            n->is_entered = true;
+            w->v->inst = assay_terminator(n->block);
+            assay_foreach_successor (target, n->block) {
+                node *to = node_of(w, target->word);
+                REQUIRE_STRUCTURE(w, !to->is_entered || to->is_left,
+                                  "the back edge to %s does not go to a loop header", name(w, to));
+                if (!to->is_entered) assay_push(w->v->scratch, &w->stack, to);
+            }
+        }
+    }
+}
+
 void assay_verify_structure(verifier *v, const assay_func *f, uint32_t block_count) {
     static const construct body = {BODY};
     walk w = {.v = v, .nodes = ASSAY_NEW_ARRAY(v->scratch, node, block_count)};
@@ -215,6 +237,7 @@ void assay_verify_structure(verifier *v, const assay_func *f, uint32_t block_cou
     assay_foreach_block (block, f) node_of(&w, block->id)->block = block;
     w.nodes[0].within = &body;
     walk_blocks(&w);
+    check_unreached_cycles(&w, block_count);
     while (w.postorder.count) {
         const node *n = assay_pop(&w.postorder);
         v->inst = n->block->merge;
