@@ -15,6 +15,9 @@ static void check_member(verifier *v, const assay_inst *inst, uint32_t i) {
 static bool may_decorate(uint32_t decoration, uint32_t opcode) {
     if (opcode == SpvOpDecorationGroup || is_vendor_opcode(opcode)) return true;
     switch (decoration) {
+    case SpvDecorationRelaxedPrecision:
+        return assay_opcode_class(opcode) != ASSAY_CLASS_TYPE_DECLARATION ||
+               opcode == SpvOpTypeStruct;
     case SpvDecorationSpecId: return opcode >= SpvOpSpecConstantTrue && opcode <= SpvOpSpecConstant;
     case SpvDecorationBlock:
     case SpvDecorationBufferBlock:
@@ -57,6 +60,24 @@ static bool may_decorate(uint32_t decoration, uint32_t opcode) {
                opcode == SpvOpShiftLeftLogical || opcode == SpvOpSNegate || opcode == SpvOpExtInst;
     default: return true;
     }
+}
+
+static bool may_decorate_member(uint32_t decoration) {
+    return decoration != SpvDecorationSpecId && decoration != SpvDecorationBlock &&
+           decoration != SpvDecorationBufferBlock && decoration != SpvDecorationArrayStride &&
+           decoration != SpvDecorationBinding && decoration != SpvDecorationDescriptorSet;
+}
+
+/* Older compilers repeat decorations and older validators let them, but no pass should. A pass that
+ * copies decorations may copy such a repeat, so only one beside an original counts. */
+static void check_not_repeated(verifier *v, const assay_inst *added) {
+    uint32_t decoration = assay_word(added, 1);
+    if (decoration == SpvDecorationFuncParamAttr || decoration >= SpvDecorationUserSemantic) return;
+    assay_foreach_note (use, v->m, assay_word(added, 0))
+        REQUIRE(v,
+                !use->user->origin || use->user->opcode != SpvOpDecorate ||
+                    assay_word(use->user, 1) != decoration,
+                "decorations", "the id has this decoration twice");
 }
 
 static void check_global_operands(verifier *v, const assay_inst *inst) {
