@@ -95,11 +95,17 @@ static void check_annotation(verifier *v, const assay_inst *inst) {
         REQUIRE(
             v, may_decorate(assay_word(inst, 1), target), "decorations", "%s cannot decorate an %s",
             assay_name_of(ASSAY_KIND_Decoration, assay_word(inst, 1)), assay_opcode_name(target));
+        if (!inst->origin) check_not_repeated(v, inst);
         break;
     }
-    case SpvOpMemberName:
+    case SpvOpMemberName: check_member(v, inst, 0); break;
     case SpvOpMemberDecorate:
-    case SpvOpMemberDecorateString: check_member(v, inst, 0); break;
+    case SpvOpMemberDecorateString:
+        check_member(v, inst, 0);
+        REQUIRE(v, may_decorate_member(assay_word(inst, 2)), "decorations",
+                "%s cannot decorate a member",
+                assay_name_of(ASSAY_KIND_Decoration, assay_word(inst, 2)));
+        break;
     case SpvOpGroupDecorate:
         require_opcode(v, inst, 0, SpvOpDecorationGroup);
         for (uint32_t i = 1; i < inst->count; i++)
