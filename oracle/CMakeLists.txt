@@ -9,6 +9,6 @@ find_package(Threads REQUIRED)
 # Static where it can be, so that `assay opt` does not wait for it to load.
 find_library(ASSAY_JANSSON NAMES libjansson.a jansson REQUIRED)
 assay_library(assay-oracle ${folders})
-target_link_libraries(assay-oracle PUBLIC assay-interp $<TARGET_NAME_IF_EXISTS:assay-optimizer>
+target_link_libraries(assay-oracle PUBLIC assay-interp assay-optimizer
                                           ${ASSAY_JANSSON} Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(assay-oracle PRIVATE _POSIX_C_SOURCE=200809L)

@@ -30,8 +30,9 @@ const char *assay_finding_signature(assay_arena *arena, const assay_finding *fin
         if (**word == '-' && ((*word)[1] == '-' || (*word)[1] == 'O') && !strchr(*word, '{'))
             assay_text_printf(arena, &text, "-%s", *word + strspn(*word, "-"));
     /* All that tells two faults of another optimizer apart. */
-if (!finding->pass && finding->first_value.before) assay_text_printf(arena, &text, "-%s", assay_opcode_name(finding->first_value.opcode));
-for (char *c = text.items; *c; c++)
+    if (!finding->pass && finding->first_value.before)
+        assay_text_printf(arena, &text, "-%s", assay_opcode_name(finding->first_value.opcode));
+    for (char *c = text.items; *c; c++)
         if (!(*c >= '0' && *c <= '9') && !((*c | 32) >= 'a' && (*c | 32) <= 'z') && *c != '-')
             *c = '_';
     return assay_format(arena, "%.120s", text.items);
@@ -72,24 +73,24 @@ static void add_side(assay_arena *arena, assay_text *text, const char *label,
 }
 
 static void add_inputs(assay_arena *arena, assay_text *text, const assay_difference *difference) {
-    uint32_t shown = 0, left_out = 0;
-    /* What the shader read says more than how it was launched, so that comes first. */
-    for (int launch = 0; launch < 2; launch++) {
-        for (uint32_t i = 0; i < difference->input_count; i++) {
-            const assay_input *input = &difference->inputs[i];
-            assay_place_kind kind = assay_kind_of_place(input->place);
-            if (launch != (kind == ASSAY_PLACE_DISPATCH || kind == ASSAY_PLACE_BUFFER_SIZE))
-                continue;
-            if (shown == MOST_INPUTS) {
-                left_out++;
-                continue;
-            }
-            add_line(arena, text, shown++ ? "" : "input",
+    uint32_t count = 0;
+    assay_text launch = {0};
+    for (uint32_t i = 0; i < difference->input_count; i++) {
+        const assay_input *input = &difference->inputs[i];
+        if (assay_kind_of_place(input->place) == ASSAY_PLACE_DISPATCH) {
+            const char *setting = strchr(assay_place_text(arena, input->place), '=') + 1;
+            if (input->bits)
+                assay_text_printf(arena, &launch, "%s%.*s = %u", launch.count ? ", " : "",
+                                  (int)strcspn(setting, ")"), setting, input->bits);
+        } else if (count++ < MOST_INPUTS) {
+            add_line(arena, text, count > 1 ? "" : "input",
                      assay_format(arena, "%s = %s", assay_place_text(arena, input->place),
                                   assay_word_text(arena, input->type, input->bits)));
         }
     }
-    if (left_out) add_line(arena, text, "", assay_format(arena, "and %u more", left_out));
+    if (count > MOST_INPUTS)
+        add_line(arena, text, "", assay_format(arena, "and %u more", count - MOST_INPUTS));
+    if (launch.count) add_line(arena, text, "dispatch", launch.items);
 }
 
 static void add_difference(assay_arena *arena, assay_text *text, const assay_finding *finding) {

@@ -73,15 +73,34 @@ static const assay_raw_inst *find_first_value(assay_arena *arena, const side *be
             const assay_value *a = &early->words[i], *b = &late->words[i];
             if (a->undefined || (!b->undefined && a->bits == b->bits)) continue;
             const char *word = early->word_count > 1 ? assay_format(arena, " in word %u", i) : "";
-            *out =
-                (assay_excerpt){assay_raw_text(arena, before->binary, early->inst, before->names),
-                                assay_raw_text(arena, after->binary, late->inst, after->names),
-                                assay_format(arena, "%s%s", value_text(arena, a), word),
-                                assay_format(arena, "%s%s", value_text(arena, b), word), early->inst->opcode};
+            *out = (assay_excerpt){
+                assay_raw_text(arena, before->binary, early->inst, before->names),
+                assay_raw_text(arena, after->binary, late->inst, after->names),
+                assay_format(arena, "%s%s", value_text(arena, a), word),
+                assay_format(arena, "%s%s", value_text(arena, b), word), early->inst->opcode};
             return early->inst;
         }
     }
     return NULL;
+}
+
+static const assay_raw_inst *written_value(const assay_binary *binary, const assay_raw_inst *inst) {
+    if (!inst || (inst->opcode != SpvOpStore && inst->opcode != SpvOpReturnValue)) return NULL;
+    return assay_raw_def(binary, assay_raw_operands(binary, inst)[inst->opcode == SpvOpStore]);
+}
+
+/* Where no result that both modules have differs, one that was replaced went straight out. */
+static const assay_raw_inst *find_written_value(assay_arena *arena, const side *before,
+                                                const side *after,
+                                                const assay_difference *difference,
+                                                assay_excerpt *out) {
+    const assay_raw_inst *early = written_value(before->binary, difference->before.inst);
+    const assay_raw_inst *late = written_value(after->binary, difference->after.inst);
+    if (!early || !late || assay_kind_of_place(difference->place) == ASSAY_PLACE_NONE) return NULL;
+    *out = (assay_excerpt){assay_raw_text(arena, before->binary, early, before->names),
+                           assay_raw_text(arena, after->binary, late, after->names),
+                           difference->before.text, difference->after.text, early->opcode};
+    return early;
 }
 
 /* Whether an id means the same in both, as it does unless an optimizer renumbered. */
@@ -191,6 +210,8 @@ void assay_explain(assay_arena *arena, const assay_plan *plan, assay_finding *fi
             first = find_first_value(arena, &before, &after, &finding->first_value);
         }
     }
+    if (!first)
+        first = find_written_value(arena, &before, &after, difference, &finding->first_value);
     finding->source = source_of(arena, before.binary,
                                 edited  ? edited
                                 : first ? first
