@@ -138,6 +138,9 @@ void assay_reduce_finding(assay_arena *arena, assay_plan *plan, assay_check_resu
         finding->difference.kind == ASSAY_DIFFERENCE_INTERFACE)
         s.must_be_defined = is_defined(&s, arena, s.module);
 
+    s.plan.judge.impatient = true;
+    if (!is_interesting(&s, arena, s.module)) s.plan.judge.impatient = false;
+
     /* The passes before the fault have done much of the work, if it survives them running again. */
     if (finding->before &&
         assay_body_instructions(finding->before) < assay_body_instructions(s.module) &&
@@ -149,6 +152,7 @@ void assay_reduce_finding(assay_arena *arena, assay_plan *plan, assay_check_resu
     shrink_input(&s);
 
     s.plan.keeps_steps = plan->keeps_steps;
+    s.plan.judge.impatient = plan->judge.impatient;
     assay_check_result reduced = assay_check(arena, &s.plan, s.module);
     /* Another optimizer need not be deterministic. */
     if (!reduced.finding || !assay_same_finding(finding, reduced.finding)) return;

@@ -115,7 +115,7 @@ static bool repair(match *m, assay_inputs *inputs, const trial *failed, uint32_t
     bool changed = false;
     m->corpus->races += status == ASSAY_RUN_RACE;
     if (status == ASSAY_RUN_OUT_OF_FUEL && !m->judged && m->corpus->fuel < MOST_FUEL &&
-        (step || !failed->probe.fault_taint)) {
+        !m->judge->options.impatient && (step || !failed->probe.fault_taint)) {
         m->corpus->fuel *= 8;
         return true;
     }
@@ -177,10 +177,11 @@ void judge_search(match *m) {
     for (uint32_t i = 0, count = c->worlds.count; i < count && !m->over; i++)
         judge_replay(m, i, trials);
 
-    while (!m->judged && may_go_on(m, PATIENCE * budget, PATIENT_ATTEMPTS * effort) &&
+    uint64_t patience = m->judge->options.impatient ? 8 : PATIENCE;
+    while (!m->judged && may_go_on(m, patience * budget, PATIENT_ATTEMPTS * effort) &&
            (is_first || m->attempts < 8))
         if (c->seed_count % 4 != 3 || !judge_pursue(m, false)) try_seed(m);
-    while (c->seed_count < FEWEST_SEEDS * effort && may_go_on(m, PATIENCE / 8 * budget, UINT32_MAX))
+    while (c->seed_count < FEWEST_SEEDS * effort && may_go_on(m, patience / 8 * budget, UINT32_MAX))
         try_seed(m);
     while (is_first && may_go_on(m, budget / 3, attempts / 3)) try_seed(m);
 

@@ -16,6 +16,8 @@ typedef struct assay_judge_options {
     uint64_t seed;
     uint32_t effort; /* multiplies the work spent on a pair; 0 means 1 */
     bool robust;
+    /* Gives up soon on a module that does not end or is never defined, as a reducer makes many. */
+    bool impatient;
     /* Every run has these values. To replay a finding, pin its inputs. */
     const assay_input *pins;
     uint32_t pin_count;
