@@ -84,6 +84,15 @@ void gen_annotate(gen *g, assay_id value) {
         EMIT(g, annotations, SpvOpDecorate, value, SpvDecorationNoContraction);
 }
 
+void gen_annotate_access(gen *g, uint32_t start, assay_id pointer) {
+    if (!HAS(g, DECORATIONS) || gen_chance(g, 80)) return;
+    bool is_shared = g->scratch &&
+                     gen_info(g, gen_type_of(g, pointer))->storage == g->io.buffer_class &&
+                     !gen_info(g, pointer)->read_only;
+    gen_extend(g, &g->code, start,
+               is_shared ? SpvMemoryAccessVolatileMask : SpvMemoryAccessMaskNone);
+}
+
 void gen_finish_annotations(gen *g) {
     if (!g->group_members.count) return;
     assay_id group = gen_new_id(g);

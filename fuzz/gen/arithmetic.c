@@ -34,6 +34,7 @@ static assay_id binary(gen *g, uint32_t opcode, assay_id type, assay_id operand_
 
 /* The value where its magnitude is below the limit, else 1. That takes care of NaN too. */
 assay_id gen_bounded(gen *g, assay_id value, double limit) {
+    if (gen_info(g, value)->is_small) return value;
     assay_id type = gen_type_of(g, value), magnitude = GLSL(g, type, GLSLstd450FAbs, value);
     assay_id is_small = OP(g, SpvOpFOrdLessThan, shaped_like(g, g->bool_type, type), magnitude,
                            gen_float(g, type, limit));
@@ -231,25 +232,13 @@ static assay_id int_expression(gen *g, assay_id type) {
 
 /* ---- Floats ---- */
 
-static assay_id positive_float(gen *g, assay_id type) {
-    if (gen_chance(g, 40)) return gen_float(g, type, ONE_OF(g, 1, 2, 2, 3, 4, 6, 8) * 0.5);
-    assay_id magnitude = GLSL(g, type, GLSLstd450FAbs, gen_bounded(g, gen_value(g, type), 16));
-    return OP(g, SpvOpFAdd, type, magnitude, gen_float(g, type, 0.5));
-}
-
-static assay_id elementary(gen *g, assay_id type) {
-    if (gen_info(g, type)->width == 64 || gen_chance(g, 25))
-        return GLSL(g, type, ONE_OF(g, GLSLstd450Sqrt, GLSLstd450InverseSqrt),
-                    positive_float(g, type));
-    if (gen_chance(g, 25))
-        return GLSL(g, type, ONE_OF(g, GLSLstd450Log, GLSLstd450Log2), positive_float(g, type));
-    if (gen_chance(g, 30))
-        return GLSL(g, type, GLSLstd450Pow, positive_float(g, type),
-                    gen_float(g, type, (double)gen_below(g, 9) / 2 - 1));
-    return GLSL(g, type,
-                ONE_OF(g, GLSLstd450Sin, GLSLstd450Cos, GLSLstd450Exp, GLSLstd450Exp2,
-                       GLSLstd450Atan, GLSLstd450Tanh, GLSLstd450Radians, GLSLstd450Degrees),
-                gen_bounded(g, gen_value(g, type), 3));
+/* Bits that are forced to be those of a number between 1 and 2, of either sign. */
+static assay_id reinterpreted(gen *g, assay_id type) {
+    if (gen_info(g, type)->width != 32) return conversion(g, type);
+    assay_id words = shaped_like(g, g->uint_type, type);
+    assay_id bits =
+        OP(g, SpvOpBitwiseOr, words, masked(g, words, 0x807fffff), gen_int(g, words, 0x3f800000));
+    return OP(g, SpvOpBitcast, type, bits);
 }
 
 static assay_id float_expression(gen *g, assay_id type) {
@@ -257,10 +246,10 @@ static assay_id float_expression(gen *g, assay_id type) {
     case 0:
     case 1:
         return OP(g, gen_chance(g, 85) ? SpvOpFDiv : ONE_OF(g, SpvOpFMod, SpvOpFRem), type,
-                  gen_value(g, type), positive_float(g, type));
+                  gen_value(g, type), gen_positive_float(g, type));
     case 2:
     case 3: return OP(g, SpvOpFNegate, type, gen_value(g, type));
-    case 4: return conversion(g, type);
+    case 4: return gen_chance(g, 85) ? conversion(g, type) : reinterpreted(g, type);
     case 5:
     case 6:
         return GLSL(g, type,
@@ -277,7 +266,7 @@ static assay_id float_expression(gen *g, assay_id type) {
                     gen_value(g, type), gen_value(g, type));
     case 9: return clamp(g, type, ONE_OF(g, GLSLstd450FClamp, GLSLstd450NClamp), 0);
     case 10:
-    case 11: return HAS(g, ELEMENTARY) ? elementary(g, type) : binary(g, SpvOpFMul, type, type);
+    case 11: return HAS(g, ELEMENTARY) ? gen_elementary(g, type) : binary(g, SpvOpFMul, type, type);
     case 12:
     case 13:
         return HAS(g, VECTORS) ? gen_linear_algebra(g, type) : binary(g, SpvOpFAdd, type, type);

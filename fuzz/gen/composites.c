@@ -123,8 +123,15 @@ static assay_id matrix_type(gen *g, assay_id scalar, uint32_t rows, uint32_t col
     return INTERN(g, SpvOpTypeMatrix, 0, gen_vector_type(g, scalar, rows), columns);
 }
 
+static assay_id matrix_expression(gen *g, assay_id type);
+
+static assay_id factor(gen *g, assay_id type) {
+    bool is_product = gen_kind(g, type) == SpvOpTypeMatrix && g->budget > 0 && gen_chance(g, 30);
+    return is_product ? matrix_expression(g, type) : gen_value(g, type);
+}
+
 static assay_id product(gen *g, uint32_t opcode, assay_id type, assay_id left, assay_id right) {
-    return OP(g, opcode, type, gen_value(g, left), gen_value(g, right));
+    return OP(g, opcode, type, factor(g, left), factor(g, right));
 }
 
 static assay_id matrix_expression(gen *g, assay_id type) {
@@ -146,6 +153,9 @@ assay_id gen_linear_algebra(gen *g, assay_id type) {
     uint32_t lanes = gen_lanes(g, type), inner = 2 + gen_below(g, 3);
     assay_id other = gen_vector_type(g, scalar, inner);
     if (lanes == 1) {
+        if (HAS(g, MATRICES) && gen_chance(g, 15))
+            return GLSL(g, type, GLSLstd450Determinant,
+                        gen_value(g, matrix_type(g, scalar, inner, inner)));
         if (HAS(g, ELEMENTARY) && gen_chance(g, 30))
             return gen_chance(g, 50) ? GLSL(g, type, GLSLstd450Length, gen_value(g, other))
                                      : GLSL(g, type, GLSLstd450Distance, gen_value(g, other),

@@ -310,7 +310,7 @@ static void loop_statement(gen *g) {
     if (shape == ONE_BLOCK) {
         straight_statements(g, 1 + gen_below(g, 4));
     } else {
-        if (gen_chance(g, 20)) straight_statements(g, 1);
+        if (gen_chance(g, 30)) straight_statements(g, 1 + gen_below(g, 3));
         assay_id test =
             shape == TEST_IN_HEADER ? test_counter(g, &counter, read_counter(g, &counter)) : 0;
         EMIT(g, code, SpvOpLoopMerge, merge.label, latch.label, control);
@@ -318,6 +318,7 @@ static void loop_statement(gen *g) {
             gen_join condition = new_join(g);
             jump(g, &condition);
             enter(g, &condition);
+            if (gen_chance(g, 25)) straight_statements(g, 2);
             test = test_counter(g, &counter, read_counter(g, &counter));
         }
         if (test)
@@ -390,10 +391,19 @@ static void random_call(gen *g) {
     if (g->function->cost + callee->cost * g->nesting.trips <= MAX_CALL_COST) gen_call(g, callee);
 }
 
+/* Work for the folder. */
+static void constant_expression(gen *g) {
+    uint32_t usual = g->constant_percent;
+    g->constant_percent = 100;
+    assay_id value = gen_expression(g, gen_any_type(g));
+    g->constant_percent = usual;
+    gen_observe(g, gen_offer(g, value));
+}
+
 static void straight_statements(gen *g, uint32_t count) {
     for (; count > 0; count--) {
         gen_debug_line(g);
-        uint32_t choice = gen_below(g, 20);
+        uint32_t choice = gen_below(g, 22);
         if (choice < 5)
             gen_memory_statement(g);
         else if (choice < 7)
@@ -406,7 +416,9 @@ static void straight_statements(gen *g, uint32_t count) {
             random_call(g);
         else if (choice == 12)
             gen_stage_statement(g);
-        else if (choice < 17 && HAS(g, RULES))
+        else if (choice == 13)
+            constant_expression(g);
+        else if (choice < 18 && HAS(g, RULES))
             gen_rule_statement(g);
         else
             gen_offer(g, gen_expression(g, gen_any_type(g)));

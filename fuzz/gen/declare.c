@@ -222,11 +222,13 @@ assay_id gen_float(gen *g, assay_id type, double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     uint32_t width = gen_info(g, type)->width;
-    if (width == 64) return gen_int(g, type, bits);
-    uint32_t fraction_bits = width == 32 ? 23 : 10, bias = width == 32 ? 127 : 15;
+    uint32_t fraction_bits = width == 64 ? 52 : width == 32 ? 23 : 10;
+    uint32_t bias = (1u << (width - fraction_bits - 2)) - 1;
     uint64_t magnitude = bits << 1 >> (53 - fraction_bits);
     if (value != 0) magnitude -= (uint64_t)(1023 - bias) << fraction_bits;
-    return gen_int(g, type, bits >> 63 << (width - 1) | magnitude);
+    assay_id constant = gen_int(g, type, bits >> 63 << (width - 1) | magnitude);
+    gen_info(g, constant)->is_small = value > -3 && value < 3;
+    return constant;
 }
 
 uint64_t gen_edge_bits(gen *g, uint32_t width) {

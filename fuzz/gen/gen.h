@@ -25,6 +25,7 @@ typedef struct gen_id {
     struct gen_id *older;
     uint32_t depth;
     bool used, read_only;
+    bool is_small;   /* a float constant below 3 in magnitude */
     bool repeatable; /* pure, and defined on its operands in either order */
 } gen_id;
 
@@ -73,7 +74,8 @@ typedef struct gen {
     ASSAY_VEC(gen_function) functions;
 
     struct {
-        assay_id inputs, results, counters, invocation, local_index, shared, position;
+        assay_id inputs, results, results_again, counters, invocation, local_index, shared,
+            position;
         assay_id int_outputs, float_outputs;
         assay_id combined, image, sampler, image_type, sampled_type, storage_image;
         uint32_t buffer_class, group_size, slots, next_int_slot, next_float_slot;
@@ -93,7 +95,7 @@ typedef struct gen {
     uint32_t register_count, expression_depth;
     int32_t budget;
     bool uniform; /* every invocation comes here, together */
-    assay_id invocation, int_sink, float_sink, scratch;
+    assay_id invocation, int_sink, float_sink, scratch, scratch_again;
 } gen;
 
 #define GEN_WORDS(...)                                                                             \
@@ -177,6 +179,10 @@ assay_id gen_rearrange(gen *g, assay_id type);
 assay_id gen_extract(gen *g);
 assay_id gen_linear_algebra(gen *g, assay_id type);
 
+/* glsl.c */
+assay_id gen_positive_float(gen *g, assay_id type);
+assay_id gen_elementary(gen *g, assay_id type);
+
 /* rules.c */
 void gen_rule_statement(gen *g);
 
@@ -204,6 +210,8 @@ void gen_declare_debug_info(gen *g);
 void gen_debug_function(gen *g);
 void gen_debug_scope(gen *g);
 void gen_debug_line(gen *g);
+/* Adds memory operands to the load or store at `start`, now and then. */
+void gen_annotate_access(gen *g, uint32_t start, assay_id pointer);
 void gen_annotate(gen *g, assay_id value);
 void gen_finish_annotations(gen *g);
 

@@ -19,6 +19,14 @@ assay_id gen_global_variable(gen *g, uint32_t storage, assay_id type, assay_id i
     return variable;
 }
 
+/* A Private variable that this function alone uses, and that keeps its value between calls. */
+static void own_private(gen *g, assay_id type) {
+    assay_id variable =
+        gen_offer(g, gen_global_variable(g, SpvStorageClassPrivate, type, gen_constant(g, type)));
+    gen_observe(g, variable);
+    EMIT(g, code, SpvOpStore, variable, gen_value(g, type));
+}
+
 assay_id gen_local(gen *g, assay_id type) {
     if (gen_chance(g, 25)) return gen_offer(g, gen_variable(g, type, gen_constant(g, type)));
     assay_id variable = gen_variable(g, type, ASSAY_NO_ID);
@@ -68,7 +76,8 @@ assay_id gen_scratch_pointer(gen *g) {
     }
     for (uint32_t i = 0; choice <= 4 && i < g->register_count; i++)
         if (g->register_types[i] == type && g->at.registers[i]) return g->at.registers[i];
-    return OP(g, SpvOpAccessChain, type, g->scratch, gen_index_below(g, GEN_SCRATCH));
+    assay_id words = g->scratch_again && gen_chance(g, 50) ? g->scratch_again : g->scratch;
+    return OP(g, SpvOpAccessChain, type, words, gen_index_below(g, ONE_OF(g, 2, 2, GEN_SCRATCH)));
 }
 
 static bool is_pointer(const gen *g, const gen_id *value, uint32_t must_be_writable) {
@@ -103,10 +112,12 @@ static assay_id descend(gen *g, assay_id pointer) {
 }
 
 void gen_memory_statement(gen *g) {
+    if (HAS(g, PRIVATES) && gen_chance(g, 5)) own_private(g, gen_any_type(g));
     bool writes = gen_chance(g, 50);
-    assay_id pointer = g->scratch && gen_chance(g, HAS(g, VARIABLE_POINTERS) ? 40 : 15)
-                           ? gen_scratch_pointer(g)
-                           : gen_find(g, is_pointer, writes);
+    assay_id pointer =
+        g->scratch && gen_chance(g, HAS(g, VARIABLE_POINTERS) || HAS(g, ALIASING) ? 50 : 20)
+            ? gen_scratch_pointer(g)
+            : gen_find(g, is_pointer, writes);
     if (HAS(g, LOCALS) && (!pointer || gen_chance(g, 18))) {
         gen_local(g, gen_any_type(g));
         return;
@@ -115,15 +126,24 @@ void gen_memory_statement(gen *g) {
     pointer = descend(g, pointer);
     assay_id type = gen_pointee(g, pointer);
     if (!writes) {
-        gen_offer(g, OP(g, SpvOpLoad, type, pointer));
+        uint32_t start = g->code.count;
+        assay_id value = OP(g, SpvOpLoad, type, pointer);
+        gen_annotate_access(g, start, pointer);
+        gen_offer(g, value);
         return;
     }
-    assay_id source = gen_chance(g, 12) ? gen_find(g, points_to, type) : ASSAY_NO_ID;
-    if (source && source != pointer && gen_info(g, source)->opcode == SpvOpVariable)
+    assay_id source = gen_chance(g, 15) ? gen_find(g, points_to, type) : ASSAY_NO_ID;
+    if (source && source != pointer && gen_info(g, source)->opcode == SpvOpVariable &&
+        gen_chance(g, 50)) {
         EMIT(g, code, SpvOpCopyMemory, pointer, source);
-    else
-        EMIT(g, code, SpvOpStore, pointer,
-             source ? OP(g, SpvOpLoad, type, source) : gen_value(g, type));
+        return;
+    }
+    assay_id value = source ? OP(g, SpvOpLoad, type, source) : gen_value(g, type);
+    if (gen_scalar_kind(g, type) == SpvOpTypeInt && gen_chance(g, 35))
+        value = OP(g, SpvOpIAdd, type, OP(g, SpvOpLoad, type, pointer), value);
+    uint32_t start = g->code.count;
+    EMIT(g, code, SpvOpStore, pointer, value);
+    gen_annotate_access(g, start, pointer);
 }
 
 void gen_observe_memory(gen *g, const gen_id *since) {

@@ -15,7 +15,7 @@ static void choose_features(gen *g, const assay_gen_options *options) {
     const uint32_t need_floats = BIT(FLOAT16) | BIT(FLOAT64) | BIT(FLOAT_CONTROLS) |
                                  BIT(ELEMENTARY) | BIT(MATRICES) | BIT(IMAGES);
     const uint32_t need_compute =
-        BIT(VARIABLE_POINTERS) | BIT(ATOMICS) | BIT(BARRIERS) | BIT(SUBGROUPS);
+        BIT(ALIASING) | BIT(VARIABLE_POINTERS) | BIT(ATOMICS) | BIT(BARRIERS) | BIT(SUBGROUPS);
     for (uint32_t i = 0; i < ASSAY_FEATURE_COUNT; i++)
         g->features |= (uint32_t)gen_chance(g, common >> i & 1 ? 65 : 30) << i;
     g->features |= options->with | (options->with & need_floats ? BIT(FLOATS) : 0);
@@ -165,7 +165,9 @@ static void write_function(gen *g, gen_function *f, int32_t budget) {
     }
     for (gen_function *callee = g->functions.items; is_entry && g->at.block && callee != f;
          callee++)
-        if (!callee->called && gen_chance(g, 90)) gen_call(g, callee);
+        for (uint32_t n = callee->called ? ONE_OF(g, 0, 0, 1) : ONE_OF(g, 0, 1, 1, 1, 1, 2, 2, 2);
+             n > 0; n--)
+            gen_call(g, callee);
     if (g->at.block) {
         gen_observe_memory(g, is_entry ? gen_info(g, ASSAY_NO_ID) : g->newest_global);
         gen_observe_unused(g, g->newest_global);

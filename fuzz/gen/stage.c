@@ -86,6 +86,12 @@ static void declare_compute(gen *g, assay_id entry) {
         gen_capability(g, SpvCapabilityVariablePointersStorageBuffer);
         decorate(g, gen_pointer_type(g, g->io.buffer_class, uint), SpvDecorationArrayStride, 4);
     }
+    /* Variable pointers must stay within one buffer. */
+    if (HAS(g, ALIASING) && !HAS(g, VARIABLE_POINTERS)) {
+        g->io.results_again = resource(g, g->io.buffer_class, gen_pointee(g, g->io.results), 1);
+        EMIT(g, annotations, SpvOpDecorate, g->io.results, SpvDecorationAliased);
+        EMIT(g, annotations, SpvOpDecorate, g->io.results_again, SpvDecorationAliased);
+    }
     if (HAS(g, ATOMICS)) g->io.counters = storage_buffer(g, gen_array_type(g, uint, 4, 4), 2);
     if (HAS(g, BARRIERS)) {
         g->io.local_index = built_in(g, uint, SpvBuiltInLocalInvocationIndex);
@@ -123,7 +129,7 @@ static void declare_images(gen *g) {
     g->io.image_type =
         INTERN(g, SpvOpTypeImage, 0, g->float_type, SpvDim2D, 0, 0, 0, 1, SpvImageFormatUnknown);
     g->io.sampled_type = INTERN(g, SpvOpTypeSampledImage, 0, g->io.image_type);
-    g->io.combined = resource(g, storage, g->io.sampled_type, 3);
+    g->io.combined = resource(g, storage, gen_array_type(g, g->io.sampled_type, 2, 0), 7);
     g->io.image = resource(g, storage, g->io.image_type, 4);
     g->io.sampler = resource(g, storage, INTERN(g, SpvOpTypeSampler, 0), 5);
     if (g->stage == ASSAY_GEN_COMPUTE)
@@ -165,6 +171,9 @@ void gen_reach_outputs(gen *g, bool is_entry) {
         g->int_sink = member(g, part, 0);
         g->float_sink = HAS(g, FLOATS) ? member(g, part, 1) : ASSAY_NO_ID;
         g->scratch = member(g, part, 2);
+        if (g->io.results_again)
+            g->scratch_again =
+                member(g, element(g, member(g, g->io.results_again, 0), 0, g->invocation), 2);
         return;
     }
     g->int_sink = g->io.int_outputs;
@@ -188,7 +197,7 @@ static assay_id image_statement(gen *g) {
     if (g->io.storage_image && gen_chance(g, 40)) return storage_image_statement(g);
     assay_id vec4 = gen_vector_type(g, g->float_type, 4),
              vec2 = gen_vector_type(g, g->float_type, 2);
-    assay_id sampled = gen_chance(g, 50) ? load(g, g->io.combined)
+    assay_id sampled = gen_chance(g, 50) ? load(g, member(g, g->io.combined, gen_below(g, 2)))
                                          : OP(g, SpvOpSampledImage, g->io.sampled_type,
                                               load(g, g->io.image), load(g, g->io.sampler));
     if (gen_chance(g, 25)) {

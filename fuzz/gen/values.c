@@ -42,7 +42,8 @@ assay_id gen_find_of_type(gen *g, assay_id type) { return gen_find(g, has_type, 
 
 assay_id gen_value(gen *g, assay_id type) {
     if (gen_kind(g, type) == SpvOpTypePointer) return gen_scratch_pointer(g);
-    if (gen_chance(g, type == g->bool_type ? 5 : g->constant_percent)) return gen_constant(g, type);
+    if (gen_chance(g, type == g->bool_type && g->constant_percent < 100 ? 5 : g->constant_percent))
+        return gen_constant(g, type);
     if (gen_chance(g, 20)) {
         uint32_t i = gen_below(g, g->register_count);
         if (i > 0 && g->register_types[i] == type && g->at.registers[i]) return g->at.registers[i];

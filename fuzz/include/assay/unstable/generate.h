@@ -22,6 +22,7 @@
     X(PRIVATES, "privates")                                                                        \
     X(PHIS, "phis")                                                                                \
     X(VARIABLE_POINTERS, "variable-pointers")                                                      \
+    X(ALIASING, "aliasing")                                                                        \
     X(CALLS, "calls")                                                                              \
     X(BRANCHES, "branches")                                                                        \
     X(LOOPS, "loops")                                                                              \
