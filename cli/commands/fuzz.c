@@ -78,6 +78,7 @@ static const char *programs(const cli_args *args, assay_engine which) {
 
 static void load_seeds(const cli_args *args, assay_campaign *campaign) {
     cli_args seeds = *args;
+    seeds.names.count = seeds.values.count = 0; /* every shard takes all the seeds */
     seeds.operands = cli_values(args, "--seeds");
     if (!seeds.operands.count) return;
     cli_strings paths = cli_find_modules(&seeds);
@@ -171,6 +172,12 @@ static int run(const cli_args *args) {
     campaign.programs = programs(args, campaign.engine);
     cli_strings known = cli_values(args, "--known");
     campaign.known = (assay_strings){known.items, known.count};
+    cli_strings merged = cli_values(args, "--merge");
+    campaign.merged = (assay_strings){merged.items, merged.count};
+    if (cli_has(args, "--shard")) {
+        campaign.shard = cli_shard_of(args).number - 1;
+        campaign.shards = cli_shard_of(args).count;
+    }
     load_seeds(args, &campaign);
 
     struct sigaction stop = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
@@ -202,6 +209,8 @@ static const cli_option options[] = {
     {"--size", "N", "about how many instructions a generated module's functions have"},
     {"--random-passes", NULL, "give each module its own list of passes and options"},
     {"--never-fired", NULL, "list the rules that did not fire"},
+    {"--shard", "K/N", "take the Kth of N shares of the modules"},
+    {"--merge", "DIR", "run nothing, but gather these campaigns into --out"},
     {"--engine", "NAME", "builtin (the default), libfuzzer or afl"},
     {"--targets", "DIR", "where the engine's build of the targets is"},
     {NULL},

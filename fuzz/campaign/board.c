@@ -52,6 +52,18 @@ static void hear(void *board, const char *what) {
     board_find(((assay_board *)board)->rewrites, what);
 }
 
+typedef struct checking {
+    assay_arena *arena;
+    const assay_plan *plan;
+    const assay_binary *module;
+    assay_check_result result;
+} checking;
+
+static void check(void *argument) {
+    checking *call = argument;
+    call->result = assay_check(call->arena, call->plan, call->module);
+}
+
 assay_check_result assay_check_case(assay_arena *arena, assay_plan *plan,
                                     const assay_binary *module, assay_board *board) {
     if (!board) return assay_check(arena, plan, module);
@@ -59,12 +71,16 @@ assay_check_result assay_check_case(assay_arena *arena, assay_plan *plan,
     pipeline->options.listener = (assay_rewrite_listener){hear, board};
     assay_plan listening = *plan;
     listening.pipeline = pipeline;
+    checking call = {arena, &listening, module};
+    assay_status status = assay_try(arena->context, check, &call);
+    /* Only now, so that a run that is killed and later repeated counts once. */
     board->runs++;
-    assay_check_result result = assay_check(arena, &listening, module);
+    if (status != ASSAY_OK)
+        assay_fail(arena->context, status, "%s", assay_context_error(arena->context));
     board->valid++;
     board->instructions += module->inst_count;
-    board->conclusive += result.verdict != ASSAY_INCONCLUSIVE;
-    return result;
+    board->conclusive += call.result.verdict != ASSAY_INCONCLUSIVE;
+    return call.result;
 }
 
 void assay_board_submit(assay_arena *arena, assay_board *board, const char *folder,

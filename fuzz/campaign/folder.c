@@ -73,54 +73,83 @@ static void lock(campaign *c) {
 }
 
 /* Returns what is wrong, or NULL. */
-static const char *restore(campaign *c, json_t *state) {
+static const char *unpack_state(assay_arena *arena, json_t *root, campaign_state *state) {
     json_error_t error;
-    int format;
-    if (json_unpack_ex(state, &error, 0, "{si}", "format", &format) != 0)
-        return assay_format(c->arena, "format: %s", error.text);
+    int format, shard, shards;
+    if (json_unpack_ex(root, &error, 0, "{si}", "format", &format) != 0)
+        return assay_format(arena, "format: %s", error.text);
     if (format != ASSAY_CAMPAIGN_FORMAT)
-        return assay_format(c->arena, "has format %d, and this release reads format %d", format,
+        return assay_format(arena, "has format %d, and this release reads format %d", format,
                             ASSAY_CAMPAIGN_FORMAT);
     const char *seed;
+    double seconds;
     json_int_t next, runs, valid, conclusive, instructions;
     json_t *rewrites, *coverage, *item;
-    if (json_unpack_ex(state, &error, 0, "{sssIsFsIsIsIsIsoso}", "seed", &seed, "next", &next,
-                       "seconds", &c->earlier.seconds, "runs", &runs, "valid", &valid, "conclusive",
-                       &conclusive, "instructions", &instructions, "rewrites", &rewrites,
-                       "coverage", &coverage) != 0)
-        return assay_format(c->arena, "%s", error.text);
-    if (!c->options->has_seed) c->seed = strtoull(seed, NULL, 10);
-    assay_board *board = c->board;
-    board->next = c->seed == strtoull(seed, NULL, 10) ? (uint64_t)next : 0;
-    board->runs = (uint64_t)runs;
-    board->valid = (uint64_t)valid;
-    board->conclusive = (uint64_t)conclusive;
-    board->instructions = (uint64_t)instructions;
+    if (json_unpack_ex(root, &error, 0, "{sssisisIsFsIsIsIsIsoso}", "seed", &seed, "shard", &shard,
+                       "shards", &shards, "next", &next, "seconds", &seconds, "runs", &runs,
+                       "valid", &valid, "conclusive", &conclusive, "instructions", &instructions,
+                       "rewrites", &rewrites, "coverage", &coverage) != 0)
+        return assay_format(arena, "%s", error.text);
+    if (shard < 1 || shard > shards) return "shard: must be from 1 to shards";
+    *state = (campaign_state){
+        strtoull(seed, NULL, 10),
+        (uint64_t)next,
+        (uint32_t)shard - 1,
+        (uint32_t)shards,
+        {seconds, (uint64_t)runs, (uint64_t)valid, (uint64_t)conclusive, (uint64_t)instructions}};
     size_t i;
     json_array_foreach (rewrites, i, item) {
-        if (!json_is_string(item)) return "rewrites: expected strings";
-        board_find(board->rewrites, json_string_value(item));
+        if (!json_is_string(item)) return "rewrites: must be strings";
+        assay_push(arena, &state->status.rewrites,
+                   assay_format(arena, "%s", json_string_value(item)));
     }
     json_array_foreach (coverage, i, item) {
-        double seconds;
         int count;
         if (json_unpack_ex(item, &error, 0, "{sFsi}", "seconds", &seconds, "count", &count) != 0)
-            return assay_format(c->arena, "coverage: %s", error.text);
-        assay_push(c->arena, &c->earlier.coverage,
+            return assay_format(arena, "coverage: %s", error.text);
+        assay_push(arena, &state->status.coverage,
                    (assay_coverage_point){seconds, (uint32_t)count});
     }
     return NULL;
 }
 
-static void load_state(campaign *c) {
-    const char *path = campaign_path(c->arena, c, "campaign.json");
-    if (access(path, F_OK) != 0) return;
+bool campaign_read_state(assay_arena *arena, const char *folder, campaign_state *state) {
+    const char *path = assay_format(arena, "%s/campaign.json", folder);
+    if (access(path, F_OK) != 0) return false;
     json_error_t error;
-    json_t *state = json_load_file(path, 0, &error);
-    if (!state) FAIL(c->arena, "%s: line %d: %s", path, error.line, error.text);
-    const char *fault = restore(c, state);
-    json_decref(state);
-    if (fault) FAIL(c->arena, "%s: %s", path, fault);
+    json_t *root = json_load_file(path, 0, &error);
+    if (!root) FAIL(arena, "%s: line %d: %s", path, error.line, error.text);
+    const char *fault = unpack_state(arena, root, state);
+    json_decref(root);
+    if (fault) FAIL(arena, "%s: %s", path, fault);
+    return true;
+}
+
+void campaign_add_totals(campaign *c, const assay_campaign_status *status) {
+    c->earlier.seconds += status->seconds;
+    c->board->runs += status->runs;
+    c->board->valid += status->valid;
+    c->board->conclusive += status->conclusive;
+    c->board->instructions += status->instructions;
+    assay_foreach (const char *const, name, &status->rewrites)
+        board_find(c->board->rewrites, *name);
+}
+
+static void resume(campaign *c) {
+    const assay_campaign *options = c->options;
+    campaign_state state = {.shards = 1};
+    campaign_read_state(c->arena, options->folder, &state);
+    c->seed = options->has_seed ? options->seed : state.seed;
+    c->shard = options->shards ? options->shard : state.shard;
+    c->shards = options->shards ? options->shards : state.shards;
+    if (options->merged.count) {
+        campaign_merge(c);
+        return;
+    }
+    if (c->seed == state.seed && c->shard == state.shard && c->shards == state.shards)
+        c->board->next = state.next;
+    c->earlier.coverage = state.status.coverage;
+    campaign_add_totals(c, &state.status);
 }
 
 void campaign_open(campaign *c) {
@@ -142,8 +171,7 @@ void campaign_open(campaign *c) {
     if (needs_file)
         campaign_write_whole(arena, board, ASSAY_NEW(arena, assay_board), sizeof(assay_board));
     c->board = board_map(arena, board);
-    c->seed = c->options->seed;
-    load_state(c);
+    resume(c);
     if (!c->options->skips_reduction)
         c->unreduced = campaign_list(arena, campaign_path(arena, c, "unreduced"));
 
@@ -177,8 +205,9 @@ void campaign_save(assay_arena *arena, const campaign *c, const assay_campaign_s
         json_array_append_new(
             coverage, json_pack("{sfsi}", "seconds", point->seconds, "count", (int)point->count));
     json_t *state =
-        json_pack("{sisssIsfsIsIsIsIsoso}", "format", ASSAY_CAMPAIGN_FORMAT, "seed",
-                  assay_format(arena, "%llu", (unsigned long long)c->seed), "next",
+        json_pack("{sisssisisIsfsIsIsIsIsoso}", "format", ASSAY_CAMPAIGN_FORMAT, "seed",
+                  assay_format(arena, "%llu", (unsigned long long)c->seed), "shard",
+                  (int)c->shard + 1, "shards", (int)c->shards, "next",
                   (json_int_t)first_unfinished_run(c), "seconds", status->seconds, "runs",
                   (json_int_t)status->runs, "valid", (json_int_t)status->valid, "conclusive",
                   (json_int_t)status->conclusive, "instructions", (json_int_t)status->instructions,

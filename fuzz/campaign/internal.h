@@ -39,6 +39,7 @@ typedef struct campaign {
     assay_arena *arena;
     assay_board *board;
     int lock_file;
+    uint32_t shard, shards;
     uint64_t seed, end;             /* runs are numbered below `end` */
     assay_strings known, unreduced; /* signatures; the latter are left from earlier starts */
     assay_campaign_status earlier;  /* the time and coverage of earlier starts */
@@ -49,11 +50,23 @@ const char *campaign_path(assay_arena *arena, const campaign *c, const char *nam
 /* Sorted; none if the folder does not exist. */
 assay_strings campaign_list(assay_arena *arena, const char *folder);
 void campaign_write_whole(assay_arena *arena, const char *path, const void *bytes, size_t size);
+/* What campaign.json holds. */
+typedef struct campaign_state {
+    uint64_t seed, next;
+    uint32_t shard, shards;
+    assay_campaign_status status;
+} campaign_state;
+/* False if the folder has no such file. */
+bool campaign_read_state(assay_arena *arena, const char *folder, campaign_state *state);
+void campaign_add_totals(campaign *c, const assay_campaign_status *status);
 void campaign_open(campaign *c);
 void campaign_close(campaign *c);
 void campaign_save(assay_arena *arena, const campaign *c, const assay_campaign_status *status);
 bool campaign_knows(const campaign *c, const char *signature);
 int campaign_compare_strings(const void *a, const void *b);
+
+/* merge.c */
+void campaign_merge(campaign *c);
 
 /* worker.c. `mishap` says how the last worker in this slot ended in mid-check, or is NULL. */
 void campaign_work(const campaign *c, uint32_t slot, const char *mishap);

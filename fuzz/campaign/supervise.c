@@ -234,7 +234,8 @@ assay_campaign_status assay_campaign_run(assay_arena *arena, const assay_campaig
     supervisor *s = ASSAY_NEW(arena, supervisor);
     s->c = &c;
     s->began = now();
-    for (uint32_t polls = 0;; polls++) {
+    if (options->merged.count) s->stopped = s->began;
+    for (uint32_t polls = 0; !options->merged.count; polls++) {
         if (polls % POLLS_PER_REPORT == 0) report(s, false);
         double time = now();
         bool has_run_enough = options->engine != ASSAY_BUILT_IN && options->runs &&

@@ -24,7 +24,7 @@ static const assay_binary *base_module(assay_arena *arena, const campaign *c, bo
 /* A function of the seed and the run's number alone, so that a campaign can resume, and finds the
  * same however many workers it has. */
 assay_case campaign_case(assay_arena *arena, const campaign *c, uint64_t run) {
-    uint64_t random = assay_hash(assay_hash(1, c->seed), run);
+    uint64_t random = assay_hash(assay_hash(1, c->seed), run * c->shards + c->shard);
     bool has_seeds = c->options->seeds.count > 0,
          is_seed = has_seeds && assay_random(&random) % 3 == 0;
     assay_case made = {base_module(arena, c, is_seed, &random)};

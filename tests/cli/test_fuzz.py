@@ -79,6 +79,17 @@ class Campaigns(CommandTest):
                            status=1)
         self.assertIn("OpShiftRightArithmetic", report["results"][0]["signature"])
 
+    def test_shards_merge_without_duplicates(self):
+        reports = [self.fuzz(*WRONG, "--no-reduce", "--runs", 12, "--shard", f"{number}/2",
+                             out=f"shard{number}", status=1) for number in (1, 2)]
+        whole = self.fuzz(*WRONG, "--no-reduce", "--runs", 24, out="whole", status=1)
+        self.assertNotEqual(reports[0]["instructions"], reports[1]["instructions"])
+        for _ in range(2):
+            merged = self.fuzz("--merge", "shard1", "--merge", "shard2", "--merge", "shard1",
+                               status=1)
+            self.assertEqual((merged["runs"], merged["instructions"], len(merged["results"])),
+                             (24, whole["instructions"], len(whole["results"])))
+
     def test_ctrl_c_stops_it_cleanly(self):
         process = self.start(until="out/campaign.json")
         self.assertIn("another campaign", self.assay("fuzz", "--out", "out", status=2).err)

@@ -38,7 +38,11 @@ typedef struct assay_campaign {
     assay_engine engine;
     const char *programs; /* the folder that has the engine's build of the targets */
     uint64_t seed;
-    bool has_seed;          /* else that of the folder, or 0 */
+    bool has_seed; /* else that of the folder, or 0 */
+    uint32_t shard,
+        shards; /* takes runs of its own, as number `shard` from 0; 0 shards: as before */
+    assay_strings
+        merged; /* campaigns whose findings and totals the folder takes; nothing then runs */
     uint64_t seconds, runs; /* for this start; 0 sets no limit */
     uint32_t jobs, size;    /* the size of generated modules; 0 leaves it to chance */
     bool stops_at_finding;  /* the first that is not known */

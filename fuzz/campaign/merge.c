@@ -1,0 +1,72 @@
+/* Gathers the findings and totals of several campaigns into one folder. */
+#include "internal.h"
+#include <assay/unstable/finding_folder.h>
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const char *marker_of(assay_arena *arena, const char *folder, const char *signature) {
+    return assay_format(arena, "%s/unreduced/%s", folder, signature);
+}
+
+/* Lower is better. */
+static uint64_t rank(assay_arena *arena, const char *folder, const char *signature) {
+    const char *finding = assay_format(arena, "%s/findings/%s", folder, signature);
+    if (!assay_is_finding_folder(arena, finding)) return UINT64_MAX;
+    bool is_unreduced = access(marker_of(arena, folder, signature), F_OK) == 0;
+    return assay_pair(is_unreduced, assay_finding_load(arena, finding).module->word_count);
+}
+
+static void take_finding(const campaign *c, const char *source, const char *signature) {
+    assay_arena *arena = c->arena;
+    const char *folder = c->options->folder;
+    uint64_t offered = rank(arena, source, signature);
+    if (offered >= rank(arena, folder, signature)) return;
+    const char *from = assay_format(arena, "%s/findings/%s", source, signature);
+    const char *to = assay_format(arena, "%s/findings/%s", folder, signature);
+    const char *draft = campaign_path(arena, c, "findings/.merging");
+    assay_folder_remove(draft);
+    assay_folder_create(arena, draft);
+    assay_strings names = campaign_list(arena, from);
+    for (uint32_t i = 0; i < names.count; i++) {
+        assay_text bytes =
+            assay_file_read(arena, assay_format(arena, "%s/%s", from, names.items[i]));
+        assay_file_write(arena, assay_format(arena, "%s/%s", draft, names.items[i]), bytes.items,
+                         bytes.count);
+    }
+    assay_folder_remove(to);
+    if (rename(draft, to) != 0)
+        assay_fail(arena->context, ASSAY_BAD_INPUT, "%s: %s", to, strerror(errno));
+    if (offered >> 32)
+        assay_file_write(arena, marker_of(arena, folder, signature), "", 0);
+    else
+        unlink(marker_of(arena, folder, signature));
+}
+
+static bool is_superseded(const campaign_state *states, uint32_t count, uint32_t i) {
+    for (uint32_t j = 0; j < count; j++) {
+        const campaign_state *a = &states[i], *b = &states[j];
+        bool is_further =
+            b->status.runs > a->status.runs || (b->status.runs == a->status.runs && j < i);
+        if (a->seed == b->seed && a->shard == b->shard && a->shards == b->shards && is_further)
+            return true;
+    }
+    return false;
+}
+
+void campaign_merge(campaign *c) {
+    assay_arena *arena = c->arena;
+    assay_strings sources = c->options->merged;
+    campaign_state *states = ASSAY_NEW_ARRAY(arena, campaign_state, sources.count);
+    for (uint32_t i = 0; i < sources.count; i++)
+        if (!campaign_read_state(arena, sources.items[i], &states[i]))
+            assay_fail(arena->context, ASSAY_BAD_INPUT,
+                       "%s: is no campaign: it has no campaign.json", sources.items[i]);
+    for (uint32_t i = 0; i < sources.count; i++) {
+        if (!is_superseded(states, sources.count, i)) campaign_add_totals(c, &states[i].status);
+        assay_strings names =
+            campaign_list(arena, assay_format(arena, "%s/findings", sources.items[i]));
+        for (uint32_t n = 0; n < names.count; n++)
+            take_finding(c, sources.items[i], names.items[n]);
+    }
+}
