@@ -1,6 +1,7 @@
 /* Runs our pipeline. After each pass that changed the module, the IR is audited, written and read
  * back, and judged against what came before. At the end the output is judged against the input. */
 #include "internal.h"
+#include <assay/unstable/claims.h>
 #include <assay/unstable/verify.h>
 
 /* The module at one point of the chain. Two take turns, so memory does not grow with the steps. */
@@ -235,6 +236,18 @@ static void account_for_failure(chain *c, assay_status status) {
     }
 }
 
+static void test_analyses(chain *c, stage *s) {
+    if (c->result.finding) return;
+    const assay_options *options = &c->plan->pipeline->options;
+    assay_claims claims = assay_make_claims(c->module_arena, s->binary, options);
+    if (!claims.can_be_wrong) return;
+    const assay_finding *lie =
+        assay_test_claims(c->module_arena, c->judge, subject_of(c, s), s->binary, &claims, options);
+    if (lie)
+        assay_add_finding(c->arena, &c->result, lie->kind, lie->detail, lie->message)->before =
+            keep(c, s->binary);
+}
+
 static void judge_ends(chain *c) {
     assay_binary *output = (assay_binary *)assay_read_output(c->arena, c->plan, &c->result,
                                                              c->output.items, c->output.count * 4u);
@@ -249,6 +262,8 @@ static void judge_ends(chain *c) {
     }
     c->result.output = output;
     judge_stages(c, &c->input, end, &c->changes);
+    test_analyses(c, &c->input);
+    if (c->current != &c->input) test_analyses(c, end);
 }
 
 assay_check_result assay_check_steps(assay_arena *arena, const assay_plan *plan,
