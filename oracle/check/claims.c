@@ -38,6 +38,17 @@ static void claim_dead_channels(maker *k, assay_func *f, const assay_options *op
     }
 }
 
+/* There, several invocations may store one value to an output. Junk would make that a race. */
+static bool shares_outputs(const assay_module *m) {
+    assay_foreach_global (entry, m, ASSAY_ENTRY_POINTS) {
+        uint32_t model = assay_word(entry, 0);
+        if (model == SpvExecutionModelTessellationControl || model == SpvExecutionModelMeshNV ||
+            model == SpvExecutionModelMeshEXT)
+            return true;
+    }
+    return false;
+}
+
 assay_claims assay_make_claims(assay_arena *arena, const assay_binary *binary,
                                const assay_options *options) {
     assay_module *m = assay_module_load(arena, binary);
@@ -46,6 +57,7 @@ assay_claims assay_make_claims(assay_arena *arena, const assay_binary *binary,
                {ASSAY_NEW_ARRAY(arena, uint16_t, binary->id_limit),
                 ASSAY_NEW_ARRAY(arena, const assay_array_refs *, binary->id_limit)}};
     assay_walk_insts(m, claim_references, &k);
+    if (shares_outputs(m)) options = NULL;
     assay_foreach_func (f, m)
         if (f->entry) claim_dead_channels(&k, f, options);
     return k.claims;
