@@ -65,9 +65,12 @@ static void describe_clean(cli_job *job, const assay_check_result *result) {
 /* The file's own name tells a reader which it is; the hash tells apart two of that name. */
 static const char *folder_for(const cli_job *job, const assay_finding *finding) {
     const char *slash = strrchr(job->path, '/'), *name = slash ? slash + 1 : job->path;
+    /* Of a pair or an older finding, the folder has the telling name. */
+    if (slash && (strncmp(name, "before.", 7) == 0 || strncmp(name, "after.", 6) == 0))
+        for (name = slash; name > job->path && name[-1] != '/';) name--;
     return assay_format(job->arena, "%s/findings/%s-%.*s-%06" PRIx64, cli_value(job->args, "--out"),
                         assay_finding_signature(job->arena, finding),
-                        (int)ASSAY_MIN(strcspn(name, "."), 60), name,
+                        (int)ASSAY_MIN(strcspn(name, "./"), 60), name,
                         assay_hash_bytes(0, job->path, strlen(job->path)) >> 40);
 }
 

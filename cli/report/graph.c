@@ -105,7 +105,8 @@ static void put_function(graph *g, assay_id function) {
     }
     put(g->out,
         "<details%s><summary>%%%s <span class=note>%u blocks, %u not reached</span></summary>",
-        missed ? " open" : "", cli_escaped(g->arena, g->names[function]), g->nodes.count, missed);
+        missed || g->nodes.count > 1 ? " open" : "", cli_escaped(g->arena, g->names[function]),
+        g->nodes.count, missed);
     if (g->nodes.count > MOST_BLOCKS) {
         put(g->out, "<p class=note>Too large to draw.</p></details>");
         return;

@@ -173,7 +173,7 @@ assay_text cli_html(assay_arena *arena, const json_t *document) {
         "refX=6 refY=3 markerWidth=7 markerHeight=7 orient=auto><path d=\"M0 0L6 3L0 "
         "6z\"/></marker>"
         "</svg><h1>assay %s</h1><p>%u finding%s, %u refused, %u inconclusive, %u passed. "
-        "<span class=note>A pass is evidence from the inputs tried, not proof. Assay "
+        "<span class=note>Passing is evidence from the inputs tried, not proof. Assay "
         "%s.</span></p>\n",
         command, style, command, counts[CLI_FINDING], counts[CLI_FINDING] == 1 ? "" : "s",
         counts[CLI_BAD_INPUT], counts[CLI_INCONCLUSIVE], counts[CLI_OK], assay_version());

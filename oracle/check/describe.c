@@ -72,8 +72,19 @@ static void add_side(assay_arena *arena, assay_text *text, const char *label,
     add_value(arena, text, label, inst, side->text);
 }
 
+/* Whether both places belong to invocations, and to different ones. */
+static bool of_another_invocation(assay_place input, assay_place output) {
+    assay_place_kind from = assay_kind_of_place(input), to = assay_kind_of_place(output);
+    uint64_t unit = assay_invocation_index(1, 0, 0);
+    return (from == ASSAY_PLACE_INPUT || from == ASSAY_PLACE_BUILTIN_INPUT ||
+            from == ASSAY_PLACE_ARGUMENT) &&
+           (to == ASSAY_PLACE_OUTPUT || to == ASSAY_PLACE_BUILTIN_OUTPUT ||
+            to == ASSAY_PLACE_RESULT) &&
+           input.index / unit != output.index / unit;
+}
+
 static void add_inputs(assay_arena *arena, assay_text *text, const assay_difference *difference) {
-    uint32_t count = 0;
+    uint32_t shown = 0, hidden = 0;
     assay_text launch = {0};
     for (uint32_t i = 0; i < difference->input_count; i++) {
         const assay_input *input = &difference->inputs[i];
@@ -82,14 +93,16 @@ static void add_inputs(assay_arena *arena, assay_text *text, const assay_differe
             if (input->bits)
                 assay_text_printf(arena, &launch, "%s%.*s = %u", launch.count ? ", " : "",
                                   (int)strcspn(setting, ")"), setting, input->bits);
-        } else if (count++ < MOST_INPUTS) {
-            add_line(arena, text, count > 1 ? "" : "input",
+        } else if (shown == MOST_INPUTS || of_another_invocation(input->place, difference->place)) {
+            hidden++;
+        } else {
+            add_line(arena, text, shown++ ? "" : "input",
                      assay_format(arena, "%s = %s", assay_place_text(arena, input->place),
                                   assay_word_text(arena, input->type, input->bits)));
         }
     }
-    if (count > MOST_INPUTS)
-        add_line(arena, text, "", assay_format(arena, "and %u more", count - MOST_INPUTS));
+    if (hidden)
+        add_line(arena, text, shown ? "" : "input", assay_format(arena, "%u more words", hidden));
     if (launch.count) add_line(arena, text, "dispatch", launch.items);
 }
 
@@ -135,8 +148,13 @@ const char *assay_finding_text(assay_arena *arena, const assay_finding *finding)
                   first->before_value);
         add_value(arena, &text, "", assay_format(arena, "+ %s", first->after), first->after_value);
     }
-    assay_foreach (assay_excerpt, edit, &finding->edits)
-        add_line(arena, &text, edit == finding->edits.items ? "edit" : "",
+    const assay_excerpt *edits = finding->edits.items;
+    bool told = first->before && finding->edits.count == 2 && edits[0].before && edits[1].after &&
+                strcmp(edits[0].before, first->before) == 0 &&
+                strcmp(edits[1].after, first->after) == 0;
+    for (const assay_excerpt *edit = edits; edit && !told && edit < edits + finding->edits.count;
+         edit++)
+        add_line(arena, &text, edit == edits ? "edit" : "",
                  assay_format(arena, "%c %s", edit->before ? '-' : '+',
                               edit->before ? edit->before : edit->after));
     if (finding->source) add_line(arena, &text, "source", finding->source);
