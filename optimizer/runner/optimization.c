@@ -9,8 +9,7 @@ typedef struct planned_step {
 } planned_step;
 
 static const planned_step opening[] = {
-    {"eliminate-dead-functions"},
-    {"inline"},
+    {"eliminate-dead-functions"}, {"fold-spec-const-op-composite"}, {"unify-const"}, {"inline"},
     {"private-to-local"},
 };
 

@@ -1,13 +1,15 @@
 #include "passes/core/repair.h"
 
-/* The loop header that an unreachable block must branch to, so that the loop keeps a back edge. */
-static assay_block *owed_back_edge(const assay_block *block) {
+/* Where an unreachable block must branch to, or NULL if it may end in OpUnreachable. A loop must
+ * keep a back edge, and every path through a continue construct must lead to it. */
+static assay_block *owed_successor(const assay_block *block) {
     if (block->continue_of && block->continue_of->reachable) return block->continue_of;
     assay_block *header = block->header;
-    if (!header || !assay_is_loop_header(header)) return NULL;
+    if (!header || !block->in_continue) return NULL;
     const assay_block *target = assay_continue_block(header);
+    if (!target || block->order < target->order) return assay_merge_block(header);
     bool has_latch = header->preds.count && assay_last(&header->preds)->order >= header->order;
-    return target->reachable && target->order <= block->order && !has_latch ? header : NULL;
+    return has_latch ? NULL : header;
 }
 
 static bool is_named_by_header(const assay_block *block) {
@@ -15,26 +17,26 @@ static bool is_named_by_header(const assay_block *block) {
            (block->continue_of && block->continue_of->reachable);
 }
 
-static bool is_stub(const assay_module *m, const assay_block *block, const assay_block *loop) {
+static bool is_stub(const assay_module *m, const assay_block *block, const assay_block *next) {
     const assay_inst *only = block->insts.first;
     if (block->merge) return false;
-    if (!loop) return only->opcode == SpvOpUnreachable;
-    if (only->opcode != SpvOpBranch || assay_word(only, 0) != loop->id) return false;
-    assay_foreach_phi (phi, loop) {
+    if (!next) return only->opcode == SpvOpUnreachable;
+    if (only->opcode != SpvOpBranch || assay_word(only, 0) != next->id) return false;
+    assay_foreach_phi (phi, next) {
         if (assay_def(m, assay_phi_value(phi, block))->block) return false;
     }
     return true;
 }
 
-static void make_stub(assay_module *m, assay_block *block, assay_block *loop) {
+static void make_stub(assay_module *m, assay_block *block, assay_block *next) {
     if (block->merge) assay_kill(m, block->merge);
     while (block->insts.last) assay_kill(m, block->insts.last);
-    if (!loop) {
+    if (!next) {
         assay_emit_at_end(m, block, SpvOpUnreachable, ASSAY_NO_ID, NULL, 0);
         return;
     }
-    assay_emit_at_end(m, block, SpvOpBranch, ASSAY_NO_ID, ASSAY_WORDS(loop->id));
-    assay_foreach_phi (phi, loop)
+    assay_emit_at_end(m, block, SpvOpBranch, ASSAY_NO_ID, ASSAY_WORDS(next->id));
+    assay_foreach_phi (phi, next)
         assay_add_incoming(m, phi, assay_undef(m, assay_type(phi)), block);
 }
 
@@ -47,7 +49,7 @@ bool assay_remove_unreachable_blocks(assay_module *m, assay_func *f) {
         if (block->reachable) continue;
         if (!is_named_by_header(block))
             block->scratch = REMOVE;
-        else if (!is_stub(m, block, owed_back_edge(block)))
+        else if (!is_stub(m, block, owed_successor(block)))
             block->scratch = STUB;
         changes |= block->scratch != KEEP;
     }
@@ -59,7 +61,7 @@ bool assay_remove_unreachable_blocks(assay_module *m, assay_func *f) {
         }
     }
     assay_foreach_block (block, f) {
-        if (block->scratch == STUB) make_stub(m, block, owed_back_edge(block));
+        if (block->scratch == STUB) make_stub(m, block, owed_successor(block));
     }
     assay_foreach_block (block, f) {
         if (block->scratch == REMOVE) assay_kill(m, block->label);

@@ -240,7 +240,7 @@ static bool can_absorb(assay_module *m, const assay_block *block, const assay_bl
 }
 
 static void absorb(assay_module *m, assay_block *block, assay_block *next) {
-    assay_foreach_phi (phi, next) assay_forward(m, phi, assay_word(phi, 0));
+    assay_foreach_phi (phi, next) assay_forward(m, phi, assay_phi_value(phi, block));
     assay_kill(m, assay_terminator(block));
     assay_move_tail(m, next->insts.first, block);
     if (next->merge) assay_set_merge(m, block, next->merge);
