@@ -38,7 +38,8 @@ void interp_log_comparison(machine *m, const interp_op *op, uint32_t i) {
     assay_push(m->scratch, &m->probe->comparisons,
                (interp_comparison){interp_get(m, a, first, bits), interp_get(m, b, first, bits),
                                    taint, op->inst, interp_invocation(m, first), i, bits, op->mode,
-                                   relations, !(op->sub & LESS) == !(op->sub & GREATER)});
+                                   relations, !(op->sub & LESS) == !(op->sub & GREATER), false,
+                                   op->mode == AS_FLOAT && interp_keeps_special(m, op, bits)});
 }
 
 void interp_log_switch(machine *m, const interp_op *op) {
@@ -59,6 +60,23 @@ void interp_log_switch(machine *m, const interp_op *op) {
                                 i, op->a_bits, AS_UNSIGNED,
                                 interp_relation(value, cases[i].value, op->a_bits, AS_UNSIGNED),
                                 true, true});
+    }
+}
+
+/* No comparison need guard the least integer divided by -1, so the search is told of it. */
+void interp_log_signed_division(machine *m, const interp_op *op) {
+    unsigned first = __builtin_ctzll(m->active), bits = op->a_bits, cells = interp_cells_of(bits);
+    if (!is_worth_logging(m, op, interp_state(m, op->b, cells).taint)) return;
+    m->logged[op->inst] = LOGGED_EXECUTIONS;
+    for (uint32_t i = 0; i < 2; i++) {
+        uint32_t cell = i ? op->a : op->b;
+        uint64_t value = interp_get(m, cell, first, bits),
+                 edge = i ? 1ull << (bits - 1) : interp_ones(bits);
+        assay_push(m->scratch, &m->probe->comparisons,
+                   (interp_comparison){value, edge, interp_state(m, cell, cells).taint, op->inst,
+                                       interp_invocation(m, first), i, bits, AS_UNSIGNED,
+                                       interp_relation(value, edge, bits, AS_UNSIGNED), true,
+                                       true});
     }
 }
 

@@ -232,9 +232,11 @@ static void pointer_comparison(decoder *d) {
     interp_require(d, a.type->cells == 2 && d->type->bits);
     if (d->opcode == SpvOpPtrDiff) {
         uint32_t distance = interp_temporary(d, 2);
-        interp_require(d, a.type->stride);
+        const interp_type *pointee = interp_pointer_of(d, d->operands[0]).pointee;
+        uint32_t stride = a.type->stride ? a.type->stride : pointee ? pointee->size : 0;
+        interp_require(d, stride);
         binary(d, SpvOpISub, 64, distance, 1, a.cell, 0, b, 0);
-        binary(d, SpvOpSDiv, 64, distance, 1, distance, 0, interp_constant(d, a.type->stride), 0);
+        binary(d, SpvOpSDiv, 64, distance, 1, distance, 0, interp_constant(d, stride), 0);
         interp_convert(d, SpvOpSConvert, dst, d->type->bits, distance, 64, 1);
         return;
     }

@@ -15,8 +15,7 @@ static bool is_glsl(const interp_op *op) {
            instruction != GLSLstd450NMax && instruction != GLSLstd450NClamp;
 }
 
-/* Whether NaN, the infinities and the sign of zero must come out right. */
-static bool keeps_special(const machine *m, const interp_op *op, unsigned width) {
+bool interp_keeps_special(const machine *m, const interp_op *op, unsigned width) {
     if (is_glsl(op) || op->flags & LOSE_SPECIAL) return false;
     return op->flags & KEEP_SPECIAL || m->entry->floats.keep_special & width;
 }
@@ -44,9 +43,9 @@ double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned widt
                    uint64_t *undefined) {
     double value = width == 32 ? interp_float(bits) : assay_real_from_bits(bits, width);
     if (!m->slow_floats) return value;
-    if (m->probe->doubt && !isfinite(value) && !keeps_special(m, op, width))
+    if (m->probe->doubt && !isfinite(value) && !interp_keeps_special(m, op, width))
         *undefined |= 1ull << lane;
-    if (m->probe->nudge && value == 0 && !keeps_special(m, op, width) &&
+    if (m->probe->nudge && value == 0 && !interp_keeps_special(m, op, width) &&
         assay_random(&m->nudges) & 1)
         return -value;
     return flushed(m, value, width);
@@ -54,7 +53,8 @@ double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned widt
 
 static double nudged(machine *m, const interp_op *op, assay_real real, unsigned width) {
     uint64_t random = assay_random(&m->nudges);
-    if (real.value == 0 && random & 2 && !keeps_special(m, op, width)) real.value = -real.value;
+    if (real.value == 0 && random & 2 && !interp_keeps_special(m, op, width))
+        real.value = -real.value;
     if (op->flags & RELAXED && real.error > 0) real.error += fabs(real.value) * 0x1p-10;
     if (!(real.error > 0) || !isfinite(real.value)) return real.value;
     if (fabs(real.value) < least_normal(width) && !(m->entry->floats.keep_denormals & width))
@@ -71,7 +71,7 @@ uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned
         return isnan(real.value) ? 0x7FC00000 : interp_float_bits((float)real.value);
     double value = m->probe->nudge ? nudged(m, op, real, width) : real.value;
     uint64_t bits = assay_real_to_bits(flushed(m, value, width), width, rounding(m, op, width));
-    if (m->probe->doubt && !keeps_special(m, op, width) &&
+    if (m->probe->doubt && !interp_keeps_special(m, op, width) &&
         !isfinite(assay_real_from_bits(bits, width)))
         *undefined |= 1ull << lane;
     return bits;

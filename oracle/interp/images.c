@@ -258,6 +258,15 @@ static uint32_t query(const access *at, uint32_t i) {
     }
 }
 
+/* The smallest levels of a sparse image are always resident, so a search through them ends. */
+static bool is_missing(const access *at) {
+    bool in_tail = at->op->sub == SpvOpImageSampleExplicitLod &&
+                   real_operand(at, at->image->lod, 0, at->lane) +
+                           real_operand(at, at->image->min_lod, 0, at->lane) >
+                       3.25;
+    return !at->given && parameter(at, IMAGE_RESIDENCY, ASSAY_WORD_BOOL) && !in_tail;
+}
+
 /* Of all the operands but the texel to write. */
 static cell_state operand_state(const machine *m, const interp_op *op) {
     const interp_image_op *image = op->data;
@@ -299,9 +308,7 @@ void interp_do_image(machine *m, const interp_op *op) {
             !interp_resource(m, op, lane, interp_at(m, image->image)[lane], &at.space))
             return;
         at.given = interp_given_image(m, at.space);
-        if (image->residency)
-            interp_at(m, image->residency)[lane] =
-                !at.given && parameter(&at, IMAGE_RESIDENCY, ASSAY_WORD_BOOL);
+        if (image->residency) interp_at(m, image->residency)[lane] = is_missing(&at);
         switch (op->sub) {
         case SpvOpImageFetch:
         case SpvOpImageRead:

@@ -83,7 +83,8 @@ static uint64_t integer(const assay_inputs *inputs, uint64_t *state, unsigned bi
     default: break;
     }
     uint64_t beside = below(state, 2) ? 0 : below(state, 2) ? 1 : UINT64_MAX;
-    switch (below(state, 8)) {
+    /* Some inputs have nothing but the limits, so that two of them meet. */
+    switch (below(state, inputs->seed & 64 ? 3 : 8)) {
     case 0:
     case 1: return top - below(state, 2);
     case 2: return 0ull - below(state, 2);
@@ -112,7 +113,8 @@ static double real(const assay_inputs *inputs, uint64_t *state) {
         return ldexp(inputs->seed & 32 ? 1 + unit : sign * (1 + unit), (int)below(state, 16) - 6);
     default: break;
     }
-    if (below(state, 3) == 0) return sign * edges[below(state, ASSAY_COUNT(edges))];
+    if (below(state, inputs->seed & 64 ? 2 : 5) == 0)
+        return sign * edges[below(state, ASSAY_COUNT(edges))];
     if (below(state, 2) || !inputs->floats || !inputs->floats->count)
         return sign * 0.5 * below(state, 8);
     double constant = interp_float(pick(state, inputs->floats));

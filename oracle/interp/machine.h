@@ -148,6 +148,7 @@ void interp_arithmetic_fault(machine *m, const interp_op *op, unsigned lane, con
                              cell_state *result);
 void interp_log_comparison(machine *m, const interp_op *op, uint32_t i);
 void interp_log_switch(machine *m, const interp_op *op);
+void interp_log_signed_division(machine *m, const interp_op *op);
 uint64_t interp_spec_value(const interp_spec *spec, assay_inputs *inputs, const interp_view *view);
 
 /* execute.c: runs the wave until it ends or reaches a barrier, or the run stops. */
@@ -180,7 +181,9 @@ uint8_t *interp_given_undefined(const machine *m, assay_place place);
 uint32_t interp_read_input(machine *m, unsigned lane, const interp_slot *slot, uint32_t vertex,
                            uint64_t *taint);
 
-/* floats.c. Both set the lane's bit in `undefined` where the probe doubts the value. */
+/* floats.c: whether NaN, the infinities and the sign of zero must come out right. */
+bool interp_keeps_special(const machine *m, const interp_op *op, unsigned width);
+/* Both set the lane's bit in `undefined` where the probe doubts the value. */
 double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned width, unsigned lane,
                    uint64_t *undefined);
 uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned width,

@@ -41,7 +41,9 @@ typedef struct interp_comparison {
     uint16_t part; /* the component, or the case of a switch */
     uint8_t bits, mode;
     uint8_t relation;
-    bool tests_equality, is_case;
+    bool tests_equality;
+    bool is_case; /* only equality is of interest */
+    bool keeps_nan;
 } interp_comparison;
 
 typedef ASSAY_VEC(interp_comparison) interp_comparisons;

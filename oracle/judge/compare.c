@@ -132,9 +132,10 @@ static void examine(const match *m, inquiry *q, const assay_value *before, const
     if (after->type == ASSAY_WORD_FLOAT && before->type <= ASSAY_WORD_INT)
         s.type = ASSAY_WORD_FLOAT;
     if (is_explained(&s)) return;
-    /* No step promises the bits of a NaN, even one that is stored as an integer. */
+    /* No step promises the bits of a NaN, even one that is stored as an integer, and one may be
+     * what became undefined. */
     s.strict = (m->terms->exact_floats || (m->terms->exact_invariants && before->invariant)) &&
-               !(is_nan_pattern(before->bits) && is_nan_pattern(after->bits));
+               !(is_nan_pattern(before->bits) && is_nan_pattern(after->bits)) && !after->undefined;
     assay_push(q->arena, &q->suspects, s);
     q->open++;
 }

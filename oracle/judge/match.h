@@ -14,9 +14,9 @@ typedef struct world {
 /* The worlds in which an entry point was found to be defined. */
 typedef struct corpus {
     ASSAY_VEC(world) worlds;
-    uint32_t seed_count, races;
-    uint64_t fuel, random;
-    assay_map attempted; /* goals, by what was compared, so that no later pair tries them again */
+    uint32_t seed_count, races, long_runs;
+    uint64_t fuel, random; /* fuel is what a new world gets */
+    assay_map attempted;   /* goals, by what was compared, so that no later pair tries them again */
 } corpus;
 
 typedef struct trial {
@@ -50,8 +50,9 @@ enum { BEFORE, AFTER };
 /* To make a comparison that a run made come out another way. */
 typedef struct goal {
     const interp_comparison *comparison;
-    uint32_t world;
+    const assay_inputs *inputs;
     uint8_t side, relation;
+    uint32_t boundaries; /* a digest of the earlier comparisons that stood at theirs */
 } goal;
 
 typedef struct goal_queue {
@@ -126,7 +127,7 @@ bool judge_may_influence(const match *m, const assay_input *input, uint64_t tain
 void judge_try_and_repair(match *m, assay_inputs *inputs, const trial *trials[2]);
 
 /* solve.c */
-void judge_note_comparisons(match *m, uint32_t world_index, const trial *const trials[2]);
+void judge_note_comparisons(match *m, const assay_inputs *inputs, const trial *const trials[2]);
 /* Works on one goal: a relation that some comparison has never had, or if `spare`, one that it has
  * had in other circumstances. False if there is none. */
 bool judge_pursue(match *m, bool spare);

@@ -8,10 +8,11 @@ enum {
     MOST_ATTEMPTS = 400,
     FEWEST_SEEDS = 4,
     /* Until a run has been judged, the search goes on for this many budgets. */
-    PATIENCE = 400,
+    PATIENCE = 300,
     PATIENT_ATTEMPTS = 160,
     FIRST_FUEL = 30000,
-    MOST_FUEL = 20000000,
+    LONG_RUN = 100, /* times the fuel */
+    LONG_RUNS = 2,
     FEW_INVOCATIONS = 4
 };
 
@@ -114,11 +115,6 @@ static bool repair(match *m, assay_inputs *inputs, const trial *failed, uint32_t
     assay_run_status status = failed->outcome.status;
     bool changed = false;
     m->corpus->races += status == ASSAY_RUN_RACE;
-    if (status == ASSAY_RUN_OUT_OF_FUEL && !m->judged && m->corpus->fuel < MOST_FUEL &&
-        !m->judge->options.impatient && (step || !failed->probe.fault_taint)) {
-        m->corpus->fuel *= 8;
-        return true;
-    }
     assay_input *count =
         assay_inputs_find(inputs, assay_dispatch_place(ASSAY_DISPATCH_INVOCATIONS));
     assay_input *groups = assay_inputs_find(inputs, assay_dispatch_place(ASSAY_DISPATCH_GROUPS_X));
@@ -136,9 +132,27 @@ static bool repair(match *m, assay_inputs *inputs, const trial *failed, uint32_t
     return changed;
 }
 
+/* A few times in a chain, a run that may only be long gets far more fuel. */
+static void try_longer(match *m, assay_inputs *inputs, const trial *trials[2]) {
+    uint64_t usual = m->corpus->fuel;
+    m->corpus->fuel = usual * LONG_RUN * ASSAY_MIN(m->judge->options.effort, LONG_RUN);
+    m->corpus->long_runs++;
+    judge_try(m, inputs, trials);
+    m->corpus->fuel = trials[AFTER] ? ASSAY_MAX(usual, 2 * trials[BEFORE]->outcome.steps) : usual;
+}
+
 void judge_try_and_repair(match *m, assay_inputs *inputs, const trial *trials[2]) {
     judge_try(m, inputs, trials);
-    for (uint32_t step = 0; !trials[AFTER] && !m->over && step < (m->judged ? 2u : 8u); step++) {
+    for (uint32_t step = 0; !trials[AFTER] && !m->over && step < (m->judged ? 2u : 6u); step++) {
+        bool is_long = trials[BEFORE]->outcome.status == ASSAY_RUN_OUT_OF_FUEL;
+        if (is_long && !m->judged && !m->judge->options.impatient &&
+            m->corpus->long_runs < LONG_RUNS &&
+            (!trials[BEFORE]->probe.fault_taint || (step == 2 && m->corpus->seed_count > 2))) {
+            try_longer(m, inputs, trials);
+            continue;
+        }
+        if (is_long && step > (m->judged ? 0 : 2)) return;
+        inputs = assay_inputs_copy(m->judge->arena, inputs);
         if (!repair(m, inputs, trials[BEFORE], step)) return;
         judge_try(m, inputs, trials);
     }
@@ -177,10 +191,12 @@ void judge_search(match *m) {
     for (uint32_t i = 0, count = c->worlds.count; i < count && !m->over; i++)
         judge_replay(m, i, trials);
 
+    uint32_t tries = 0;
     uint64_t patience = m->judge->options.impatient ? 8 : PATIENCE;
+    if (!is_first && !m->judged && !m->over) try_seed(m);
     while (!m->judged && may_go_on(m, patience * budget, PATIENT_ATTEMPTS * effort) &&
-           (is_first || m->attempts < 8))
-        if (c->seed_count % 4 != 3 || !judge_pursue(m, false)) try_seed(m);
+           (is_first || c->worlds.count))
+        if (++tries % 2 || !judge_pursue(m, false)) try_seed(m);
     while (c->seed_count < FEWEST_SEEDS * effort && may_go_on(m, patience / 8 * budget, UINT32_MAX))
         try_seed(m);
     while (is_first && may_go_on(m, budget / 3, attempts / 3)) try_seed(m);

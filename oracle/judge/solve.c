@@ -10,43 +10,45 @@
 
 enum { MOST_TRIES = 3, TRY_SHIFT = 8, MOST_GOALS = 4096, STEPS = 3, MOST_CANDIDATES = 64 };
 
-static const uint8_t targets[] = {EQUAL, JUST_LESS, JUST_GREATER};
+static const uint8_t targets[] = {EQUAL, JUST_LESS, JUST_GREATER, UNORDERED};
 
 static uint64_t site_of(const interp_comparison *c) { return assay_pair(c->inst, c->part); }
 
 /* The relation that shows that the target was met. */
 static unsigned witness(const interp_comparison *c, unsigned target) {
-    return c->mode != AS_FLOAT || target == EQUAL ? target : target == JUST_LESS ? LESS : GREATER;
+    return c->mode != AS_FLOAT || target & (EQUAL | UNORDERED) ? target
+           : target == JUST_LESS                               ? LESS
+                                                               : GREATER;
 }
 
 static bool is_at_boundary(const interp_comparison *c) {
     return c->relation & (EQUAL | JUST_LESS | JUST_GREATER);
 }
 
-static void add_goals(match *m, goal g, uint64_t context) {
+static void add_goals(match *m, goal g) {
     const interp_comparison *c = g.comparison;
-    for (uint32_t i = 0; i < (c->is_case ? 1 : ASSAY_COUNT(targets)); i++) {
+    for (uint32_t i = 0; i < (c->is_case ? 1u : 3u + c->keeps_nan); i++) {
         g.relation = targets[i];
         if (c->relation & witness(c, g.relation) || m->goals.goals.count >= MOST_GOALS) continue;
         /* One goal for each way that the comparisons before it stood at their boundaries. */
-        uint64_t key = assay_hash(context, site_of(c) * 4 + i) | 1ull << 63;
+        uint64_t key = assay_hash(g.boundaries * 0x100000001u, site_of(c) * 4 + i) | 1ull << 63;
         uint64_t *count = assay_map_at(m->scratch, &m->sides[g.side].seen, key & ~1ull);
         if ((*count)++ < MOST_TRIES) assay_push(m->scratch, &m->goals.goals, g);
     }
 }
 
-void judge_note_comparisons(match *m, uint32_t world_index, const trial *const trials[2]) {
-    for (unsigned which = BEFORE; which <= AFTER; which++) {
+void judge_note_comparisons(match *m, const assay_inputs *inputs, const trial *const trials[2]) {
+    for (unsigned which = BEFORE; which <= AFTER && trials[which]; which++) {
         const interp_comparisons *log = &trials[which]->probe.comparisons;
         uint64_t context = 0;
         for (uint32_t i = 0; i < log->count; i++) {
             const interp_comparison *c = &log->items[i];
             uint64_t *seen = assay_map_at(m->scratch, &m->sides[which].seen, site_of(c));
-            bool repeats = *seen >> 32 == world_index + 1ull;
-            *seen = assay_pair(world_index + 1, (uint32_t)*seen | c->relation);
+            bool repeats = *seen >> 32 == m->attempts;
+            *seen = assay_pair(m->attempts, (uint32_t)*seen | (trials[AFTER] ? c->relation : 0));
             if (repeats) continue;
-            add_goals(m, (goal){c, world_index, which}, context);
-            if (is_at_boundary(c) && !c->is_case)
+            add_goals(m, (goal){c, inputs, which, .boundaries = context});
+            if (c->is_case ? c->relation & EQUAL : is_at_boundary(c))
                 context = assay_hash(context + c->relation, site_of(c));
         }
     }
@@ -242,7 +244,7 @@ static bool is_high_half(const assay_input *input) {
 
 static void solve(match *m, goal g) {
     const interp_comparison *c = g.comparison;
-    attempt a = {m, g, m->corpus->worlds.items[g.world].inputs};
+    attempt a = {m, g, g.inputs};
     assay_input candidates[MOST_CANDIDATES];
     uint32_t count = 0, chosen = 0, best = 0;
     m->spent += a.from->values.count / 4 + 1;
@@ -267,7 +269,9 @@ static void solve(match *m, goal g) {
     if (c->bits == 64 && c->mode != AS_FLOAT && width_of(input) == 32)
         replace_halves(&a, candidates, count);
     if (is_done(&a)) return;
-    if (input->type == ASSAY_WORD_BOOL)
+    if (g.relation == UNORDERED)
+        outcome_with(&a, input, is_real(input) ? from_number(input, NAN) : UINT64_MAX);
+    else if (input->type == ASSAY_WORD_BOOL)
         outcome_with(&a, input, !input->bits);
     else if (c->mode != AS_FLOAT && !is_real(input))
         move_integer(&a, input);
@@ -280,7 +284,7 @@ static void solve(match *m, goal g) {
 static bool is_first_attempt(match *m, goal g) {
     const interp_comparison *c = g.comparison;
     uint64_t key = assay_hash(assay_hash(assay_hash(c->a + 1, c->b), c->taint),
-                              assay_pair(g.world, g.relation)) >>
+                              g.inputs->seed + assay_pair(g.boundaries, g.relation)) >>
                    1;
     return !(*assay_map_at(m->judge->arena, &m->corpus->attempted, key))++;
 }
@@ -288,19 +292,18 @@ static bool is_first_attempt(match *m, goal g) {
 /* Whether the relation is one that the comparison has never had, and is still worth a try. A new
  * boundary matters less than a new outcome, and waits for spare time. */
 static bool is_urgent(match *m, goal g) {
+    static const uint8_t outcomes[] = {EQUAL, LESS, GREATER, UNORDERED};
     const interp_comparison *c = g.comparison;
     uint64_t *seen = assay_map_at(m->scratch, &m->sides[g.side].seen, site_of(c));
-    unsigned slot = g.relation == EQUAL       ? 0
-                    : g.relation == JUST_LESS ? 1
-                                              : 2,
-             shift = TRY_SHIFT + 4 * slot;
-    unsigned outcome = slot == 0 ? EQUAL : slot == 1 ? LESS : GREATER;
-    if (*seen & outcome || (*seen >> shift & 15) >= MOST_TRIES ||
-        (c->mode == AS_FLOAT && slot == 0 && !c->tests_equality))
+    unsigned slot = 0;
+    while (targets[slot] != g.relation) slot++;
+    unsigned outcome = outcomes[slot], shift = TRY_SHIFT + 4 * slot;
+    if (*seen & outcome || (*seen >> shift & 15) >= MOST_TRIES) return false;
+    bool orders = outcome & (LESS | GREATER);
+    if (c->tests_equality ? orders && *seen & (LESS | GREATER)
+                          : c->mode == AS_FLOAT && outcome == EQUAL)
         return false;
-    if (slot && c->mode == AS_UNSIGNED &&
-        (c->tests_equality ? *seen & (LESS | GREATER) : slot == 1 && !c->b))
-        return false;
+    if (c->mode == AS_UNSIGNED && outcome == LESS && !c->b) return false;
     *seen += 1u << shift;
     return true;
 }

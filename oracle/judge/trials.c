@@ -111,7 +111,7 @@ static void judge_world(match *m, uint32_t index, const trial *trials[2]) {
     }
     m->over = verdict == RUN_DIFFERS;
     if (m->over && m->judgement->difference.inputs) simplify_finding(m, w);
-    if (!m->over) judge_note_comparisons(m, index, trials);
+    if (!m->over) judge_note_comparisons(m, w.inputs, trials);
 }
 
 static bool admit(match *m, const trial *before, const trial *trials[2]) {
@@ -134,7 +134,12 @@ void judge_try(match *m, assay_inputs *inputs, const trial *trials[2]) {
         assay_inputs_set(inputs, options->pins[i].place, options->pins[i].type,
                          options->pins[i].bits);
     m->spent += inputs->values.count / 2;
-    if (!admit(m, run_logged(m, BEFORE, inputs, m->corpus->fuel), trials)) return;
+    if (!admit(m, run_logged(m, BEFORE, inputs, m->corpus->fuel), trials)) {
+        /* Another way through the code may avoid the fault, or leave the loop. */
+        if (!m->judged || trials[BEFORE]->outcome.status == ASSAY_RUN_OUT_OF_FUEL)
+            judge_note_comparisons(m, inputs, trials);
+        return;
+    }
     /* Later forms of the module may take more steps. */
     uint32_t index = m->corpus->worlds.count;
     assay_push(m->judge->arena, &m->corpus->worlds,
