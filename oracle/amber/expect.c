@@ -38,6 +38,10 @@ static bool holds(const amber_command *command, size_t index, uint64_t bits) {
         less = bits < value.bits;
         greater = bits > value.bits;
     }
+    /* Scripts give doubles to fewer digits than they have, and count on this. */
+    if (format->scalar_class == ASSAY_SCALAR_FLOAT && command->comparison == AMBER_EQ &&
+        !command->tolerance_count)
+        equal |= isfinite(expected) && fabs(found - expected) <= 1e-8 * fabs(expected);
     switch (command->comparison) {
     case AMBER_NE: return !equal;
     case AMBER_LT: return less;

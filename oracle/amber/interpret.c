@@ -8,10 +8,12 @@
 const char *assay_outcome_fault(assay_arena *arena, const assay_binary *module,
                                 const assay_outcome *outcome) {
     static const char *const kinds[] = {[ASSAY_RUN_UNDEFINED] = "undefined behaviour",
-                                        [ASSAY_RUN_RACE] = "a data race",
+
                                         [ASSAY_RUN_UNSUPPORTED] = "unsupported"};
     if (outcome->status == ASSAY_RUN_OUT_OF_FUEL) return "out of fuel";
-    const char *text = assay_format(arena, "%s: %s", kinds[outcome->status], outcome->cause);
+    const char *text = outcome->status == ASSAY_RUN_RACE
+                           ? outcome->cause
+                           : assay_format(arena, "%s: %s", kinds[outcome->status], outcome->cause);
     if (!outcome->inst || outcome->inst >= module->inst_count) return text;
     const assay_raw_inst *inst = &module->insts[outcome->inst];
     return assay_format(arena, "%s, in invocation %u at %s: %s", text, outcome->invocation,
@@ -129,7 +131,7 @@ static const char *execute(void *user, assay_arena *arena, const assay_job *job)
         else
             buffers[request.buffer_count++] =
                 (assay_buffer){assay_attachment_space(a), a->store->bytes + a->offset, a->size,
-                               a->store->undefined + a->offset};
+                               options->lenient ? NULL : a->store->undefined + a->offset};
     }
     request.buffers = buffers;
     request.images = images;
@@ -145,7 +147,7 @@ static const char *execute(void *user, assay_arena *arena, const assay_job *job)
         const assay_value *value = &outcome.values[i];
         if (!value->undefined)
             why = unbound(arena, value->place);
-        else if (assay_kind_of_place(value->place) == ASSAY_PLACE_TEXEL)
+        else if (assay_kind_of_place(value->place) == ASSAY_PLACE_TEXEL && !options->lenient)
             why = assay_format(arena, "%s is undefined", assay_place_text(arena, value->place));
     }
     assay_foreach (assay_attachment, a, &job->attachments)

@@ -70,13 +70,18 @@ static assay_word_type type_of(const interp_image_op *image, uint32_t i) {
            (image->type == ASSAY_WORD_LONG_LOW || image->type == ASSAY_WORD_DOUBLE_LOW ? i % 2 : 0);
 }
 
+/* A 64-bit texel has one component. */
+static uint32_t stored_words(const interp_image_op *image) {
+    return type_of(image, 1) != image->type ? 2 : 4;
+}
+
 static void read_texel(const access *at, uint64_t index, cell_state *results) {
     machine *m = at->m;
     for (uint32_t i = 0; i < at->op->n; i++) {
         assay_place place = {at->space, index + i};
         uint32_t *dst = interp_at(m, at->op->dst + i) + at->lane;
-        if (index == UINT64_MAX) {
-            *dst = 0;
+        if (index == UINT64_MAX || i >= stored_words(at->image)) {
+            *dst = i == 6; /* the low word of a 64-bit alpha */
         } else if (at->image->sampled && !at->given) {
             *dst = assay_inputs_read(m->inputs, place, type_of(at->image, i));
             results[i].taint |= interp_taint_of(place);
@@ -92,7 +97,8 @@ static void read_texel(const access *at, uint64_t index, cell_state *results) {
 
 static void write_texel(const access *at) {
     uint64_t index = at->m->wave->helpers >> at->lane & 1 ? UINT64_MAX : texel_index(at);
-    for (uint32_t i = 0; index != UINT64_MAX && i < at->image->texel_count; i++) {
+    uint32_t count = ASSAY_MIN(at->image->texel_count, stored_words(at->image));
+    for (uint32_t i = 0; index != UINT64_MAX && i < count; i++) {
         interp_leaf leaf = {0, 4, type_of(at->image, i)};
         memory_word *word =
             interp_shared_word(at->m, (assay_place){at->space, index + i}, leaf.type, false);

@@ -4,6 +4,7 @@ instructions: the given binaries, or generated ones. Build the planted-faults ta
 
 import argparse
 import json
+import os
 import shlex
 import statistics
 import subprocess
@@ -45,9 +46,9 @@ def main():
         start = number * len(modules) // len(FAULTS)
         for module in modules[start:] + modules[:start]:
             out = folder / f"{fault}.spv"
-            began = time.monotonic()
+            began, used = time.monotonic(), sum(os.times()[2:4])
             done = run(assay, "reduce", "--json", *flags, module, "-o", out)
-            seconds = time.monotonic() - began
+            seconds, cpu = time.monotonic() - began, sum(os.times()[2:4]) - used
             if "no finding" not in done.stderr:
                 break
         if done.returncode:
@@ -57,7 +58,7 @@ def main():
         sizes.append(report["instructions_after"])
         times.append(seconds)
         print(f"{fault:22} {report['instructions_before']:5} -> {sizes[-1]:3}"
-              f" {report['tests']:5} tests {seconds:5.1f} s"
+              f" {report['tests']:5} tests {seconds:5.1f} s ({cpu:.1f} s of CPU)"
               f"  {'valid' if run('spirv-val', out).returncode == 0 else 'INVALID'}"
               f"  blames {report['finding'].get('pass')}  {module.name}", flush=True)
     print(f"median {statistics.median(sizes)} instructions; slowest {max(times):.1f} s")
