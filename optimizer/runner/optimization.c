@@ -1,5 +1,6 @@
 /* What -O consists of. The cheap, general passes run to a fixed point; then the others get one
- * turn each on clean code, and if any of them found something it all repeats. */
+ * turn each on clean code, and if any of them found something it all repeats. Last come those
+ * whose results would hide things from the rest. */
 #include <assay/unstable/pipeline.h>
 
 typedef struct planned_step {
@@ -26,6 +27,8 @@ static const planned_step clean_up[] = {
 
 static const planned_step specialists[] = {
     {"ccp", ASSAY_HAS_PHIS},
+    {"known-bits"},
+    {"reassociate"},
     {"narrow-loads", ASSAY_HAS_LOADS | ASSAY_HAS_EXTRACTS},
     {"merge-loads", ASSAY_HAS_LOADS | ASSAY_HAS_CHAINS},
     {"forward-stores", ASSAY_HAS_LOADS},
@@ -44,15 +47,16 @@ static const planned_step specialists[] = {
     {"eliminate-dead-functions"},
 };
 
-static const planned_step closing[] = {
-    {"eliminate-dead-globals"},
+static const planned_step finishing[] = {
+    {"code-sink", ASSAY_HAS_CHOICES},
+    {"fuse-multiply-add"},
 };
+
+static const planned_step closing[] = {{"eliminate-dead-globals"}};
 
 static void add_steps(assay_pipeline *pipeline, const planned_step *steps, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        const assay_pass *pass = assay_find_pass(steps[i].pass);
-        if (!pass) continue;
-        assay_pipeline_add_pass(pipeline, pass, steps[i].text);
+        assay_pipeline_add_pass(pipeline, assay_find_pass(steps[i].pass), steps[i].text);
         assay_last(&pipeline->steps).only_with = steps[i].only_with;
     }
 }
@@ -63,6 +67,8 @@ void assay_pipeline_add_optimization(assay_pipeline *pipeline) {
     add_steps(pipeline, clean_up, ASSAY_COUNT(clean_up));
     assay_pipeline_repeat_from(pipeline, first);
     add_steps(pipeline, specialists, ASSAY_COUNT(specialists));
+    assay_pipeline_repeat_from(pipeline, first);
+    add_steps(pipeline, finishing, ASSAY_COUNT(finishing));
     assay_pipeline_repeat_from(pipeline, first);
     add_steps(pipeline, closing, ASSAY_COUNT(closing));
 }
