@@ -69,6 +69,8 @@ static assay_strings recipe_flags(assay_arena *arena, const assay_plan *plan, ui
 
 assay_plan assay_case_plan(assay_arena *arena, const assay_plan *plan, uint32_t recipe) {
     assay_plan own = *plan;
+    /* Many mutants never end, and the next case is worth more than a long wait for this one. */
+    own.judge.impatient = own.judge.effort <= 1;
     assay_strings flags =
         plan->flags.count || plan->with.count ? plan->flags : recipe_flags(arena, plan, recipe);
     assay_plan_set_flags(arena, &own, flags.items, flags.count);
