@@ -79,7 +79,7 @@ static bool apply_strategy(attempt *a, assay_module *m) {
 static const assay_binary *run_passes(attempt *a) {
     size_t count = 0;
     while (a->flags[count]) count++;
-    assay_plan plan = {.timeout = 2};
+    assay_plan plan = {.timeout = 2, .judge.impatient = true};
     assay_plan_set_flags(a->arena, &plan, a->flags, count);
     return assay_check(a->arena, &plan, a->r->best).output;
 }

@@ -78,6 +78,14 @@ assay_check_result assay_check_pair(assay_arena *arena, const assay_plan *plan,
 
 assay_check_result assay_check(assay_arena *arena, const assay_plan *plan,
                                const assay_binary *input) {
-    return plan->with.count ? assay_check_command(arena, plan, input)
-                            : assay_check_steps(arena, plan, input, 0, NULL);
+    if (plan->with.count) return assay_check_command(arena, plan, input);
+    assay_check_result result = assay_check_steps(arena, plan, input, 0, NULL);
+    const assay_finding *finding = result.finding;
+    if (!finding || finding->pass || !finding->difference.input_count) return result;
+    /* The input that shows it may have been found only after the faulty step was judged. */
+    assay_plan pinned = *plan;
+    pinned.judge.pins = finding->difference.inputs;
+    pinned.judge.pin_count = finding->difference.input_count;
+    assay_check_result again = assay_check_steps(arena, &pinned, input, 0, NULL);
+    return again.finding && again.finding->pass ? again : result;
 }
