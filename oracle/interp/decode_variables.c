@@ -134,6 +134,12 @@ static bool locate(decoder *d, interp_variable *v) {
     }
 }
 
+/* Workgroup blocks all name the same memory, so one's initializer serves the others. */
+static void share_zeros(decoder *d, interp_variable *block) {
+    assay_foreach (interp_variable, other, &d->program->variables)
+        if (other->space == block->space) block->zeroed = other->zeroed |= block->zeroed;
+}
+
 static void variable_in_cells(decoder *d, interp_variable variable, assay_id initializer,
                               interp_pointer *pointer) {
     uint32_t cells = variable.type->cells;
@@ -171,6 +177,8 @@ void interp_decode_variable(decoder *d) {
     }
     if (!locate(d, &variable)) variable.storage = UINT32_MAX;
     variable.zeroed = initializer && variable.storage == SpvStorageClassWorkgroup;
+    if (variable.storage == SpvStorageClassWorkgroup && variable.explicit_layout)
+        share_zeros(d, &variable);
     pointer->memory = interp_memory_of(d, d->operands[0], variable.type);
     if (pointer->memory == MEMORY_EXPLICIT && interp_is_array(variable.type) &&
         assay_kind_of_place((assay_place){variable.space, 0}) == ASSAY_PLACE_BUFFER)
