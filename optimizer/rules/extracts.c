@@ -2,7 +2,7 @@
 #include "simplifier.h"
 
 /* Bounds on a path, and on the walk along a chain of inserts, which keeps the pass linear. */
-enum { MAX_DEPTH = 16, MAX_STEPS = 256 };
+enum { MAX_DEPTH = 16, MAX_STEPS = 256, MAX_JOINED = 8 };
 
 /* A part of a value. The path ends at the end of the array, so that it can grow at the front. */
 typedef struct part {
@@ -145,6 +145,16 @@ static bool narrow_pair(simplifier *s, assay_inst *extract, assay_inst *source) 
     return true;
 }
 
+/* Whether an extract would die if its users took their parts straight from its operand. A vector
+ * with several users stays, for the passes that work on lanes. */
+static bool dies_by_joining(const assay_module *m, const assay_inst *extract) {
+    if (assay_lane_count(m, assay_type(extract)) > 1) return assay_sole_use(m, extract->id);
+    uint32_t count = 0;
+    assay_foreach_use (use, m, extract->id)
+        if (use->user->opcode != SpvOpCompositeExtract || ++count > MAX_JOINED) return false;
+    return true;
+}
+
 bool assay_simplify_extract(simplifier *s, assay_inst *extract) {
     assay_module *m = s->m;
     uint32_t depth = extract->count - 1u, words[1 + MAX_DEPTH];
@@ -153,7 +163,7 @@ bool assay_simplify_extract(simplifier *s, assay_inst *extract) {
     for (uint32_t i = 0; i < depth; i++) p.path[p.start + i] = assay_word(extract, 1 + i);
     assay_inst *source = assay_def(m, p.whole);
     if (source->opcode == SpvOpCompositeExtract && source->count - 1u <= p.start &&
-        assay_sole_use(m, source->id) && assay_can_replace(m, source, assay_word(source, 0))) {
+        dies_by_joining(m, source) && assay_can_replace(m, source, assay_word(source, 0))) {
         for (uint32_t i = source->count; --i;) p.path[--p.start] = assay_word(source, i);
         p.whole = assay_word(source, 0);
     }

@@ -1,11 +1,6 @@
 /* Coded rules for matrix arithmetic. */
 #include "simplifier.h"
 
-enum {
-    REGROUPED =
-        ASSAY_FP_FLUSH_OPTIONAL | ASSAY_FP_ZERO_SIGN_FREE | ASSAY_FP_FINITE | ASSAY_FP_REASSOCIATE
-};
-
 static bool permits(simplifier *s, const assay_inst *inst, unsigned assumed) {
     return !(assumed & ~assay_float_permissions(&s->floats, inst)) &&
            !(assay_traits(s->m, inst->id) & ~UNDERSTOOD_TRAITS);
@@ -64,12 +59,51 @@ static bool apply_in_turn(simplifier *s, assay_inst *product, const assay_inst *
     return true;
 }
 
+/* mat3(a.xyz, b.xyz, c.xyz) v is (mat3x4(a, b, c) v).xyz, with one shuffle for three. */
+static bool shuffle_last(simplifier *s, const assay_inst *matrix) {
+    assay_module *m = s->m;
+    const assay_inst *first = assay_operand_def(m, matrix, 0);
+    uint32_t columns[4], uses = 0;
+    if (matrix->count > 4 || first->opcode != SpvOpVectorShuffle) return false;
+    assay_id wide = assay_type_of(m, assay_word(first, 0));
+    uint32_t lanes = assay_lane_count(m, wide);
+    assay_foreach_use (use, m, matrix->id) {
+        if (++uses == matrix->count || use->user->opcode != SpvOpMatrixTimesVector ||
+            use->user->block->loop != matrix->block->loop ||
+            (assay_traits(m, use->user->id) & ~UNDERSTOOD_TRAITS))
+            return false;
+    }
+    for (uint32_t i = 0; i < matrix->count; i++) {
+        const assay_inst *column = assay_operand_def(m, matrix, i);
+        if (column->opcode != SpvOpVectorShuffle || !assay_sole_use(m, column->id)) return false;
+        columns[i] = assay_word(column, 0);
+        if (assay_type_of(m, columns[i]) != wide) return false;
+        for (uint32_t k = 2; k < first->count; k++)
+            if (assay_word(column, k) != assay_word(first, k) || assay_word(first, k) >= lanes)
+                return false;
+    }
+    if (lanes > 4 || !assay_allow(m, "shuffle_after_product")) return false;
+    assay_id type = assay_intern(m, SpvOpTypeMatrix, ASSAY_NO_ID, ASSAY_WORDS(wide, matrix->count));
+    assay_id whole = assay_emit_value(s, assay_def(m, matrix->id), SpvOpCompositeConstruct, type,
+                                      columns, matrix->count, assay_traits(m, matrix->id));
+    uint32_t *words = assay_operand_words(s->arena, first), count = first->count;
+    while (uses--) {
+        assay_inst *product = assay_first_use(m, matrix->id)->user;
+        unsigned traits = assay_traits(m, product->id);
+        words[0] = words[1] = assay_emit_value(s, product, SpvOpMatrixTimesVector, wide,
+                                               ASSAY_WORDS(whole, assay_word(product, 1)), traits);
+        assay_recompute(s, product, SpvOpVectorShuffle, words, count, traits);
+    }
+    return true;
+}
+
 static bool simplify_vector_product(simplifier *s, assay_inst *product) {
     assay_module *m = s->m;
     bool on_left = product->opcode == SpvOpVectorTimesMatrix;
     const assay_inst *matrix = assay_operand_def(m, product, on_left);
     assay_id vector = assay_word(product, !on_left);
     if (matrix->opcode == SpvOpMatrixTimesMatrix) return apply_in_turn(s, product, matrix, vector);
+    if (matrix->opcode == SpvOpCompositeConstruct) return !on_left && shuffle_last(s, matrix);
     if (matrix->opcode != SpvOpTranspose || !assay_allow(m, "product_with_transpose")) return false;
     uint32_t opcode = on_left ? SpvOpMatrixTimesVector : SpvOpVectorTimesMatrix, words[2];
     product_words(opcode, assay_word(matrix, 0), vector, words);

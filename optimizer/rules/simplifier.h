@@ -42,6 +42,10 @@ enum {
     CARRIED_TRAITS = ASSAY_TRAIT_RELAXED | ASSAY_TRAIT_NO_CONTRACTION | ASSAY_TRAIT_NON_UNIFORM,
     UNDERSTOOD_TRAITS = CARRIED_TRAITS | ASSAY_TRAIT_NO_WRAP
 };
+/* What it takes to add or multiply floats in another order. */
+enum {
+    REGROUPED = ASSAY_FP_EXACT | ASSAY_FP_ZERO_SIGN_FREE | ASSAY_FP_FINITE | ASSAY_FP_REASSOCIATE
+};
 /* For what stands for two instructions: it is relaxed only if both were. */
 static inline unsigned merge_traits(unsigned a, unsigned b) {
     return ((a | b) & ~(unsigned)ASSAY_TRAIT_RELAXED) | (a & b);

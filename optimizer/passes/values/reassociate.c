@@ -4,9 +4,6 @@
 #include "rules/simplifier.h"
 
 enum { MAX_LEAVES = 32 };
-enum {
-    REGROUPED = ASSAY_FP_EXACT | ASSAY_FP_ZERO_SIGN_FREE | ASSAY_FP_FINITE | ASSAY_FP_REASSOCIATE
-};
 
 typedef struct leaf {
     assay_id id;
