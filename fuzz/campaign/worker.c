@@ -133,7 +133,7 @@ static void make_and_check(void *argument) {
     } else {
         a->input = campaign_case(a->arena, c, w->run);
     }
-    a->plan = assay_case_plan(a->arena, &c->options->plan, a->input.recipe);
+    a->plan = assay_case_plan(a->arena, &c->options->plan, a->input);
     if (w->mishap) return;
     w->slot->started++;
     w->slot->is_checking = true;

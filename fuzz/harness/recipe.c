@@ -1,7 +1,7 @@
 /* Turns a number into a list of passes and options. */
 #include <assay/unstable/harness.h>
 
-enum { MAX_PASSES = 8 };
+enum { MAX_PASSES = 8, SEARCH_INTERVAL = 64 };
 
 static uint32_t below(uint64_t *random, uint32_t limit) {
     return (uint32_t)(assay_random(random) % limit);
@@ -67,12 +67,17 @@ static assay_strings recipe_flags(assay_arena *arena, const assay_plan *plan, ui
     return flags;
 }
 
-assay_plan assay_case_plan(assay_arena *arena, const assay_plan *plan, uint32_t recipe) {
+assay_plan assay_case_plan(assay_arena *arena, const assay_plan *plan, assay_case input) {
     assay_plan own = *plan;
     /* Many mutants never end, and the next case is worth more than a long wait for this one. */
-    own.judge.impatient = own.judge.effort <= 1;
-    assay_strings flags =
-        plan->flags.count || plan->with.count ? plan->flags : recipe_flags(arena, plan, recipe);
+    own.judge.impatient = !own.judge.effort;
+    /* Most faults show on almost any input, once a module has the right shape. Beside the cost of
+     * starting a command, the full search is cheap. */
+    own.judge.glances =
+        !own.judge.effort && !own.with.count && input.module->word_count % SEARCH_INTERVAL != 0;
+    assay_strings flags = plan->flags.count || plan->with.count
+                              ? plan->flags
+                              : recipe_flags(arena, plan, input.recipe);
     assay_plan_set_flags(arena, &own, flags.items, flags.count);
     return own;
 }

@@ -60,7 +60,7 @@ static void run(void *argument) {
         return;
     }
     assay_case decoded = target->decode(arena, in->data, in->size);
-    assay_plan own = assay_case_plan(arena, &plan, decoded.recipe);
+    assay_plan own = assay_case_plan(arena, &plan, decoded);
     assay_check_result result = assay_check_case(arena, &own, decoded.module, board);
     if (!result.finding) return;
     if (board) {

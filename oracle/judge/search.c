@@ -178,6 +178,15 @@ static bool is_closed(const match *m) {
     return true;
 }
 
+/* One seed of each of four styles; most of them run a single invocation. */
+static void glance(match *m) {
+    static const uint8_t numbers[] = {1, 3, 5, 6};
+    for (uint32_t i = 0; i < ASSAY_COUNT(numbers) && !m->over; i++) {
+        m->corpus->seed_count = numbers[i];
+        try_seed(m);
+    }
+}
+
 void judge_search(match *m) {
     corpus *c = m->corpus;
     uint32_t effort = ASSAY_MIN(m->judge->options.effort, 1u << 20),
@@ -192,6 +201,11 @@ void judge_search(match *m) {
         judge_replay(m, i, trials);
 
     uint32_t tries = 0;
+    if (m->judge->options.glances) {
+        if (is_first) glance(m);
+        if (m->judged) return;
+    }
+
     uint64_t patience = m->judge->options.impatient ? 8 : PATIENCE;
     if (!is_first && !m->judged && !m->over) try_seed(m);
     while (!m->judged && may_go_on(m, patience * budget, PATIENT_ATTEMPTS * effort) &&

@@ -130,9 +130,10 @@ ARENA_TEST(def_use_follows_its_model_through_random_edits) {
 
 ARENA_TEST(recipes_reach_every_pass_and_yield_to_the_users_flags) {
     assay_plan plan = {0};
+    const assay_binary *module = generated(arena, 0, (assay_gen_options){0});
     assay_map seen = {0};
     for (uint32_t recipe = 0; recipe < 1500; recipe++) {
-        assay_plan own = assay_case_plan(arena, &plan, recipe);
+        assay_plan own = assay_case_plan(arena, &plan, (assay_case){module, recipe});
         assay_foreach (const assay_step, step, &own.pipeline->steps)
             *assay_map_at(arena, &seen, (uintptr_t)step->pass) = 1;
     }
@@ -140,7 +141,8 @@ ARENA_TEST(recipes_reach_every_pass_and_yield_to_the_users_flags) {
         if (!assay_map_get(&seen, (uintptr_t)assay_passes[i]))
             fail_msg("no recipe has %s", assay_passes[i]->name);
     assay_plan_set_flags(arena, &plan, (const char *[]){"--strip-debug"}, 1);
-    assert_int_equal(assay_case_plan(arena, &plan, 77).pipeline->steps.count, 1);
+    assert_int_equal(assay_case_plan(arena, &plan, (assay_case){module, 77}).pipeline->steps.count,
+                     1);
 }
 
 int main(void) {

@@ -14,7 +14,7 @@ typedef struct assay_case {
 enum { ASSAY_RECIPE_MARK = 0xA5, ASSAY_RECIPE_MASK = 0xFFFFFF };
 
 /* The plan with its own flags, or if it has neither flags nor a command, with the recipe's. */
-assay_plan assay_case_plan(assay_arena *arena, const assay_plan *plan, uint32_t recipe);
+assay_plan assay_case_plan(assay_arena *arena, const assay_plan *plan, assay_case input);
 
 typedef struct assay_target {
     const char *name;

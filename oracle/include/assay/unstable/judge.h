@@ -18,6 +18,9 @@ typedef struct assay_judge_options {
     bool robust;
     /* Gives up soon on a module that does not end or is never defined, as a reducer makes many. */
     bool impatient;
+    /* Tries a few seeded inputs, and searches only if none is judged: for a fuzzer's many modules.
+     */
+    bool glances;
     /* Every run has these values. To replay a finding, pin its inputs. */
     const assay_input *pins;
     uint32_t pin_count;
