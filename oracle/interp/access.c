@@ -212,6 +212,7 @@ static bool is_uniform(machine *m, const interp_op *op) {
 }
 
 void interp_do_load(machine *m, const interp_op *op) {
+    if (m->logged && m->stored_pointer && op->flags & EXPLICIT) interp_log_address(m, op);
     bool uniform = is_uniform(m, op), checks_only = op->flags & STEPS_HANDLE, reaches = false;
     unsigned first = __builtin_ctzll(m->active);
     target t;
@@ -239,6 +240,7 @@ void interp_do_load(machine *m, const interp_op *op) {
 }
 
 void interp_do_store(machine *m, const interp_op *op) {
+    if (m->logged && op->flags & EXPLICIT) interp_log_address(m, op);
     bool uniform = is_uniform(m, op), reaches = false;
     unsigned first = __builtin_ctzll(m->active);
     target t;

@@ -80,6 +80,28 @@ void interp_log_signed_division(machine *m, const interp_op *op) {
     }
 }
 
+/* Nor need one tell whether an access meets the store before it. */
+void interp_log_address(machine *m, const interp_op *op) {
+    unsigned first = __builtin_ctzll(m->active);
+    bool fixed = op->flags & FIXED_POINTER;
+    uint64_t pointer = fixed ? assay_pair(op->c, op->a) : interp_get(m, op->a, first, 64);
+    uint64_t taint = fixed ? 0 : m->states[op->a].taint, either = taint | m->stored_taint;
+    bool may_meet = m->stored_pointer && pointer >> 32 == m->stored_pointer >> 32 &&
+                    (uint32_t)pointer != OUT_OF_RANGE;
+    if (may_meet && is_worth_logging(m, op, either)) {
+        m->logged[op->inst] = LOGGED_EXECUTIONS;
+        uint32_t a = pointer, b = m->stored_pointer;
+        assay_push(m->scratch, &m->probe->comparisons,
+                   (interp_comparison){a, b, either, op->inst, interp_invocation(m, first), 0, 32,
+                                       AS_UNSIGNED, interp_relation(a, b, 32, AS_UNSIGNED), true,
+                                       true, .is_address = true});
+    }
+    if (op->code == OP_STORE && (taint || !may_meet || !m->stored_taint)) {
+        m->stored_pointer = pointer;
+        m->stored_taint = taint;
+    }
+}
+
 void interp_do_compare(machine *m, const interp_op *op) {
     unsigned bits = op->a_bits;
     for (uint32_t i = 0; i < op->n; i++) {

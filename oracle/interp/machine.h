@@ -80,6 +80,7 @@ typedef struct machine {
     bool aliased, slow_floats, in_constants, stopped;
     uint64_t nudges, fuel, discarded;
     uint64_t *blocks;
+    uint64_t stored_pointer, stored_taint; /* of the last store at an address that inputs decided */
     uint8_t *logged; /* by instruction: how often its comparison was looked at */
 
     ASSAY_VEC(memory_word) words;
@@ -149,6 +150,7 @@ void interp_arithmetic_fault(machine *m, const interp_op *op, unsigned lane, con
 void interp_log_comparison(machine *m, const interp_op *op, uint32_t i);
 void interp_log_switch(machine *m, const interp_op *op);
 void interp_log_signed_division(machine *m, const interp_op *op);
+void interp_log_address(machine *m, const interp_op *op);
 uint64_t interp_spec_value(const interp_spec *spec, assay_inputs *inputs, const interp_view *view);
 
 /* execute.c: runs the wave until it ends or reaches a barrier, or the run stops. */

@@ -43,7 +43,7 @@ typedef struct interp_comparison {
     uint8_t relation;
     bool tests_equality;
     bool is_case; /* only equality is of interest */
-    bool keeps_nan;
+    bool keeps_nan, is_address;
 } interp_comparison;
 
 typedef ASSAY_VEC(interp_comparison) interp_comparisons;

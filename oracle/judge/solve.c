@@ -298,7 +298,7 @@ static bool is_urgent(match *m, goal g) {
     unsigned slot = 0;
     while (targets[slot] != g.relation) slot++;
     unsigned outcome = outcomes[slot], shift = TRY_SHIFT + 4 * slot;
-    if (*seen & outcome || (*seen >> shift & 15) >= MOST_TRIES) return false;
+    if (*seen & outcome || (*seen >> shift & 15) >= (c->is_address ? 1 : MOST_TRIES)) return false;
     bool orders = outcome & (LESS | GREATER);
     if (c->tests_equality ? orders && *seen & (LESS | GREATER)
                           : c->mode == AS_FLOAT && outcome == EQUAL)
