@@ -42,6 +42,23 @@ void interp_log_comparison(machine *m, const interp_op *op, uint32_t i) {
                                    op->mode == AS_FLOAT && interp_keeps_special(m, op, bits)});
 }
 
+/* A minimum, maximum or clamp hides what feeds one operand for as long as the other wins. */
+void interp_log_extremum(machine *m, const interp_op *op) {
+    uint32_t instruction = op->sub - GLSL_BASE;
+    bool is_core = instruction >= GLSLstd450FMin && instruction <= GLSLstd450SClamp;
+    if (!is_core && (instruction < GLSLstd450NMin || instruction > GLSLstd450NClamp)) return;
+    static const uint8_t modes[] = {AS_FLOAT, AS_UNSIGNED, AS_SIGNED};
+    interp_op comparison = *op;
+    comparison.mode = is_core ? modes[(instruction - GLSLstd450FMin) % 3] : AS_FLOAT;
+    comparison.sub = LESS;
+    comparison.n = 1;
+    uint32_t first = m->probe->comparisons.count;
+    if (first < MOST_LOGGED / 2) interp_log_comparison(m, &comparison, 0);
+    if (m->probe->comparisons.count == first) return;
+    assay_last(&m->probe->comparisons).is_implied = true;
+    m->logged[op->inst] = LOGGED_EXECUTIONS;
+}
+
 void interp_log_switch(machine *m, const interp_op *op) {
     uint64_t taint = interp_state(m, op->a, interp_cells_of(op->a_bits)).taint;
     if (!is_worth_logging(m, op, taint)) return;
@@ -94,7 +111,7 @@ void interp_log_address(machine *m, const interp_op *op) {
         assay_push(m->scratch, &m->probe->comparisons,
                    (interp_comparison){a, b, either, op->inst, interp_invocation(m, first), 0, 32,
                                        AS_UNSIGNED, interp_relation(a, b, 32, AS_UNSIGNED), true,
-                                       true, .is_address = true});
+                                       true, .is_implied = true});
     }
     if (op->code == OP_STORE && (taint || !may_meet || !m->stored_taint)) {
         m->stored_pointer = pointer;

@@ -268,7 +268,7 @@ INLINE const interp_op *run_straight(machine *m, const interp_op *op, size_t cou
             break;
         default:
             if (!lane_by_lane[op->code]) return op;
-            m->probe->cost += (uint64_t)m->active_count * (op->n + 1);
+            m->probe->cost += (uint64_t)m->active_count * (op->code == OP_INDEX ? 1 : op->n + 1);
             lane_by_lane[op->code](m, op);
             if (m->stopped) return NULL;
         }

@@ -187,6 +187,7 @@ static uint64_t component(machine *m, const interp_op *op, uint32_t i, unsigned 
 void interp_do_float(machine *m, const interp_op *op) {
     uint32_t cells = interp_cells_of(op->bits);
     m->probe->cost += 2ull * op->n * m->active_count;
+    if (m->logged) interp_log_extremum(m, op);
     for (uint32_t i = 0; i < op->n; i++) {
         cell_state state = interp_operand_state(m, op, i);
         interp_foreach_lane (lane, m->active) {

@@ -72,6 +72,7 @@ static uint32_t pick(uint64_t *state, const assay_words *pool) {
 static uint64_t integer(const assay_inputs *inputs, uint64_t *state, unsigned bits) {
     uint64_t top = 1ull << (bits - 1);
     switch (inputs->style) {
+    case ASSAY_STYLE_FAINT:
     case ASSAY_STYLE_TAME: return 1 + below(state, inputs->seed & 16 ? 3 : 7) - !below(state, 6);
     case ASSAY_STYLE_SIGNED: return below(state, 40) - (inputs->seed & 16 ? 0 : 12ull);
     case ASSAY_STYLE_EXACT: return below(state, 5);
@@ -107,6 +108,8 @@ static double real(const assay_inputs *inputs, uint64_t *state) {
     switch (inputs->style) {
     case ASSAY_STYLE_TAME: return 0.05 + 0.9 * unit;
     case ASSAY_STYLE_SIGNED: return sign * unit * (inputs->seed & 32 ? 4 : 1);
+    case ASSAY_STYLE_FAINT:
+        return (inputs->seed & 32 ? unit : sign * unit) * (inputs->seed & 16 ? 0.125 : 0.3);
     case ASSAY_STYLE_EXACT: return 0.5 * below(state, 13) - (inputs->seed & 32 ? 0 : 3);
     case ASSAY_STYLE_TINY: return below(state, 3) * 0.5;
     case ASSAY_STYLE_WILD:

@@ -134,6 +134,7 @@ static uint64_t evaluate(const interp_op *op, uint64_t a, uint64_t b, uint64_t c
 void interp_do_integer(machine *m, const interp_op *op) {
     uint32_t cells = interp_cells_of(op->bits);
     bool divides = op->sub >= SpvOpUDiv && op->sub <= SpvOpSMod;
+    if (m->logged) interp_log_extremum(m, op);
     if (m->logged && divides && op->sub != SpvOpUDiv && op->sub != SpvOpUMod)
         interp_log_signed_division(m, op);
     for (uint32_t i = 0; i < op->n; i++) {

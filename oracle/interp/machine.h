@@ -151,6 +151,7 @@ void interp_log_comparison(machine *m, const interp_op *op, uint32_t i);
 void interp_log_switch(machine *m, const interp_op *op);
 void interp_log_signed_division(machine *m, const interp_op *op);
 void interp_log_address(machine *m, const interp_op *op);
+void interp_log_extremum(machine *m, const interp_op *op);
 uint64_t interp_spec_value(const interp_spec *spec, assay_inputs *inputs, const interp_view *view);
 
 /* execute.c: runs the wave until it ends or reaches a barrier, or the run stops. */

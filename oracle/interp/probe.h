@@ -42,8 +42,9 @@ typedef struct interp_comparison {
     uint8_t bits, mode;
     uint8_t relation;
     bool tests_equality;
-    bool is_case; /* only equality is of interest */
-    bool keeps_nan, is_address;
+    bool is_case;    /* only equality is of interest */
+    bool is_implied; /* by an address, a minimum or the like, where no branch hangs on it */
+    bool keeps_nan;
 } interp_comparison;
 
 typedef ASSAY_VEC(interp_comparison) interp_comparisons;

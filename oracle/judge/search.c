@@ -4,7 +4,7 @@
 #include "match.h"
 
 enum {
-    BUDGET = 30000,
+    BUDGET = 40000,
     MOST_ATTEMPTS = 400,
     FEWEST_SEEDS = 4,
     /* Until a run has been judged, the search goes on for this many budgets. */
@@ -65,11 +65,11 @@ static void choose_dispatch(const match *m, assay_inputs *inputs, uint32_t numbe
 }
 
 static assay_inputs *next_seed(match *m) {
-    static const uint8_t styles[] = {ASSAY_STYLE_TAME,  ASSAY_STYLE_SIGNED, ASSAY_STYLE_EXACT,
-                                     ASSAY_STYLE_TAME,  ASSAY_STYLE_TINY,   ASSAY_STYLE_EDGES,
-                                     ASSAY_STYLE_WILD,  ASSAY_STYLE_EDGES,  ASSAY_STYLE_SIGNED,
-                                     ASSAY_STYLE_EDGES, ASSAY_STYLE_EXACT,  ASSAY_STYLE_WILD,
-                                     ASSAY_STYLE_EDGES};
+    static const uint8_t styles[] = {ASSAY_STYLE_TAME,  ASSAY_STYLE_SIGNED, ASSAY_STYLE_FAINT,
+                                     ASSAY_STYLE_EXACT, ASSAY_STYLE_TAME,   ASSAY_STYLE_EDGES,
+                                     ASSAY_STYLE_TINY,  ASSAY_STYLE_WILD,   ASSAY_STYLE_SIGNED,
+                                     ASSAY_STYLE_EDGES, ASSAY_STYLE_FAINT,  ASSAY_STYLE_EXACT,
+                                     ASSAY_STYLE_EDGES, ASSAY_STYLE_WILD,   ASSAY_STYLE_EDGES};
     assay_judge *judge = m->judge;
     uint32_t number = m->corpus->seed_count++;
     uint64_t seed = assay_random(&m->corpus->random);

@@ -237,6 +237,25 @@ static void draw_again(attempt *a) {
     outcome_in(a, inputs);
 }
 
+/* A length or a product of many inputs hardly moves with one of them, so all are scaled at once. */
+static void scale_all(attempt *a, const assay_input *candidates, uint32_t count) {
+    const interp_comparison *c = a->g.comparison;
+    double x = 1, y = gap(c, a->g.relation);
+    double factor = fabs(real_operand(c, c->a)) > fabs(real_operand(c, c->b)) ? 0.7 : 1.4;
+    for (uint32_t step = 0; step < STEPS && isfinite(factor) && !is_done(a); step++) {
+        assay_inputs *inputs = assay_inputs_copy(a->m->judge->arena, a->from);
+        for (const assay_input *input = candidates; input < candidates + count; input++)
+            if (is_real(input))
+                assign(a->m, inputs, input,
+                       from_number(input, factor * number_of(input, bits_of(a->from, input))));
+        const interp_comparison *next = outcome_in(a, inputs);
+        double next_y = next ? gap(next, a->g.relation) : y;
+        if (next_y == y) return;
+        double root = factor - next_y * (factor - x) / (next_y - y);
+        x = factor, y = next_y, factor = root;
+    }
+}
+
 static bool is_high_half(const assay_input *input) {
     return input->type == ASSAY_WORD_LONG_HIGH || input->type == ASSAY_WORD_DOUBLE_HIGH ||
            input->type == ASSAY_WORD_ADDRESS_HIGH;
@@ -275,6 +294,9 @@ static void solve(match *m, goal g) {
         outcome_with(&a, input, !input->bits);
     else if (c->mode != AS_FLOAT && !is_real(input))
         move_integer(&a, input);
+    else if (c->mode == AS_FLOAT && count > 6 && g.relation != EQUAL &&
+             assay_random(&m->corpus->random) & 1)
+        scale_all(&a, candidates, count);
     else
         move_number(&a, input);
     if (!is_done(&a) && count > 1) draw_again(&a);
@@ -298,7 +320,7 @@ static bool is_urgent(match *m, goal g) {
     unsigned slot = 0;
     while (targets[slot] != g.relation) slot++;
     unsigned outcome = outcomes[slot], shift = TRY_SHIFT + 4 * slot;
-    if (*seen & outcome || (*seen >> shift & 15) >= (c->is_address ? 1 : MOST_TRIES)) return false;
+    if (*seen & outcome || (*seen >> shift & 15) >= (c->is_implied ? 1 : MOST_TRIES)) return false;
     bool orders = outcome & (LESS | GREATER);
     if (c->tests_equality ? orders && *seen & (LESS | GREATER)
                           : c->mode == AS_FLOAT && outcome == EQUAL)

@@ -128,6 +128,7 @@ typedef enum assay_input_style {
     ASSAY_STYLE_ZERO,
     ASSAY_STYLE_TAME,   /* small integers; floats between 0 and 1 */
     ASSAY_STYLE_SIGNED, /* larger integers; floats of either sign */
+    ASSAY_STYLE_FAINT,  /* small integers; floats near 0 */
     ASSAY_STYLE_EXACT,  /* integers and halves, so that ties occur */
     ASSAY_STYLE_TINY,   /* integers 0 and 1 */
     ASSAY_STYLE_EDGES,  /* limits, and the module's constants with their neighbours */
