@@ -77,3 +77,45 @@ void assay_debug_note_part(assay_module *m, const assay_inst *whole, uint32_t in
         assay_add_record(m, record, part->next);
     }
 }
+
+/* The DebugFunction that describes the function, or ASSAY_NO_ID. */
+static assay_id description_of(const assay_func *f) {
+    assay_foreach_use_of_class (use, f->module, f->id, ASSAY_USE_DEBUG)
+        if (use->user->set == ASSAY_KIND_SetShaderDebugInfo &&
+            assay_word(use->user, 1) == ShaderDebugInfoDebugFunctionDefinition)
+            return assay_word(use->user, 2);
+    return ASSAY_NO_ID;
+}
+
+static assay_id emit_like(assay_module *m, const assay_inst *model, const uint32_t *words,
+                          uint32_t count) {
+    return assay_emit_global(m, ASSAY_GLOBALS, SpvOpExtInst, assay_type(model), words, count)->id;
+}
+
+void assay_debug_note_localized(assay_module *m, const assay_inst *global, assay_inst *local) {
+    /* The two kinds of variable have their operands in common up to the parent. */
+    enum { PARENT = 7, FLAGS = 8, GLOBAL_VARIABLE = 9, GLOBAL_FLAGS = 10 };
+    const assay_use *use = m->ids.items[global->id].uses[ASSAY_USE_DEBUG];
+    while (use && (use->index != GLOBAL_VARIABLE ||
+                   assay_word(use->user, 1) != ShaderDebugInfoDebugGlobalVariable))
+        use = use->next;
+    assay_id function = use ? description_of(local->block->func) : ASSAY_NO_ID;
+    if (!function || use->user->set != ASSAY_KIND_SetShaderDebugInfo) return;
+
+    const assay_inst *described = use->user;
+    assay_id set = assay_word(described, 0);
+    uint32_t words[FLAGS + 1] = {set, ShaderDebugInfoDebugLocalVariable, [PARENT] = function,
+                                 [FLAGS] = assay_word(described, GLOBAL_FLAGS)};
+    for (uint32_t i = 2; i < PARENT; i++) words[i] = assay_word(described, i);
+    assay_id variable = emit_like(m, described, words, ASSAY_COUNT(words));
+    assay_id as_it_is = emit_like(m, described, ASSAY_WORDS(set, ShaderDebugInfoDebugExpression));
+    assay_inst *declaration =
+        assay_create(m, SpvOpExtInst, assay_type(described),
+                     ASSAY_WORDS(set, ShaderDebugInfoDebugDeclare, variable, local->id, as_it_is));
+    assay_inst *scope = assay_emit_global(m, ASSAY_MARKERS, SpvOpExtInst, assay_type(described),
+                                          ASSAY_WORDS(set, ShaderDebugInfoDebugScope, function));
+    assay_set_location(
+        m, declaration,
+        assay_copy(m->arena, &(assay_location){.scope = scope}, sizeof(assay_location)));
+    assay_add_record(m, declaration, local->next);
+}

@@ -15,6 +15,9 @@ void assay_debug_note_value(assay_module *m, const assay_inst *variable, assay_i
 void assay_debug_note_part(assay_module *m, const assay_inst *whole, uint32_t index,
                            const assay_inst *part);
 
+/* The global is about to go, and the variable `local` takes its place in one function. */
+void assay_debug_note_localized(assay_module *m, const assay_inst *global, assay_inst *local);
+
 /* The blocks from `first` to `last`, in layout order, are a callee's body put in for `call`. */
 void assay_debug_note_inlined(assay_module *m, const assay_inst *call, assay_block *first,
                               assay_block *last);

@@ -1,6 +1,8 @@
 /* A Private variable becomes a Function variable of each function that uses it, if those are all
  * entry points that nothing calls. In any other function its value could carry from call to call.
  */
+#include "debug/debug_info.h"
+
 #include <assay/unstable/alias.h>
 #include <assay/unstable/pass.h>
 
@@ -49,6 +51,7 @@ static assay_id add_local_copy(assay_run *run, assay_func *f, const assay_inst *
     assay_copy_decorations(m, variable->id, local->id);
     const char *name = assay_name(run->scratch, m, variable->id);
     if (name) assay_set_name(m, local->id, name);
+    assay_debug_note_localized(m, variable, local);
     return local->id;
 }
 
