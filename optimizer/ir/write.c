@@ -6,7 +6,6 @@ typedef struct writer {
     const assay_module *m;
     assay_words out;
     assay_location in_force;
-    uint64_t *written_markers; /* by id; a marker written again needs a new one */
     assay_id next_spare_id, highest_id;
     assay_id *dense_ids; /* NULL keeps the ids */
 } writer;
@@ -51,6 +50,16 @@ static bool same_marker(const assay_inst *a, const assay_inst *b) {
     return true;
 }
 
+/* A marker may be written many times or never, so each takes the lowest id that nothing else has.
+ */
+static assay_id spare_id(writer *w) {
+    for (; !w->dense_ids && w->next_spare_id < w->m->ids.count; w->next_spare_id++) {
+        const assay_inst *def = assay_def(w->m, w->next_spare_id);
+        if (!def || def->home == ASSAY_MARKERS) break;
+    }
+    return w->next_spare_id++;
+}
+
 /* `ending` is the number of the extended instruction that ends such a marker. */
 static void switch_marker(writer *w, assay_inst **in_force, assay_inst *wanted, uint32_t ending) {
     if (wanted && assay_is_dead(wanted)) wanted = NULL;
@@ -58,12 +67,9 @@ static void switch_marker(writer *w, assay_inst **in_force, assay_inst *wanted, 
     if (!wanted && (*in_force)->opcode == SpvOpLine) {
         add_words(w, SpvOpNoLine, 1);
     } else if (!wanted) {
-        encode(w, *in_force, w->next_spare_id++, 2)[1] = ending;
-    } else if (wanted->id && assay_bit(w->written_markers, wanted->id)) {
-        encode(w, wanted, w->next_spare_id++, wanted->count);
+        encode(w, *in_force, spare_id(w), 2)[1] = ending;
     } else {
-        assay_bit_set(w->written_markers, wanted->id);
-        write_inst(w, wanted);
+        encode(w, wanted, wanted->id ? spare_id(w) : ASSAY_NO_ID, wanted->count);
     }
     *in_force = wanted;
 }
@@ -114,7 +120,7 @@ static void write_func(writer *w, const assay_func *f) {
 
 static void write_module(writer *w) {
     const assay_module *m = w->m;
-    w->written_markers = assay_bits_create(w->arena, m->ids.count);
+
     assay_reserve(w->arena, &w->out, m->source ? m->source->word_count + 64 : 1024);
     w->out.count = ASSAY_HEADER_WORDS;
     for (unsigned section = 0; section <= ASSAY_TRAILER; section++) {
@@ -132,7 +138,7 @@ static void write_module(writer *w) {
 
 assay_words assay_module_write(assay_arena *arena, const assay_module *m, uint32_t max_id_bound) {
     if (!max_id_bound) max_id_bound = ASSAY_MAX_ID;
-    writer w = {.arena = arena, .m = m, .next_spare_id = m->ids.count};
+    writer w = {.arena = arena, .m = m, .next_spare_id = 1};
     write_module(&w);
     if (w.highest_id < max_id_bound) return w.out;
 

@@ -1,6 +1,6 @@
 /* What -O consists of. The cheap, general passes run to a fixed point; then the others get one
- * turn each on clean code, and if any of them found something it all repeats. Last come those
- * whose results would hide things from the rest. */
+ * turn each on clean code, and if any of them found something it all repeats. Last come the
+ * costly, and those whose results would hide things from the rest. */
 #include <assay/unstable/pipeline.h>
 
 typedef struct planned_step {
@@ -20,13 +20,14 @@ static const planned_step clean_up[] = {
     {"ssa-rewrite"},
     {"combine-access-chains", ASSAY_HAS_CHAINS},
     {"value-numbering"},
+    {"ccp", ASSAY_HAS_PHIS},
     {"simplify"},
     {"combine-swizzles", ASSAY_HAS_VECTORS},
     {"eliminate-dead-code"},
 };
 
 static const planned_step specialists[] = {
-    {"ccp", ASSAY_HAS_PHIS},
+
     {"known-bits"},
     {"reassociate"},
     {"narrow-loads", ASSAY_HAS_LOADS | ASSAY_HAS_EXTRACTS},
@@ -38,7 +39,7 @@ static const planned_step specialists[] = {
     {"private-to-local"},
     {"copy-propagate-arrays"},
     {"eliminate-dead-array-elements"},
-    {"vector-dce", ASSAY_HAS_VECTORS, "no-growth"},
+
     {"loop-invariant-code-motion"},
     {"loop-unroll"},
     {"hoist-common-code", ASSAY_HAS_CHOICES},
@@ -48,6 +49,7 @@ static const planned_step specialists[] = {
 };
 
 static const planned_step finishing[] = {
+    {"vector-dce", ASSAY_HAS_VECTORS, "no-growth"},
     {"code-sink", ASSAY_HAS_CHOICES},
     {"fuse-multiply-add"},
 };

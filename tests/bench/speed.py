@@ -1,0 +1,215 @@
+#!/usr/bin/env python3
+"""Measures Assay beside spirv-opt, and prints a table. ci/bench builds first, then runs this.
+
+FOLDER holds the benchmark set: data/modules, data/bench and tools/scale.py. The rows `shapes`,
+`fuzz` and `counts` need none. The exit status is 1 if `counts` has grown past its recorded values.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import namedtuple
+from pathlib import Path
+
+import shapes
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = ROOT / "build/bin"
+ASSAY = BIN / "assay"
+PEER = Path(os.environ.get("SPIRV_TOOLS_BIN", "")) / "spirv-opt"
+RECORDED_COUNTS = Path(__file__).with_name("instruction_counts.json")
+ALLOWED_GROWTH = 1.05
+
+Usage = namedtuple("Usage", "cpu wall mib status")
+
+
+def measure(*argv, tries=1):
+    """The try that took the least CPU time."""
+    def once():
+        start = time.monotonic()
+        child = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, used = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        return Usage(used.ru_utime + used.ru_stime, time.monotonic() - start,
+                     used.ru_maxrss / 1024, child.returncode)
+    return min(once() for _ in range(tries))
+
+
+def output(*argv):
+    return subprocess.run(argv, capture_output=True, text=True).stdout
+
+
+class Bench:
+    def __init__(self, folder, scratch):
+        self.folder, self.scratch, self.out = folder, scratch, scratch / "out.spv"
+        self.modules = folder / "data/modules"
+        self.regressed = False
+
+    def samples(self):
+        return sorted((self.modules / "vulkan-samples").rglob("*.spv"))
+
+    def peer_seconds(self, files):
+        return sum(measure(PEER, "-O", file, "-o", self.out).cpu for file in files)
+
+    def in_process(self, files):
+        """Instructions, our seconds, and the peer's seconds less its start-up."""
+        count, ours = output(BIN / "throughput", "10", *files).split()
+        start_up = statistics.median(measure(PEER, "--version").cpu for _ in range(50))
+        return int(count), float(ours), self.peer_seconds(files) - start_up * len(files)
+
+    def throughput(self):
+        count, ours, theirs = self.in_process(self.samples())
+        yield ("`-O` in process, vulkan-samples", f"{count / ours:,.0f} instructions/s",
+               f"{count / theirs:,.0f}", f"{theirs / ours:.1f}x")
+        _, ours, theirs = self.in_process(list(self.modules.rglob("*array_from_ubo_with_O0.spv")))
+        yield ("`-O` in process, a large array copied from a uniform buffer",
+               f"{ours * 1000:.1f} ms", f"{theirs:.1f} s", f"{theirs / ours:.0f}x")
+
+    def process(self):
+        ours, static = [], []
+        for file in sorted(self.modules.rglob("*.spv")):
+            theirs = measure(PEER, "-O", file, "-o", self.out)
+            if theirs.status == 0:
+                for ratios, program in (ours, [ASSAY, "opt"]), (static, [BIN / "assay-opt"]):
+                    ratios.append(theirs.cpu / measure(*program, "-O", file, "-o", self.out).cpu)
+        for name, ratios in ("`assay opt -O`", ours), ("Static `assay-opt -O`", static):
+            yield (f"{name} as a process, {len(ratios)} binaries", "", "",
+                   f"{statistics.geometric_mean(ratios):.1f}x")
+
+    def executed(self):
+        def count(module):
+            report = json.loads(output(ASSAY, "run", "--json", "--fuel", "1000000", module) or "{}")
+            return report.get("instructions") if report.get("status") == 0 else None
+
+        ratios, theirs = [], self.scratch / "theirs.spv"
+        for file in self.samples():
+            if (measure(ASSAY, "opt", "-O", file, "-o", self.out).status == 0
+                    and measure(PEER, "-O", file, "-o", theirs).status == 0):
+                counts = count(self.out), count(theirs)
+                if all(counts):
+                    ratios.append(counts[0] / counts[1])
+        yield (f"Instructions that the output executes, {len(ratios)} of vulkan-samples",
+               f"{statistics.geometric_mean(ratios):.3f}", "1", "")
+
+    def growth(self, title, pairs):
+        text = self.scratch / "in.spvasm"
+
+        def commands(module):
+            yield "opt -O", [module, "-o", self.out]
+            yield "verify", [module]
+            yield "dis", [module, "-o", text]
+            yield "as", [text, "-o", self.out]
+            yield "check -O", [module]
+
+        worst = {}
+        for name, *modules in pairs:
+            small, large = ({command: measure(ASSAY, *command.split(), *arguments,
+                                              tries=1 if "check" in command else 3)
+                             for command, arguments in commands(module)} for module in modules)
+            for command, used in large.items():
+                worst.setdefault(command, []).append((used.cpu / small[command].cpu, name, used))
+        for command, rows in worst.items():
+            growth, name, _ = max(rows)
+            yield (f"`{command}`, {title}: ten times the size",
+                   f"at most {growth:.1f} times as long ({name}), "
+                   f"{max(used.cpu for *_, used in rows):.2f} s, "
+                   f"{max(used.mib for *_, used in rows):.0f} MiB", "", "")
+
+    def scale(self):
+        generator = [sys.executable, self.folder / "tools/scale.py"]
+
+        def pairs():
+            for name, n in map(str.split, output(*generator, "--list").splitlines()):
+                for size in n, n + "0":
+                    subprocess.check_call([*generator, name, size, "-o", self.scratch / size])
+                yield name, self.scratch / n, self.scratch / (n + "0")
+
+        return self.growth("twelve shapes", pairs())
+
+    def shapes(self):
+        def pairs():
+            for shape, n in shapes.SHAPES.items():
+                for size in n, 10 * n:
+                    shapes.write(shape, size, self.scratch / str(size))
+                yield shape.__name__, self.scratch / str(n), self.scratch / str(10 * n)
+
+        return self.growth("our own shapes", pairs())
+
+    def check(self):
+        files = self.samples()
+        one, two = (measure(ASSAY, "check", "-O", "-j", jobs, *files) for jobs in "12")
+        theirs = self.peer_seconds(files)
+        yield ("`check -O` on vulkan-samples, against only optimizing", f"{one.cpu:.2f} s",
+               f"{theirs:.2f} s", f"{theirs / one.cpu:.2f}x")
+        yield "`check -j 2` against `-j 1`", "", "", f"{one.wall / two.wall:.2f}x"
+
+    def fuzz(self):
+        rates = []
+        for jobs in "12":
+            report = json.loads(output(ASSAY, "fuzz", "-O", "-j", jobs, "--time", "10", "--json",
+                                       "--out", self.scratch / f"campaign{jobs}"))
+            rates.append(report["valid"] / report["seconds"])
+        size = report["instructions"] / report["valid"]
+        yield (f"`fuzz -O`, modules of {size:.0f} instructions on average",
+               f"{rates[0]:.0f} a second per core", "", "")
+        yield "`fuzz -j 2` against `-j 1`", "", "", f"{rates[1] / rates[0]:.2f}x"
+
+    def interpreter(self):
+        folder, native = self.folder / "data/bench", self.scratch / "loop"
+        subprocess.check_call(["cc", "-O2", "-ffp-contract=off", folder / "loop.c", "-o", native])
+        in_c = measure(native, "100000000", tries=3).cpu / 100
+        one, many = (measure(ASSAY, "run", folder / name, tries=3).cpu
+                     for name in ("loop.amber", "loop-64.amber"))
+        yield ("`run`, a loop on one invocation, against C", f"{one * 1000:.0f} ms",
+               f"{in_c * 1000:.2f} ms", f"{one / in_c:.0f} times as long")
+        yield ("The same on 64 invocations, per lane, against one", f"{many * 1000:.0f} ms", "",
+               f"{6.4 * one / many:.1f}x")
+
+    def counts(self):
+        """Processor instructions, which unlike times are the same on a busy machine."""
+        recorded = json.loads(RECORDED_COUNTS.read_text())
+        binaries = []
+        for source in sorted((ROOT / "corpus/shaders").glob("*.spvasm")):
+            binaries.append(self.scratch / (source.stem + ".spv"))
+            subprocess.check_call([ASSAY, "as", source, "-o", binaries[-1]])
+        profile = self.scratch / "profile"
+        for name, argv in (("opt", [BIN / "throughput", "1"]), ("check", [ASSAY, "check", "-j1"])):
+            output("valgrind", "--tool=callgrind", f"--callgrind-out-file={profile}", *argv,
+                   *binaries)
+            count = int(re.search(r"^summary: (\d+)", profile.read_text(), re.MULTILINE)[1])
+            self.regressed |= count > recorded[name] * ALLOWED_GROWTH
+            yield (f"Processor instructions of `{name}` on corpus/shaders", f"{count:,}", "",
+                   f"{count / recorded[name]:.2f} of those recorded")
+
+
+ROWS = ["throughput", "process", "executed", "scale", "shapes", "check", "fuzz", "interpreter",
+        "counts"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("--data", type=Path, metavar="FOLDER", default=ROOT.parent / "shared")
+    args = parser.parse_args()
+    rows = args.rows or ROWS
+    if set(rows) - set(ROWS):
+        parser.error("the rows are " + ", ".join(ROWS))
+    if set(rows) - {"shapes", "counts", "fuzz"} and not (args.data / "data/modules").is_dir():
+        parser.error(f"{args.data} has no data/modules; name the benchmark set with --data")
+    print("| Work | Assay | Peer | Ratio |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(args.data, Path(scratch))
+        for row in rows:
+            for cells in getattr(bench, row)():
+                print("| " + " | ".join(cells) + " |", flush=True)
+    return int(bench.regressed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
