@@ -30,6 +30,7 @@ static const planned_step specialists[] = {
 
     {"known-bits"},
     {"reassociate"},
+{"vectorize-lanes", ASSAY_HAS_VECTORS},
     {"narrow-loads", ASSAY_HAS_LOADS | ASSAY_HAS_EXTRACTS},
     {"merge-loads", ASSAY_HAS_LOADS | ASSAY_HAS_CHAINS},
     {"forward-stores", ASSAY_HAS_LOADS},
