@@ -137,7 +137,6 @@ RULES(FDiv,
     RULE_WITH(fdiv_by_reciprocal, RECIPROCAL, FDiv(X, FDiv(One, Y)), FMul(X, Y)),
     RULE_WITH(fdiv_as_inversesqrt, LIBRARY | ALL_DIE, FDiv(One, Sqrt(X)), InverseSqrt(X)),
     RULE_WITH(fdiv_as_sqrt, LIBRARY | ALL_DIE, FDiv(One, InverseSqrt(X)), Sqrt(X)),
-    RULE_WITH(fdiv_as_normalize, LIBRARY | ALL_DIE, FDiv(X, Splat(Length(X))), Normalize(X)),
     RULE_WITH(fdiv_splats, ALL_DIE, FDiv(Splat(X), Splat(Y)), Splat(FDiv(X, Y))));
 
 RULES(FMod,
