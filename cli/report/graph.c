@@ -1,12 +1,13 @@
 /* Each function's control flow as SVG. A block lies one row below its lowest predecessor; an edge
- * that passes rows, or goes back, bends around the side. */
+ * that passes rows, or goes back, goes around the side. */
 #include "report.h"
 
 enum {
     BOX_WIDTH = 96,
     BOX_HEIGHT = 22,
     COLUMN = 116,
-    ROW = 48,
+    ROW = 54,
+    LANES = 8,
     MARGIN = 60,
     MOST_BLOCKS = 400,
     LABEL = 10
@@ -27,7 +28,7 @@ typedef struct graph {
     const uint64_t *missed;
     uint32_t *node_of; /* by label */
     ASSAY_VEC(node) nodes;
-    uint32_t *row_widths, rows, widest;
+    uint32_t *row_widths, rows, widest, lanes_used[2];
 } graph;
 
 /* Reverse post-order puts every block after its predecessors, but for back edges. */
@@ -74,13 +75,12 @@ static void put_edge(graph *g, const node *from, const node *to) {
             y1);
         return;
     }
-    int side = to->row > from->row ? 1 : -1, span = side * ((int)to->row - (int)from->row);
-    int bend = MARGIN + (int)g->widest * COLUMN / 2 +
-               side * ((int)g->widest * COLUMN / 2 + ASSAY_MIN(14 + 7 * span, MARGIN + 10));
-    y0 += BOX_HEIGHT / 2 + 4;
-    y1 += BOX_HEIGHT / 2 - 4;
-    put(g->out, "<path marker-end=url(#arrow) d=\"M%d %dC%d %d %d %d %d %d\"/>",
-        x0 + side * BOX_WIDTH / 2, y0, bend, y0, bend, y1, x1 + side * BOX_WIDTH / 2, y1);
+    /* Along the gaps between rows, to a lane beside all blocks: right if onward, left if back. */
+    bool onward = to->row > from->row;
+    int side = onward ? 1 : -1, lane = (int)(g->lanes_used[onward]++ % LANES);
+    int half = (int)g->widest * COLUMN / 2, x = MARGIN + half + side * (half + lane * MARGIN / LANES);
+    put(g->out, "<path marker-end=url(#arrow)%s d=\"M%d %dv%dH%dV%dH%dV%d\"/>", onward ? "" : " class=back",
+        x0 + side * 30, y0 + BOX_HEIGHT, 5 + lane % 3 * 2, x, y1 - 11 - lane % 3 * 2, x1 + side * 30, y1);
 }
 
 static void put_node(graph *g, const node *n) {
@@ -113,7 +113,7 @@ static void put_function(graph *g, assay_id function) {
     }
     place_nodes(g);
     put(g->out, "<div class=graph><svg width=%u height=%u>", g->widest * COLUMN + 2 * MARGIN,
-        g->rows * ROW - 16);
+        g->rows * ROW - 12);
     assay_foreach (node, n, &g->nodes) {
         if (n->state == UNSEEN) continue;
         assay_foreach (uint32_t, target, &n->targets) put_edge(g, n, &g->nodes.items[*target]);

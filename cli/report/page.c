@@ -24,7 +24,7 @@ static const char style[] =
     "svg text{fill:currentColor}svg path{fill:none;stroke:#888}"
     "svg .reached{fill:#2a9d5c33;stroke:var(--good)}"
     "svg .missed{fill:#d9453d22;stroke:var(--bad);stroke-dasharray:4 3}"
-    "svg .curve{stroke:#4c86d6;stroke-width:2}svg marker path{fill:#888}";
+    "svg .back{stroke:#4c86d6}svg .curve{stroke:#4c86d6;stroke-width:2}svg marker path{fill:#888}";
 
 static const char *const status_names[CLI_STATUS_COUNT] = {"passed", "finding", "refused",
                                                            "inconclusive"};
