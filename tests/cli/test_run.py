@@ -92,7 +92,9 @@ class Lavapipe(CommandTest):
             self.assertRegex(done.out, "agrees on [1-9]")
 
     def test_it_agrees_on_generated_modules(self):
-        self.assay("gen", "--count", 12, "--stage", "compute", "-o", "generated")
+        # Lavapipe 22.3 loses loads in loops that lanes leave apart, and lacks maintenance8.
+        self.assay("gen", "--count", 12, "--stage", "compute", "-o", "generated",
+                   "--disable", "loops,negative-remainders")
         reports = [json.loads(self.on_device("--json", "--allow-inconclusive", module).out)
                    for module in sorted((self.folder / "generated").iterdir())]
         self.assertGreaterEqual(sum(report.get("compared", 0) > 0 for report in reports), 4)
