@@ -140,7 +140,8 @@ assay_words assay_module_write(assay_arena *arena, const assay_module *m, uint32
     if (!max_id_bound) max_id_bound = ASSAY_MAX_ID;
     writer w = {.arena = arena, .m = m, .next_spare_id = 1};
     write_module(&w);
-    if (w.highest_id < max_id_bound) return w.out;
+    bool may_have_gaps = m->wants_dense_ids && m->sections[ASSAY_MARKERS].first;
+    if (w.highest_id < max_id_bound && !may_have_gaps) return w.out;
 
     w = (writer){.arena = arena, .m = m, .next_spare_id = 1};
     w.dense_ids = ASSAY_NEW_ARRAY(arena, assay_id, m->ids.count);

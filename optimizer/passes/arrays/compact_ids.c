@@ -10,6 +10,7 @@ static void compact_ids(assay_run *run) {
         has_gap |= id != next;
         new_ids[id] = next++;
     }
+    m->wants_dense_ids = true;
     if (has_gap && assay_allow(m, "compact-ids")) assay_renumber(m, new_ids, next);
 }
 

@@ -170,6 +170,7 @@ struct assay_module {
     assay_func *first_func, *last_func;
     ASSAY_VEC(assay_id_info) ids; /* ids.count is above every id; it moves as ids are added */
     bool has_records;
+    bool wants_dense_ids; /* even of the markers, whose number only the writer knows */
     bool renumbered; /* so the ids are no longer those of `source` */
 
     uint64_t edits;
