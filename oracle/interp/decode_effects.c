@@ -29,11 +29,30 @@ static uint32_t core_equivalent(uint32_t opcode) {
     }
 }
 
+/* The same for the older group instructions, which have a scope. */
+static uint32_t scoped_equivalent(uint32_t opcode) {
+    static const uint16_t equivalents[] = {
+        SpvOpGroupNonUniformAll,  SpvOpGroupNonUniformAny,  SpvOpGroupNonUniformBroadcast,
+        SpvOpGroupNonUniformIAdd, SpvOpGroupNonUniformFAdd, SpvOpGroupNonUniformFMin,
+        SpvOpGroupNonUniformUMin, SpvOpGroupNonUniformSMin, SpvOpGroupNonUniformFMax,
+        SpvOpGroupNonUniformUMax, SpvOpGroupNonUniformSMax};
+    if (opcode >= SpvOpGroupIAddNonUniformAMD && opcode <= SpvOpGroupSMaxNonUniformAMD)
+        opcode -= SpvOpGroupIAddNonUniformAMD - SpvOpGroupIAdd;
+    return opcode >= SpvOpGroupAll && opcode <= SpvOpGroupSMax ? equivalents[opcode - SpvOpGroupAll]
+                                                               : 0;
+}
+
 /* a is the value, of `extra` components; b an index, delta or cluster size; c a rotation's cluster.
  */
 static void subgroup(decoder *d) {
     uint32_t opcode = core_equivalent(d->opcode), at = !opcode, operation = 0;
+    if (!opcode) opcode = scoped_equivalent(d->opcode);
     if (!opcode) opcode = d->opcode;
+    uint64_t scope;
+    if (at && interp_literal(d, interp_word(d, 0), &scope) && scope != SpvScopeSubgroup) {
+        interp_unsupported(d, "a group operation whose scope is not the subgroup");
+        return;
+    }
     bool reduces = opcode >= SpvOpGroupNonUniformIAdd && opcode <= SpvOpGroupNonUniformLogicalXor;
     if (reduces || opcode == SpvOpGroupNonUniformBallotBitCount) operation = interp_word(d, at++);
     if (operation > SpvGroupOperationClusteredReduce) {
@@ -183,7 +202,8 @@ static void call_shader(decoder *d) {
     static const uint32_t masks[] = {0, 0, 0xFF, 0xF, 0xF, 0xFFFF};
     bool traces = d->opcode != SpvOpExecuteCallableKHR && d->opcode != SpvOpExecuteCallableNV;
     assay_id payload = interp_word(d, d->count - 1);
-    if (d->opcode == SpvOpTraceNV || d->opcode == SpvOpExecuteCallableNV)
+    if (d->opcode == SpvOpTraceNV || d->opcode == SpvOpTraceMotionNV ||
+        d->opcode == SpvOpExecuteCallableNV)
         payload = payload_at(
             d, traces ? SpvStorageClassRayPayloadKHR : SpvStorageClassCallableDataKHR, payload);
     event e = begin_event(d, d->opcode, false);
@@ -196,7 +216,9 @@ static void call_shader(decoder *d) {
 
 static void plain_event(decoder *d) {
     event e = begin_event(d, d->opcode, false);
-    for (uint32_t i = 0; i < d->count && i < 3; i++) send(d, &e, interp_operand(d, i));
+    /* An abort starts with a type, and a task launch may end with its payload variable. */
+    for (uint32_t i = d->opcode == SpvOpAbortKHR; i < d->count && i < 3; i++)
+        send(d, &e, interp_operand(d, i));
     if (d->opcode == SpvOpReportIntersectionKHR) {
         assay_foreach (interp_variable, variable, &d->program->variables) {
             if (variable->storage != SpvStorageClassHitAttributeKHR) continue;
@@ -237,7 +259,8 @@ static void ray_query(decoder *d) {
 
 interp_handler *interp_effect_handler(uint32_t opcode) {
     if ((opcode >= SpvOpGroupNonUniformElect && opcode <= SpvOpGroupNonUniformQuadSwap) ||
-        opcode == SpvOpGroupNonUniformRotateKHR || core_equivalent(opcode))
+        opcode == SpvOpGroupNonUniformRotateKHR || core_equivalent(opcode) ||
+        scoped_equivalent(opcode))
         return subgroup;
     if ((opcode >= SpvOpRayQueryInitializeKHR && opcode <= SpvOpRayQueryGetIntersectionTypeKHR) ||
         (opcode >= SpvOpRayQueryGetRayTMinKHR &&
@@ -250,6 +273,7 @@ interp_handler *interp_effect_handler(uint32_t opcode) {
     case SpvOpIsHelperInvocationEXT: return helper;
     case SpvOpTraceRayKHR:
     case SpvOpTraceNV:
+    case SpvOpTraceMotionNV:
     case SpvOpTraceRayMotionNV:
     case SpvOpExecuteCallableKHR:
     case SpvOpExecuteCallableNV: return call_shader;
@@ -267,6 +291,7 @@ interp_handler *interp_effect_handler(uint32_t opcode) {
     case SpvOpTerminateRayNV:
     case SpvOpBeginInvocationInterlockEXT:
     case SpvOpEndInvocationInterlockEXT:
+    case SpvOpAbortKHR:
     case SpvOpReadClockKHR: return plain_event;
     default: return NULL;
     }

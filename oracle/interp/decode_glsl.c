@@ -72,6 +72,33 @@ static void float_components(decoder *d, uint32_t instruction, uint32_t arity) {
     interp_require(d, d->type->is_float && op->a_bits == op->bits);
 }
 
+/* SPV_AMD_shader_trinary_minmax numbers the least, the greatest and the middle of three, each of
+ * floats, unsigned and signed integers. */
+void interp_decode_trinary(decoder *d, uint32_t instruction) {
+    uint32_t kind = (instruction - 1) % 3, form = (instruction - 1) / 3;
+    uint32_t least = GLSL_BASE + GLSLstd450FMin + kind,
+             greatest = GLSL_BASE + GLSLstd450FMax + kind;
+    uint32_t cells = d->type->cells, third = interp_cells(d, 2, cells),
+             upper = interp_temporary(d, cells);
+    interp_op step =
+        *interp_componentwise(d, kind ? OP_INTEGER : OP_FLOAT, form == 1 ? greatest : least, 2);
+    interp_require(d, d->type->is_float == !kind && step.a_bits == step.bits &&
+                          step.b_bits == step.bits);
+    uint32_t result = step.dst;
+    if (form == 2) {
+        step.sub = greatest, step.dst = upper;
+        *interp_emit(d, step.code, 0, 0) = step;
+        step.sub = least, step.a = upper;
+    } else {
+        step.a = result;
+    }
+    step.b = third, step.a_step = step.b_step = interp_cells_of(step.bits);
+    *interp_emit(d, step.code, 0, 0) = step;
+    if (form != 2) return;
+    step.sub = greatest, step.dst = step.b = result;
+    *interp_emit(d, step.code, 0, 0) = step;
+}
+
 void interp_decode_glsl(decoder *d, uint32_t instruction) {
     uint32_t arity = assay_glsl_scalar_arity(instruction);
     if (arity) {

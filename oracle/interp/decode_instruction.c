@@ -10,6 +10,10 @@ static void extended(decoder *d) {
         d->operands += 2;
         d->count -= 2;
         interp_decode_glsl(d, instruction);
+    } else if (set == ASSAY_KIND_SetAmdTrinaryMinmax && instruction >= 1 && instruction <= 9) {
+        d->operands += 2;
+        d->count -= 2;
+        interp_decode_trinary(d, instruction);
     } else if (set == ASSAY_KIND_SetDebugPrintf) {
         interp_decode_print(d);
     } else if (!assay_set_is_non_semantic(set) && set != ASSAY_KIND_SetDebugInfo &&

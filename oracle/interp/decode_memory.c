@@ -218,6 +218,7 @@ static void step_into(decoder *d, chain *c, assay_id index_id) {
                                                                : 4 * member->cell));
         c->at.flags |= member->flags & IS_VOLATILE;
         c->at.pointee = member->type;
+        c->at.siblings = 0;
         return;
     }
     interp_require(d, type->element && type->opcode != SpvOpTypeSampledImage);
@@ -230,6 +231,9 @@ static void step_into(decoder *d, chain *c, assay_id index_id) {
         emit_index(d, c, index, stride, type->length);
     c->at.flags |= d->ids[index_id].flags & IS_NON_UNIFORM;
     c->at.pointee = type->element;
+    c->at.siblings = interp_is_array(type) && !steps_handle(c) ? type->length : 0;
+    c->at.stride = stride;
+    c->at.position = index;
     if (c->at.memory == MEMORY_BLOCKS && !interp_is_array(type->element)) {
         flush(d, c);
         c->at.memory = MEMORY_EXPLICIT;
@@ -250,6 +254,17 @@ static void step_beside(decoder *d, chain *c, assay_id base, uint32_t operand) {
     else if (!stride)
         stride = c->at.pointee->size;
     emit_index(d, c, index, stride, 0)->flags |= MAY_STEP_BACK | (beside_buffer ? STEPS_HANDLE : 0);
+    if (stride != c->at.stride) c->at.siblings = 0;
+    if (!c->at.siblings) return;
+    /* The step must stay within the array. */
+    interp_type *word =
+        assay_copy(d->scratch, &(interp_type){.bits = 32, .cells = 1}, sizeof *word);
+    uint32_t old = interp_resize(d, c->at.position, 32, true),
+             step = interp_resize(d, index, 32, true);
+    interp_op *sum = interp_emit(d, OP_ADD, interp_allocate(d, 1), 1);
+    sum->a = old, sum->b = step;
+    c->at.position = (interp_value){sum->dst, word};
+    emit_index(d, c, c->at.position, 0, c->at.siblings);
 }
 
 static void access_chain(decoder *d) {

@@ -17,12 +17,21 @@ typedef enum interp_memory {
     MEMORY_BLOCKS       /* an array of buffers */
 } interp_memory;
 
+typedef struct interp_value {
+    uint32_t cell;
+    interp_type *type;
+} interp_value;
+
 typedef struct interp_pointer {
     interp_type *pointee;
     uint32_t cell;           /* 0 if it is fixed */
     uint32_t offset, handle; /* if it is fixed */
     uint32_t flags;          /* Volatile and NonUniform, from itself and what it came from */
     uint8_t memory;
+    /* Where it is known to point at an element of a sized array: that array's length and stride,
+     * and the index. */
+    uint32_t siblings, stride;
+    interp_value position;
 } interp_pointer;
 
 typedef struct interp_id {
@@ -36,11 +45,6 @@ typedef struct interp_function {
     uint32_t inst, start, result;
     bool has_body;
 } interp_function;
-
-typedef struct interp_value {
-    uint32_t cell;
-    interp_type *type;
-} interp_value;
 
 typedef struct decoder {
     assay_arena *arena, *scratch;
@@ -148,6 +152,7 @@ interp_handler *interp_memory_handler(uint32_t opcode);
 interp_handler *interp_image_handler(uint32_t opcode);
 interp_handler *interp_effect_handler(uint32_t opcode);
 void interp_decode_glsl(decoder *d, uint32_t instruction);
+void interp_decode_trinary(decoder *d, uint32_t instruction);
 void interp_decode_call(decoder *d);
 /* One operation on each component of `arity` operands. Scalars are repeated. */
 interp_op *interp_componentwise(decoder *d, interp_code code, uint32_t sub, uint32_t arity);

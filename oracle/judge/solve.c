@@ -174,6 +174,10 @@ static void move_integer(attempt *a, const assay_input *input) {
          c->a > 1 && (start & 0xFF) != (c->a & 0xFF) && at < width_of(input) && !shift; at++)
         if ((start >> at & interp_ones(64 - __builtin_clzll(c->a))) == c->a) shift = at;
     outcome_with(a, input, feeds_b ? start + apart : start - (apart << shift));
+    /* Or the bits that differ flip, which settles an exclusive or. */
+    uint64_t flips = c->a ^ (c->a - apart);
+    if (!is_done(a) && (start & ones) != c->a && !feeds_b && flips > 255)
+        outcome_with(a, input, start ^ flips << shift);
     for (shift = 0; shift < 32 && !is_done(a); shift += 8) {
         next = outcome_with(a, input, start + (1ull << shift));
         if (!next || is_done(a)) return;
