@@ -52,6 +52,7 @@ typedef struct goal {
     const interp_comparison *comparison;
     const assay_inputs *inputs;
     uint8_t side, relation;
+    bool follows; /* the run had something that only solving had reached, so more may hang on it */
     uint32_t boundaries; /* a digest of the earlier comparisons that stood at theirs */
 } goal;
 
@@ -70,6 +71,7 @@ typedef struct match {
     uint64_t *reached; /* BEFORE's blocks */
     uint64_t spent;
     uint32_t attempts, judged, precision_checks;
+    bool solving;
     bool over; /* there is a finding, or something is unsupported */
     const char *discarded_for;
     goal_queue goals, spare_goals;

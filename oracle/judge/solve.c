@@ -8,7 +8,14 @@
 
 #include <math.h>
 
-enum { MOST_TRIES = 3, TRY_SHIFT = 8, MOST_GOALS = 4096, STEPS = 3, MOST_CANDIDATES = 64 };
+enum {
+    MOST_TRIES = 3,
+    TRY_SHIFT = 8,
+    BY_CHANCE_SHIFT = 24,
+    MOST_GOALS = 4096,
+    STEPS = 3,
+    MOST_CANDIDATES = 64
+};
 
 static const uint8_t targets[] = {EQUAL, JUST_LESS, JUST_GREATER, UNORDERED};
 
@@ -37,17 +44,32 @@ static void add_goals(match *m, goal g) {
     }
 }
 
+/* A digest of the comparisons that stand at a boundary where no seed has had them; 0 if none do. */
+static uint32_t rare_boundaries(const match *m, unsigned which, const interp_comparisons *log) {
+    uint64_t digest = 0;
+    for (uint32_t i = 0; m->solving && i < log->count; i++) {
+        const interp_comparison *c = &log->items[i];
+        uint64_t by_chance = assay_map_get(&m->sides[which].seen, site_of(c)) >> BY_CHANCE_SHIFT;
+        unsigned rare = c->relation & ~by_chance &
+                        (c->tests_equality ? EQUAL : EQUAL | JUST_LESS | JUST_GREATER);
+        if (rare && !c->is_implied) digest = assay_hash(digest + rare, site_of(c)) | 1;
+    }
+    return digest;
+}
+
 void judge_note_comparisons(match *m, const assay_inputs *inputs, const trial *const trials[2]) {
     for (unsigned which = BEFORE; which <= AFTER && trials[which]; which++) {
         const interp_comparisons *log = &trials[which]->probe.comparisons;
-        uint64_t context = 0;
+        uint32_t rare = rare_boundaries(m, which, log);
+        uint64_t context = rare;
         for (uint32_t i = 0; i < log->count; i++) {
             const interp_comparison *c = &log->items[i];
             uint64_t *seen = assay_map_at(m->scratch, &m->sides[which].seen, site_of(c));
             bool repeats = *seen >> 32 == m->attempts;
             *seen = assay_pair(m->attempts, (uint32_t)*seen | (trials[AFTER] ? c->relation : 0));
+            if (!m->solving) *seen |= (uint64_t)c->relation << BY_CHANCE_SHIFT;
             if (repeats) continue;
-            add_goals(m, (goal){c, inputs, which, .boundaries = context});
+            add_goals(m, (goal){c, inputs, which, .follows = rare, .boundaries = context});
             if (c->is_case ? c->relation & EQUAL : is_at_boundary(c))
                 context = assay_hash(context + c->relation, site_of(c));
         }
@@ -324,6 +346,9 @@ static bool is_urgent(match *m, goal g) {
     unsigned slot = 0;
     while (targets[slot] != g.relation) slot++;
     unsigned outcome = outcomes[slot], shift = TRY_SHIFT + 4 * slot;
+    if (g.follows && outcome == EQUAL && c->tests_equality && !c->is_implied &&
+        !(*seen >> BY_CHANCE_SHIFT & EQUAL) && *seen & EQUAL && !c->is_case)
+        return true;
     if (*seen & outcome || (*seen >> shift & 15) >= (c->is_implied ? 1 : MOST_TRIES)) return false;
     bool orders = outcome & (LESS | GREATER);
     if (c->tests_equality ? orders && *seen & (LESS | GREATER)
@@ -351,7 +376,9 @@ bool judge_pursue(match *m, bool spare) {
             continue;
         }
         if (!is_first_attempt(m, g)) continue;
+        m->solving = true;
         solve(m, g);
+        m->solving = false;
         return true;
     }
     return false;
