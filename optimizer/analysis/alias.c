@@ -69,6 +69,14 @@ static bool may_hold_synchronized_member(const assay_module *m, assay_id type, i
     return false;
 }
 
+static uint64_t binding_of(const assay_module *m, assay_id variable) {
+    const assay_use *set =
+        assay_find_decoration(m, variable, ASSAY_NO_MEMBER, SpvDecorationDescriptorSet);
+    const assay_use *binding =
+        assay_find_decoration(m, variable, ASSAY_NO_MEMBER, SpvDecorationBinding);
+    return set && binding ? assay_pair(set[1].word, binding[1].word) + 1 : 0;
+}
+
 static void classify_origin(assay_memory *memory, assay_origin *origin, assay_id pointee) {
     const assay_module *m = memory->module;
     uint32_t storage_class = origin->storage_class;
@@ -81,10 +89,14 @@ static void classify_origin(assay_memory *memory, assay_origin *origin, assay_id
         origin->is_tracked &= is_variable;
         return;
     }
+    origin->is_aliased =
+        !is_variable || assay_traits(m, origin->def->id) & ASSAY_TRAIT_ALIASED ||
+        (storage_class == SpvStorageClassWorkgroup && assay_traits(m, pointee) & ASSAY_TRAIT_BLOCK);
     int budget = TYPE_BUDGET;
     origin->is_tracked &= !may_hold_synchronized_member(m, pointee, &budget);
     if (assay_is_buffer_class(storage_class)) {
         origin->accesses = &memory->buffers;
+        origin->binding = binding_of(m, origin->def->id);
         origin->reached_by = REACH_BUFFERS;
         /* A logical pointer of unknown origin may lead into a Coherent variable. */
         origin->is_tracked &=
@@ -120,14 +132,19 @@ static assay_place *add_origin(assay_memory *memory, assay_inst *def) {
     return place;
 }
 
-static assay_place *step_into(assay_memory *memory, assay_place *parent, assay_id index) {
-    const assay_module *m = memory->module;
-    if (!parent->type || parent->depth > MAX_DEPTH) return parent;
+uint32_t assay_step_of(const assay_module *m, assay_id index) {
     uint64_t bits = 0;
     /* An index is signed, so a narrow one with its top bit set is no small number. */
     bool is_constant = assay_const_bits(m, index, &bits) && bits < ASSAY_DYNAMIC_STEP &&
                        !(bits >> (assay_bit_width(m, assay_type_of(m, index)) - 1));
-    uint32_t step = is_constant ? (uint32_t)bits : index | ASSAY_DYNAMIC_STEP;
+    return is_constant ? (uint32_t)bits : index | ASSAY_DYNAMIC_STEP;
+}
+
+static assay_place *step_into(assay_memory *memory, assay_place *parent, assay_id index) {
+    const assay_module *m = memory->module;
+    if (!parent->type || parent->depth > MAX_DEPTH) return parent;
+    uint32_t step = assay_step_of(m, index);
+    bool is_constant = !(step & ASSAY_DYNAMIC_STEP);
     uint64_t *slot =
         assay_map_at(memory->arena, &memory->by_step, assay_pair(parent->number, step));
     if (*slot) return (assay_place *)(uintptr_t)*slot; // NOLINT(performance-no-int-to-ptr)
@@ -143,10 +160,10 @@ static assay_place *step_into(assay_memory *memory, assay_place *parent, assay_i
         .depth = parent->depth + 1,
         .number = memory->place_count++,
         .type = assay_element_type(m, parent->type,
-                                   assay_opcode_of(m, parent->type) == SpvOpTypeStruct ? bits : 0),
+                                   assay_opcode_of(m, parent->type) == SpvOpTypeStruct ? step : 0),
         .is_dynamic = parent->is_dynamic || !is_constant,
         .in_bounds =
-            parent->in_bounds && is_constant && bits < assay_element_count(m, parent->type),
+            parent->in_bounds && is_constant && step < assay_element_count(m, parent->type),
     };
     *slot = (uintptr_t)place;
     return place;
@@ -180,25 +197,12 @@ assay_place *assay_place_of(assay_memory *memory, assay_id pointer) {
     return place;
 }
 
-static bool may_share_decoration(const assay_module *m, assay_id a, assay_id b,
-                                 uint32_t decoration) {
-    const assay_use *of_a = assay_find_decoration(m, a, ASSAY_NO_MEMBER, decoration);
-    const assay_use *of_b = assay_find_decoration(m, b, ASSAY_NO_MEMBER, decoration);
-    return !of_a || !of_b || of_a[1].word == of_b[1].word;
-}
-
 static bool origins_may_overlap(const assay_memory *memory, const assay_origin *a,
                                 const assay_origin *b) {
-    const assay_module *m = memory->module;
     if (a->accesses != b->accesses) return false;
-    if (a->def->opcode != SpvOpVariable || b->def->opcode != SpvOpVariable) return true;
-    if ((assay_traits(m, a->def->id) | assay_traits(m, b->def->id)) & ASSAY_TRAIT_ALIASED)
-        return true;
-    if (a->accesses == &memory->workgroup)
-        return assay_traits(m, assay_pointee(m, assay_type(a->def))) & ASSAY_TRAIT_BLOCK;
-    return a->accesses == &memory->buffers &&
-           may_share_decoration(m, a->def->id, b->def->id, SpvDecorationBinding) &&
-           may_share_decoration(m, a->def->id, b->def->id, SpvDecorationDescriptorSet);
+    return a->is_aliased || b->is_aliased ||
+           (a->accesses == &memory->buffers &&
+            (!a->binding || !b->binding || a->binding == b->binding));
 }
 
 static bool is_descriptor_array(const assay_module *m, const assay_origin *origin) {

@@ -2,144 +2,170 @@
  *     OpStore %local (OpLoad %p) ... OpLoad %local[i]    =>   OpLoad %p[i]
  *     OpStore %local %constant   ... OpLoad %local[i]    =>   OpLoad %table[i]
  * where %p is not written in between, and %table is a Private variable with that initializer. The
- * copy may have been taken apart and rebuilt, as it is when the two layouts differ. */
+ * copy may have been taken apart and rebuilt: for another layout, or as an array of structs from
+ * one input array per member. So each read is traced back on its own. */
 #include <assay/unstable/alias.h>
 #include <assay/unstable/pass.h>
 
-enum { VALUE_BUDGET = 1 << 14, MAX_NESTING = 64 };
+/* The work allowed for a variable is a multiple of its reads, and a little more. */
+enum { BUDGET = 1 << 12, BUDGET_PER_READ = 64, MAX_NESTING = 64 };
 
-/* Memory that a value is a copy of: a pointer, and constant indices from there. */
-typedef struct source {
-    assay_words path; /* flattened; see assay_flatten_pointer */
-    assay_words literals;
-} source;
+/* Indices as in assay_place, so that those of chains and of extracts compare equal. The path of a
+ * source begins with the id of its origin. */
+typedef assay_words path;
+
+/* A load of the local, or an extract from one, and where its value can be loaded instead. */
+typedef struct redirection {
+    assay_inst *load, *reader;
+    path source;
+} redirection;
 
 typedef struct search {
     assay_run *run;
-    assay_inst *writable_load; /* the only load from memory that can change, if there is one */
-    unsigned budget;
+    assay_memory *memory;
+    const assay_inst *load; /* of the local; the source must be unchanged until then */
+    uint32_t budget;
+    ASSAY_VEC(redirection) found;
 } search;
 
-/* Gives constant indices one form, whether they came from a chain or from an extract. */
-static void split_literals(assay_arena *arena, const assay_module *m, source *s) {
-    uint32_t first = s->path.count;
-    uint64_t bits = 0;
-    while (first > 1 && assay_const_bits(m, s->path.items[first - 1], &bits) && bits <= INT8_MAX)
-        first--;
-    for (uint32_t i = first; i < s->path.count; i++) {
-        assay_const_bits(m, s->path.items[i], &bits);
-        assay_push(arena, &s->literals, (uint32_t)bits);
+static void append(const search *s, path *p, const uint32_t *steps, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) assay_push(s->run->scratch, p, steps[i]);
+}
+
+static path steps_of_pointer(const search *s, assay_id pointer, bool with_origin) {
+    const assay_module *m = s->run->module;
+    path p = assay_flatten_pointer(s->run->scratch, m, pointer);
+    for (uint32_t i = 1; i < p.count; i++) p.items[i] = assay_step_of(m, p.items[i]);
+    return with_origin ? p : (path){p.items + 1, p.count - 1, p.count - 1};
+}
+
+static void append_literals(const search *s, path *p, const assay_inst *extract) {
+    for (uint32_t i = 1; i < extract->count; i++)
+        assay_push(s->run->scratch, p, assay_word(extract, i));
+}
+
+static assay_id type_at(const assay_module *m, const path *source) {
+    assay_id type = assay_pointee(m, assay_type_of(m, source->items[0]));
+    for (uint32_t i = 1; i < source->count && type; i++) {
+        bool is_struct = assay_opcode_of(m, type) == SpvOpTypeStruct;
+        if (is_struct && source->items[i] & ASSAY_DYNAMIC_STEP) return ASSAY_NO_ID;
+        type = assay_element_type(m, type, is_struct ? source->items[i] : 0);
     }
-    s->path.count = first;
-}
-
-static bool same_words(const assay_words *a, const assay_words *b) {
-    return a->count == b->count &&
-           (!a->count || !memcmp(a->items, b->items, a->count * sizeof *a->items));
-}
-
-static assay_id source_type(const assay_module *m, const source *s) {
-    assay_id type = assay_path_type(m, s->path.items, s->path.count);
-    for (uint32_t i = 0; i < s->literals.count && type; i++)
-        type = assay_element_type(m, type, s->literals.items[i]);
     return type;
 }
 
-static bool find_source(search *s, assay_id value, unsigned depth, source *found);
-
-static bool find_source_of_elements(search *s, const assay_inst *construct, unsigned depth,
-                                    source *found) {
-    const assay_module *m = s->run->module;
-    if (!construct->count || construct->count != assay_element_count(m, assay_type(construct)))
+static bool can_load_again(const search *s, const assay_inst *load) {
+    assay_module *m = s->run->module;
+    unsigned effects = assay_effects(m, load);
+    if (load->count > 1 || effects & ASSAY_ORDERED ||
+        assay_traits(m, assay_word(load, 0)) & ASSAY_TRAIT_NON_UNIFORM)
         return false;
-    for (uint32_t i = 0; i < construct->count; i++) {
-        source element;
-        if (!find_source(s, assay_word(construct, i), depth + 1, &element) ||
-            !element.literals.count || assay_pop(&element.literals) != i)
-            return false;
-        if (i == 0) *found = element;
-        if (!same_words(&element.path, &found->path) ||
-            !same_words(&element.literals, &found->literals))
-            return false;
-    }
-    assay_id type = source_type(m, found);
-    return type && assay_element_count(m, type) == construct->count &&
-           (assay_opcode_of(m, type) == SpvOpTypeStruct) ==
-               (assay_opcode_of(m, assay_type(construct)) == SpvOpTypeStruct);
+    if (!(effects & ASSAY_READS)) return true;
+    const assay_place *place = assay_place_of(s->memory, assay_word(load, 0));
+    return place->origin->is_tracked && !assay_may_write_between(s->memory, place, load, s->load);
 }
 
-static bool find_source(search *s, assay_id value, unsigned depth, source *found) {
-    assay_module *m = s->run->module;
-    assay_inst *def = assay_def(m, value);
+static bool trace(search *s, assay_id value, path steps, unsigned depth, path *source);
+
+/* The elements' sources must differ in one index only, which counts up from 0. */
+static bool trace_elements(search *s, const assay_inst *construct, uint32_t index, path rest,
+                           unsigned depth, path *source) {
+    if (!trace(s, assay_word(construct, 0), rest, depth, source)) return false;
+    uint32_t at = 0;
+    for (uint32_t i = 1; i < construct->count; i++) {
+        path element;
+        if (!trace(s, assay_word(construct, i), rest, depth, &element) ||
+            element.count != source->count)
+            return false;
+        while (i == 1 && at < element.count && element.items[at] == source->items[at]) at++;
+        if (at == 0 || at == element.count || element.items[at] != i) return false;
+        element.items[at] = 0;
+        if (memcmp(element.items, source->items, element.count * sizeof *element.items) != 0)
+            return false;
+    }
+    /* A dynamic index into descriptors needs capabilities and uniformity. */
+    uint32_t storage_class = assay_storage_class_of(s->run->module, source->items[0]);
+    if (at == 1 &&
+        (assay_is_buffer_class(storage_class) || storage_class == SpvStorageClassUniformConstant))
+        return false;
+    if (at) source->items[at] = index;
+    return true;
+}
+
+/* Finds the memory that holds the part of `value` at `steps`. */
+static bool trace(search *s, assay_id value, path steps, unsigned depth, path *source) {
+    const assay_module *m = s->run->module;
+    const assay_inst *def = assay_def(m, value);
     if (!s->budget || depth > MAX_NESTING) return false;
     s->budget--;
     switch (def->opcode) {
-    case SpvOpLoad: {
-        unsigned effects = assay_effects(m, def);
-        if (def->count > 1 || effects & ASSAY_ORDERED ||
-            assay_traits(m, assay_word(def, 0)) & ASSAY_TRAIT_NON_UNIFORM)
-            return false;
-        if (effects & ASSAY_READS) {
-            if (s->writable_load && s->writable_load != def) return false;
-            s->writable_load = def;
-        }
-        *found = (source){.path = assay_flatten_pointer(s->run->scratch, m, assay_word(def, 0))};
-        split_literals(s->run->scratch, m, found);
+    case SpvOpLoad:
+        if (!can_load_again(s, def)) return false;
+        *source = steps_of_pointer(s, assay_word(def, 0), true);
+        append(s, source, steps.items, steps.count);
         return true;
-    }
     case SpvOpCopyObject:
     case SpvOpCopyLogical:
-    case SpvOpCompositeExtract:
-        if (!find_source(s, assay_word(def, 0), depth + 1, found)) return false;
-        for (uint32_t i = 1; i < def->count; i++)
-            assay_push(s->run->scratch, &found->literals, assay_word(def, i));
-        return true;
-    case SpvOpCompositeConstruct: return find_source_of_elements(s, def, depth, found);
+    case SpvOpCompositeExtract: {
+        path longer = {0};
+        append_literals(s, &longer, def);
+        append(s, &longer, steps.items, steps.count);
+        return trace(s, assay_word(def, 0), longer, depth + 1, source);
+    }
+    case SpvOpCompositeConstruct: {
+        if (!steps.count || !def->count || def->count != assay_element_count(m, assay_type(def)))
+            return false;
+        uint32_t first = steps.items[0];
+        path rest = {steps.items + 1, steps.count - 1};
+        if (first & ASSAY_DYNAMIC_STEP)
+            return trace_elements(s, def, first, rest, depth + 1, source);
+        return first < def->count && trace(s, assay_word(def, first), rest, depth + 1, source);
+    }
     default: return false;
     }
 }
 
-static assay_memory *accesses_of(assay_run *run, assay_func *f, assay_memory **memory) {
-    if (*memory) return *memory;
-    assay_require(f, ASSAY_CONTROL_FLOW);
-    *memory = assay_memory_create(run->scratch, run->module, run->options->before_legalization);
-    assay_find_accesses(*memory, f);
-    return *memory;
+static bool trace_reader(search *s, assay_id value, assay_inst *load, assay_inst *reader) {
+    redirection r = {load, reader};
+    path steps = steps_of_pointer(s, assay_word(load, 0), false);
+    if (reader != load) append_literals(s, &steps, reader);
+    s->load = load;
+    s->budget += BUDGET_PER_READ;
+    if (!trace(s, value, steps, 0, &r.source) ||
+        type_at(s->run->module, &r.source) != assay_type(reader))
+        return false;
+    assay_push(s->run->scratch, &s->found, r);
+    return true;
 }
 
-static bool can_read_source(assay_memory *memory, const search *s, const source *from,
-                            const assay_inst *store, const assay_inst *load) {
-    const assay_module *m = memory->module;
+static bool trace_load(search *s, const assay_inst *store, assay_inst *load) {
     if (!assay_dominates(store->block, load->block) || store->scratch > load->scratch ||
         load->count > 1)
         return false;
-    assay_words path = assay_flatten_pointer(memory->arena, m, assay_word(load, 0));
-    assay_id type = source_type(m, from);
-    for (uint32_t i = 1; i < path.count && type; i++) {
-        uint64_t member = 0;
-        if (assay_opcode_of(m, type) == SpvOpTypeStruct &&
-            !assay_const_bits(m, path.items[i], &member))
+    if (trace_reader(s, assay_word(store, 1), load, load)) return true;
+    assay_foreach_use (use, s->run->module, load->id)
+        if (use->user->opcode != SpvOpCompositeExtract ||
+            !trace_reader(s, assay_word(store, 1), load, use->user))
             return false;
-        type = assay_element_type(m, type, member);
-    }
-    if (type != assay_type(load)) return false;
-    if (!s->writable_load) return true;
-    const assay_place *place = assay_place_of(memory, assay_word(s->writable_load, 0));
-    return place->origin->is_tracked &&
-           !assay_may_write_between(memory, place, s->writable_load, load);
+    return true;
 }
 
-static void redirect_loads(assay_run *run, assay_inst *variable, const assay_pointer_uses *uses,
-                           const source *from) {
-    assay_module *m = run->module;
-    assay_foreach (assay_inst *, load, &uses->loads) {
-        assay_words own = assay_flatten_pointer(run->scratch, m, assay_word(*load, 0)), path = {0};
-        assay_foreach (uint32_t, id, &from->path) assay_push(run->scratch, &path, *id);
-        assay_foreach (uint32_t, literal, &from->literals)
-            assay_push(run->scratch, &path, assay_const_uint(m, *literal));
-        for (uint32_t i = 1; i < own.count; i++) assay_push(run->scratch, &path, own.items[i]);
-        assay_set_operand(m, *load, 0, assay_emit_pointer(m, *load, path.items, path.count));
+static void redirect(assay_module *m, const redirection *r) {
+    uint32_t *steps = r->source.items;
+    for (uint32_t i = 1; i < r->source.count; i++)
+        steps[i] = steps[i] & ASSAY_DYNAMIC_STEP ? steps[i] ^ ASSAY_DYNAMIC_STEP
+                                                 : assay_const_uint(m, steps[i]);
+    assay_id pointer = assay_emit_pointer(m, r->load, steps, r->source.count);
+    if (r->reader != r->load) {
+        assay_insert_before(m, r->reader, r->load);
+        r->reader->scratch = r->load->scratch;
     }
+    assay_rewrite(m, r->reader, SpvOpLoad, ASSAY_WORDS(pointer));
+}
+
+static void remove_local(assay_module *m, assay_inst *variable, const assay_pointer_uses *uses) {
+    assay_foreach (assay_inst *, load, &uses->loads)
+        if (assay_pointer_root(m, assay_word(*load, 0)) == variable) assay_kill(m, *load);
     assay_foreach (assay_inst *, store, &uses->stores) assay_kill(m, *store);
     assay_foreach (assay_inst *, chain, &uses->chains) assay_kill(m, *chain);
     assay_kill(m, variable);
@@ -160,42 +186,62 @@ static assay_id table_of(assay_run *run, assay_id constant, assay_map *tables) {
     return id;
 }
 
+static assay_memory *accesses_of(assay_run *run, assay_func *f, assay_memory **memory) {
+    if (*memory) return *memory;
+    assay_require(f, ASSAY_CONTROL_FLOW);
+    *memory = assay_memory_create(run->scratch, run->module, run->options->before_legalization);
+    assay_find_accesses(*memory, f);
+    return *memory;
+}
+
 typedef struct propagation {
     assay_memory *memory; /* built when first needed */
     assay_map tables;
 } propagation;
 
+static bool read_from_table(assay_run *run, propagation *p, assay_id constant,
+                            const assay_pointer_uses *uses) {
+    assay_module *m = run->module;
+    bool is_indexed = false;
+    assay_foreach (assay_inst *, chain, &uses->chains)
+        for (uint32_t i = 1; i < (*chain)->count; i++)
+            is_indexed |= !assay_is_constant(assay_operand_def(m, *chain, i));
+    if (!is_indexed || assay_has_capability(m, SpvCapabilityKernel) ||
+        !assay_allow(m, "constant table"))
+        return false;
+    assay_foreach (assay_inst *, load, &uses->loads) {
+        assay_words ids = assay_flatten_pointer(run->scratch, m, assay_word(*load, 0));
+        ids.items[0] = table_of(run, constant, &p->tables);
+        assay_set_operand(m, *load, 0, assay_emit_pointer(m, *load, ids.items, ids.count));
+    }
+    return true;
+}
+
+static bool read_from_source(assay_run *run, propagation *p, const assay_inst *store,
+                             const assay_pointer_uses *uses) {
+    search s = {run, accesses_of(run, store->block->func, &p->memory), .budget = BUDGET};
+    assay_foreach (assay_inst *, load, &uses->loads)
+        if (!trace_load(&s, store, *load)) return false;
+    if (!assay_allow(run->module, "propagate a copy")) return false;
+    assay_foreach (redirection, r, &s.found) redirect(run->module, r);
+    return true;
+}
+
 static void propagate(assay_run *run, propagation *p, assay_inst *variable) {
     assay_module *m = run->module;
-    assay_id type = assay_pointee(m, assay_type(variable));
     assay_pointer_uses uses;
     if (assay_traits(m, variable->id) & ASSAY_TRAIT_VOLATILE ||
         !assay_find_pointer_uses(run->scratch, m, variable->id, &uses) || !uses.chains.count ||
         uses.stores.count + (variable->count > 1) != 1)
         return;
     const assay_inst *store = uses.stores.count ? uses.stores.items[0] : NULL;
-    if (store && assay_word(store, 0) != variable->id) return;
-    assay_id value = assay_word(store ? store : variable, 1);
-
-    source from = {0};
-    if (assay_opcode_of(m, value) == SpvOpConstantComposite) {
-        bool is_indexed = false;
-        assay_foreach (assay_inst *, chain, &uses.chains)
-            for (uint32_t i = 1; i < (*chain)->count; i++)
-                is_indexed |= !assay_is_constant(assay_operand_def(m, *chain, i));
-        if (!is_indexed || assay_type_of(m, value) != type ||
-            assay_has_capability(m, SpvCapabilityKernel) || !assay_allow(m, "constant table"))
-            return;
-        assay_push(run->scratch, &from.path, table_of(run, value, &p->tables));
-    } else {
-        search s = {run, .budget = VALUE_BUDGET};
-        if (!store || !store->block->reachable || !find_source(&s, value, 0, &from)) return;
-        assay_memory *memory = accesses_of(run, variable->block->func, &p->memory);
-        assay_foreach (assay_inst *, load, &uses.loads)
-            if (!can_read_source(memory, &s, &from, store, *load)) return;
-        if (!assay_allow(m, "propagate a copy")) return;
-    }
-    redirect_loads(run, variable, &uses, &from);
+    const assay_inst *value = assay_operand_def(m, store ? store : variable, 1);
+    if ((store && assay_word(store, 0) != variable->id) ||
+        assay_type(value) != assay_pointee(m, assay_type(variable)))
+        return;
+    if (value->opcode == SpvOpConstantComposite ? read_from_table(run, p, value->id, &uses)
+                                                : store && read_from_source(run, p, store, &uses))
+        remove_local(m, variable, &uses);
 }
 
 static void copy_propagate_arrays(assay_run *run, assay_func *f) {
@@ -208,7 +254,6 @@ static void copy_propagate_arrays(assay_run *run, assay_func *f) {
 const assay_pass assay_pass_copy_propagate_arrays = {
     .name = "copy-propagate-arrays",
     .summary = "Read a local that only holds a copy or a constant from where that came",
-    .needs = ASSAY_CFG,
     .preserves = ASSAY_CONTROL_FLOW | ASSAY_TABLES,
     .run_on_function = copy_propagate_arrays,
 };

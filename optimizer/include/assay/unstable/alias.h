@@ -24,12 +24,15 @@ typedef struct assay_origin {
     assay_inst *def;
     uint32_t storage_class;
     uint8_t reached_by;
-    bool is_tracked; /* false if Volatile, Coherent, or not understood */
+    bool is_tracked;  /* false if Volatile, Coherent, or not understood */
+    bool is_aliased;  /* may overlap any other origin of its kind of memory */
+    uint64_t binding; /* stands for a buffer's set and binding; 0 if it has none */
     assay_accesses *accesses;
 } assay_origin;
 
 /* A step is a constant index, or this bit and the id of any other index. */
 #define ASSAY_DYNAMIC_STEP 0x80000000u
+uint32_t assay_step_of(const assay_module *m, assay_id index);
 
 /* An origin and a path into it. Equal paths give the same object. */
 struct assay_place {
