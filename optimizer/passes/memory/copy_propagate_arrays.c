@@ -8,7 +8,7 @@
 #include <assay/unstable/pass.h>
 
 /* The work allowed for a variable is a multiple of its reads, and a little more. */
-enum { BUDGET = 1 << 12, BUDGET_PER_READ = 64, MAX_NESTING = 64 };
+enum { BUDGET = 1 << 16, BUDGET_PER_READ = 64, MAX_NESTING = 64 };
 
 /* Indices as in assay_place, so that those of chains and of extracts compare equal. The path of a
  * source begins with the id of its origin. */
@@ -25,6 +25,7 @@ typedef struct search {
     assay_memory *memory;
     const assay_inst *load; /* of the local; the source must be unchanged until then */
     uint32_t budget;
+    assay_map originals; /* of constructs; see original_of */
     ASSAY_VEC(redirection) found;
 } search;
 
@@ -63,6 +64,22 @@ static bool can_load_again(const search *s, const assay_inst *load) {
     if (!(effects & ASSAY_READS)) return true;
     const assay_place *place = assay_place_of(s->memory, assay_word(load, 0));
     return place->origin->is_tracked && !assay_may_write_between(s->memory, place, load, s->load);
+}
+
+/* The array whose elements the construct repeats in order, or the construct itself. Remembered, so
+ * that many reads of a large copy do not each look at all its elements. */
+static assay_id original_of(search *s, const assay_inst *construct) {
+    const assay_module *m = s->run->module;
+    uint64_t *original = assay_map_at(s->run->scratch, &s->originals, construct->id);
+    for (uint32_t i = *original ? construct->count : 0; i < construct->count; i++) {
+        const assay_inst *element = assay_operand_def(m, construct, i);
+        if (element->opcode != SpvOpCompositeExtract || element->count != 2 ||
+            assay_word(element, 1) != i || (i && assay_word(element, 0) != *original) ||
+            assay_opcode_of(m, assay_type_of(m, assay_word(element, 0))) != SpvOpTypeArray)
+            return (assay_id)(*original = construct->id);
+        *original = assay_word(element, 0);
+    }
+    return (assay_id)*original;
 }
 
 static bool trace(search *s, assay_id value, path steps, unsigned depth, path *source);
@@ -115,6 +132,8 @@ static bool trace(search *s, assay_id value, path steps, unsigned depth, path *s
     case SpvOpCompositeConstruct: {
         if (!steps.count || !def->count || def->count != assay_element_count(m, assay_type(def)))
             return false;
+        assay_id original = original_of(s, def);
+        if (original != value) return trace(s, original, steps, depth + 1, source);
         uint32_t first = steps.items[0];
         path rest = {steps.items + 1, steps.count - 1};
         if (first & ASSAY_DYNAMIC_STEP)

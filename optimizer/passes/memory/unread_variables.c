@@ -1,23 +1,42 @@
 /* Removes each Function, Private and Workgroup variable that is only ever stored to. */
-#include <assay/unstable/alias.h>
 #include <assay/unstable/pass.h>
+
+/* Whether the instruction does nothing but write through its first operand. */
+static bool only_writes(assay_module *m, const assay_inst *inst) {
+    if (inst->opcode != SpvOpAtomicStore)
+        return inst->opcode == SpvOpStore && !(assay_effects(m, inst) & ASSAY_ORDERED);
+    uint64_t semantics = 0;
+    uint32_t ordering = SpvMemorySemanticsReleaseMask | SpvMemorySemanticsAcquireReleaseMask |
+                        SpvMemorySemanticsSequentiallyConsistentMask |
+                        SpvMemorySemanticsVolatileMask;
+    return assay_const_bits(m, assay_word(inst, 2), &semantics) && !(semantics & ordering);
+}
+
+/* Gathers the chains into the variable and the stores through them; false if there is more. */
+static bool find_writers(assay_run *run, assay_inst *variable, assay_insts *found) {
+    assay_module *m = run->module;
+    assay_push(run->scratch, found, variable);
+    for (uint32_t i = 0; i < found->count; i++) {
+        if (!found->items[i]->id) continue;
+        assay_foreach_use (use, m, found->items[i]->id) {
+            if (use->index != 0 || !(assay_is_access_chain(use->user) || only_writes(m, use->user)))
+                return false;
+            assay_push(run->scratch, found, use->user);
+        }
+    }
+    return true;
+}
 
 static void remove_if_unread(assay_run *run, assay_inst *variable) {
     assay_module *m = run->module;
     unsigned kept = ASSAY_TRAIT_VOLATILE | ASSAY_TRAIT_LINKAGE | ASSAY_TRAIT_ALIASED;
-    assay_pointer_uses uses;
+    assay_insts writers = {0};
     /* Workgroup blocks all lie over the same memory. */
-    if (assay_traits(m, variable->id) & kept ||
+    if (!assay_is_used(m, variable->id) || assay_traits(m, variable->id) & kept ||
         assay_traits(m, assay_pointee(m, assay_type(variable))) & ASSAY_TRAIT_BLOCK ||
-        !assay_find_pointer_uses(run->scratch, m, variable->id, &uses) || uses.loads.count ||
-        !uses.stores.count)
+        !find_writers(run, variable, &writers) || !assay_allow(m, "unread variable"))
         return;
-    assay_foreach (assay_inst *, store, &uses.stores)
-        if (assay_effects(m, *store) & ASSAY_ORDERED) return;
-    if (!assay_allow(m, "unread variable")) return;
-    assay_foreach (assay_inst *, store, &uses.stores) assay_kill(m, *store);
-    assay_foreach (assay_inst *, chain, &uses.chains) assay_kill(m, *chain);
-    assay_kill(m, variable);
+    while (writers.count) assay_kill(m, assay_pop(&writers));
 }
 
 static void eliminate_unread_variables(assay_run *run) {
