@@ -10,19 +10,25 @@ static const char *marker_of(assay_arena *arena, const char *folder, const char 
 }
 
 /* Lower is better. */
-static uint64_t rank(assay_arena *arena, const char *folder, const char *signature) {
-    const char *finding = assay_format(arena, "%s/findings/%s", folder, signature);
+static uint64_t rank(assay_arena *arena, const char *folder, const char *name) {
+    const char *finding = assay_format(arena, "%s/findings/%s", folder, name);
     if (!assay_is_finding_folder(arena, finding)) return UINT64_MAX;
-    bool is_unreduced = access(marker_of(arena, folder, signature), F_OK) == 0;
+    bool is_unreduced = access(marker_of(arena, folder, name), F_OK) == 0;
     return assay_pair(is_unreduced, assay_finding_load(arena, finding).module->word_count);
 }
 
-static void take_finding(const campaign *c, const char *source, const char *signature) {
+static void take_finding(const campaign *c, const char *source, const char *name,
+                         bool is_campaign) {
     assay_arena *arena = c->arena;
     const char *folder = c->options->folder;
-    uint64_t offered = rank(arena, source, signature);
+    const char *from = assay_format(arena, "%s/findings/%s", source, name);
+    uint64_t offered = rank(arena, source, name);
+    if (offered == UINT64_MAX) return;
+    /* `assay check` does not name its findings by signature. */
+    const char *signature = is_campaign ? name : assay_finding_load(arena, from).signature;
+    if (!*signature || *signature == '.' || strchr(signature, '/'))
+        assay_fail(arena->context, ASSAY_BAD_INPUT, "%s: its signature cannot name a folder", from);
     if (offered >= rank(arena, folder, signature)) return;
-    const char *from = assay_format(arena, "%s/findings/%s", source, signature);
     const char *to = assay_format(arena, "%s/findings/%s", folder, signature);
     const char *draft = campaign_path(arena, c, "findings/.merging");
     assay_folder_remove(draft);
@@ -59,14 +65,15 @@ void campaign_merge(campaign *c) {
     assay_strings sources = c->options->merged;
     campaign_state *states = ASSAY_NEW_ARRAY(arena, campaign_state, sources.count);
     for (uint32_t i = 0; i < sources.count; i++)
-        if (!campaign_read_state(arena, sources.items[i], &states[i]))
+        if (!campaign_read_state(arena, sources.items[i], &states[i]) &&
+            access(assay_format(arena, "%s/findings", sources.items[i]), F_OK) != 0)
             assay_fail(arena->context, ASSAY_BAD_INPUT,
-                       "%s: is no campaign: it has no campaign.json", sources.items[i]);
+                       "%s: has neither campaign.json nor findings", sources.items[i]);
     for (uint32_t i = 0; i < sources.count; i++) {
         if (!is_superseded(states, sources.count, i)) campaign_add_totals(c, &states[i].status);
         assay_strings names =
             campaign_list(arena, assay_format(arena, "%s/findings", sources.items[i]));
         for (uint32_t n = 0; n < names.count; n++)
-            take_finding(c, sources.items[i], names.items[n]);
+            take_finding(c, sources.items[i], names.items[n], states[i].shards != 0);
     }
 }

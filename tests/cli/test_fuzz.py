@@ -2,11 +2,14 @@
 
 import json
 import resource
+import shutil
 import signal
 import subprocess
+import sys
 import time
+import unittest
 
-from support import ASSAY, LOAD, CommandTest
+from support import ASSAY, LOAD, SOURCE, CommandTest
 
 WRONG = (*LOAD, "--swap-operands", "--size", 20)
 SIGNATURE = "value-swap-operands-swap_difference"
@@ -123,3 +126,33 @@ class Campaigns(CommandTest):
     def test_a_command_that_cannot_start_is_bad_usage(self):
         done = self.assay("fuzz", "--with", "./absent {in} {out}", "--out", "out", status=2)
         self.assertIn("absent", done.err)
+
+
+@unittest.skipUnless(shutil.which("parallel"), "needs GNU parallel")
+class Hosts(CommandTest):
+    def on_hosts(self, *argv):
+        """The first shard to start is killed once it has a finding."""
+        self.write("assay", f"""#!/bin/bash
+            mkdir killed 2>/dev/null || exec '{ASSAY}' "$@"
+            '{ASSAY}' "$@" &
+            until ls all/shards/*/findings/* >/dev/null 2>&1; do sleep 0.01; done
+            kill -9 $! $$\n""")
+        (self.folder / "assay").chmod(0o755)
+        self.run_program(sys.executable, SOURCE / "ci/fuzz-hosts", "--assay", "./assay", "--shards",
+                         3, "--out", "all", *argv, status=1)
+        self.assertTrue((self.folder / "killed").exists())
+        return sorted(path.name for path in (self.folder / "all/findings").iterdir())
+
+    def test_a_campaign_loses_nothing_to_a_killed_worker(self):
+        self.assertEqual(self.on_hosts("fuzz", *WRONG, "--no-reduce", "-j1", "--runs", 8),
+                         [SIGNATURE])
+        taken = [json.loads(self.read(f"all/shards/{n}/campaign.json"))["next"] for n in (1, 2, 3)]
+        self.assertGreaterEqual(min(taken), 8)
+        self.assertEqual(json.loads(self.read("all/campaign.json"))["runs"], sum(taken))
+
+    def test_check_counts_each_module_once(self):
+        for number in range(5):
+            self.write(f"modules/{number}.spvasm", self.read("in.spvasm"))
+        self.assertEqual(self.on_hosts("check", *LOAD, "--swap-operands", "modules"), [SIGNATURE])
+        self.assertEqual([result["file"] for result in json.loads(self.read("all/report.json"))[
+            "results"]], [f"modules/{number}.spvasm" for number in range(5)])
