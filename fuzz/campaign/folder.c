@@ -83,17 +83,19 @@ static const char *unpack_state(assay_arena *arena, json_t *root, campaign_state
                             ASSAY_CAMPAIGN_FORMAT);
     const char *seed;
     double seconds;
-    json_int_t next, runs, valid, conclusive, instructions;
+    json_int_t next, counted, runs, valid, conclusive, instructions;
     json_t *rewrites, *coverage, *item;
-    if (json_unpack_ex(root, &error, 0, "{sssisisIsFsIsIsIsIsoso}", "seed", &seed, "shard", &shard,
-                       "shards", &shards, "next", &next, "seconds", &seconds, "runs", &runs,
-                       "valid", &valid, "conclusive", &conclusive, "instructions", &instructions,
-                       "rewrites", &rewrites, "coverage", &coverage) != 0)
+    if (json_unpack_ex(root, &error, 0, "{sssisisIsIsFsIsIsIsIsoso}", "seed", &seed, "shard",
+                       &shard, "shards", &shards, "next", &next, "counted", &counted, "seconds",
+                       &seconds, "runs", &runs, "valid", &valid, "conclusive", &conclusive,
+                       "instructions", &instructions, "rewrites", &rewrites, "coverage",
+                       &coverage) != 0)
         return assay_format(arena, "%s", error.text);
     if (shard < 1 || shard > shards) return "shard: must be from 1 to shards";
     *state = (campaign_state){
         strtoull(seed, NULL, 10),
         (uint64_t)next,
+        (uint64_t)counted,
         (uint32_t)shard - 1,
         (uint32_t)shards,
         {seconds, (uint64_t)runs, (uint64_t)valid, (uint64_t)conclusive, (uint64_t)instructions}};
@@ -146,8 +148,10 @@ static void resume(campaign *c) {
         campaign_merge(c);
         return;
     }
-    if (c->seed == state.seed && c->shard == state.shard && c->shards == state.shards)
+    if (c->seed == state.seed && c->shard == state.shard && c->shards == state.shards) {
         c->board->next = state.next;
+        c->counted = state.counted;
+    }
     c->earlier.coverage = state.status.coverage;
     campaign_add_totals(c, &state.status);
 }
@@ -200,18 +204,19 @@ static uint64_t first_unfinished_run(const campaign *c) {
 }
 
 void campaign_save(assay_arena *arena, const campaign *c, const assay_campaign_status *status) {
+    uint64_t counted = ASSAY_MAX(ASSAY_MIN((uint64_t)c->board->next, c->end), c->counted);
     json_t *coverage = json_array();
     assay_foreach (const assay_coverage_point, point, &status->coverage)
         json_array_append_new(
             coverage, json_pack("{sfsi}", "seconds", point->seconds, "count", (int)point->count));
-    json_t *state =
-        json_pack("{sisssisisIsfsIsIsIsIsoso}", "format", ASSAY_CAMPAIGN_FORMAT, "seed",
-                  assay_format(arena, "%llu", (unsigned long long)c->seed), "shard",
-                  (int)c->shard + 1, "shards", (int)c->shards, "next",
-                  (json_int_t)first_unfinished_run(c), "seconds", status->seconds, "runs",
-                  (json_int_t)status->runs, "valid", (json_int_t)status->valid, "conclusive",
-                  (json_int_t)status->conclusive, "instructions", (json_int_t)status->instructions,
-                  "rewrites", assay_json_strings(status->rewrites), "coverage", coverage);
+    json_t *state = json_pack(
+        "{sisssisisIsIsfsIsIsIsIsoso}", "format", ASSAY_CAMPAIGN_FORMAT, "seed",
+        assay_format(arena, "%llu", (unsigned long long)c->seed), "shard", (int)c->shard + 1,
+        "shards", (int)c->shards, "next", (json_int_t)first_unfinished_run(c), "counted",
+        (json_int_t)counted, "seconds", status->seconds, "runs", (json_int_t)status->runs, "valid",
+        (json_int_t)status->valid, "conclusive", (json_int_t)status->conclusive, "instructions",
+        (json_int_t)status->instructions, "rewrites", assay_json_strings(status->rewrites),
+        "coverage", coverage);
     size_t flags = JSON_INDENT(1) | JSON_REAL_PRECISION(9),
            size = json_dumpb(state, NULL, 0, flags);
     char *text = assay_alloc(arena, size + 1);

@@ -40,7 +40,8 @@ typedef struct campaign {
     assay_board *board;
     int lock_file;
     uint32_t shard, shards;
-    uint64_t seed, end;             /* runs are numbered below `end` */
+    uint64_t counted;   /* runs below this are in the totals already, should they be repeated */
+    uint64_t seed, end; /* runs are numbered below `end` */
     assay_strings known, unreduced; /* signatures; the latter are left from earlier starts */
     assay_campaign_status earlier;  /* the time and coverage of earlier starts */
 } campaign;
@@ -52,7 +53,7 @@ assay_strings campaign_list(assay_arena *arena, const char *folder);
 void campaign_write_whole(assay_arena *arena, const char *path, const void *bytes, size_t size);
 /* What campaign.json holds. */
 typedef struct campaign_state {
-    uint64_t seed, next;
+    uint64_t seed, next, counted;
     uint32_t shard, shards;
     assay_campaign_status status;
 } campaign_state;

@@ -137,7 +137,8 @@ static void make_and_check(void *argument) {
     if (w->mishap) return;
     w->slot->started++;
     w->slot->is_checking = true;
-    a->result = assay_check_case(a->arena, &a->plan, a->input.module, w->name ? NULL : c->board);
+    a->result = assay_check_case(a->arena, &a->plan, a->input.module,
+                                 w->name || w->run < c->counted ? NULL : c->board);
 }
 
 static void check_one(void *argument) {

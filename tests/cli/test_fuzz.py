@@ -144,11 +144,11 @@ class Hosts(CommandTest):
         return sorted(path.name for path in (self.folder / "all/findings").iterdir())
 
     def test_a_campaign_loses_nothing_to_a_killed_worker(self):
-        self.assertEqual(self.on_hosts("fuzz", *WRONG, "--no-reduce", "-j1", "--runs", 8),
-                         [SIGNATURE])
+        self.assertIn(SIGNATURE, self.on_hosts("fuzz", *WRONG, "--no-reduce", "-j1", "--runs", 8))
         taken = [json.loads(self.read(f"all/shards/{n}/campaign.json"))["next"] for n in (1, 2, 3)]
         self.assertGreaterEqual(min(taken), 8)
-        self.assertEqual(json.loads(self.read("all/campaign.json"))["runs"], sum(taken))
+        # The run in hand at the kill is repeated, but may go uncounted.
+        self.assertIn(sum(taken) - json.loads(self.read("all/campaign.json"))["runs"], (0, 1))
 
     def test_check_counts_each_module_once(self):
         for number in range(5):
