@@ -49,12 +49,16 @@ static size_t texel_count(const assay_store *store) {
     return (size_t)store->extent[0] * store->extent[1] * store->extent[2] * store->samples;
 }
 
-static assay_image unpack_image(assay_arena *arena, const assay_attachment *a) {
+static assay_image unpack_image(assay_arena *arena, const assay_job *job,
+                                const assay_attachment *a) {
     const assay_store *store = a->store;
     const assay_item_format *format = &store->format;
     assay_image image = {assay_binding_space(ASSAY_PLACE_TEXEL, a->set, a->binding, a->element),
                          .texels = ASSAY_NEW_ARRAY(arena, uint32_t, 4 * texel_count(store)),
                          .samples = store->samples};
+    const assay_sampler *sampler = a->sampler ? a->sampler : job->sampler;
+    image.linear = sampler && sampler->linear;
+    image.repeat = sampler && sampler->repeat;
     memcpy(image.size, store->extent, sizeof image.size);
     for (size_t texel = 0; texel < texel_count(store); texel++) {
         uint32_t *words = image.texels + 4 * texel;
@@ -71,13 +75,16 @@ static assay_image unpack_image(assay_arena *arena, const assay_attachment *a) {
     return image;
 }
 
-static void pack_image(assay_store *store, const uint32_t *texels) {
+/* Only the texels that changed, since one store may be bound twice. */
+static void pack_image(assay_store *store, const uint32_t *texels, const uint32_t *before) {
     const assay_item_format *format = &store->format;
-    for (size_t texel = 0; texel < texel_count(store); texel++, texels += 4)
+    for (size_t texel = 0; texel < texel_count(store); texel++, texels += 4, before += 4) {
+        if (!memcmp(texels, before, 4 * sizeof *texels)) continue;
         for (uint32_t i = 0; i < format->rows; i++)
             assay_store_put(store, texel * format->rows + i,
                             format->width == 64 ? assay_pair(texels[1], texels[0])
                                                 : narrow(format, texels[i]));
+    }
 }
 
 static assay_inputs *settings_of(assay_arena *arena, const assay_interpreter *options,
@@ -125,13 +132,16 @@ static const char *execute(void *user, assay_arena *arena, const assay_job *job)
 
     assay_buffer *buffers = ASSAY_NEW_ARRAY(arena, assay_buffer, job->attachments.count);
     assay_image *images = ASSAY_NEW_ARRAY(arena, assay_image, job->attachments.count);
+    assay_image *originals = ASSAY_NEW_ARRAY(arena, assay_image, job->attachments.count);
     assay_foreach (assay_attachment, a, &job->attachments) {
-        if (a->kind == ASSAY_ATTACH_STORAGE_IMAGE)
-            images[request.image_count++] = unpack_image(arena, a);
-        else
+        if (assay_holds_texels(a->kind)) {
+            originals[request.image_count] = unpack_image(arena, job, a);
+            images[request.image_count++] = unpack_image(arena, job, a);
+        } else {
             buffers[request.buffer_count++] =
                 (assay_buffer){assay_attachment_space(a), a->store->bytes + a->offset, a->size,
                                options->lenient ? NULL : a->store->undefined + a->offset};
+        }
     }
     request.buffers = buffers;
     request.images = images;
@@ -151,7 +161,8 @@ static const char *execute(void *user, assay_arena *arena, const assay_job *job)
             why = assay_format(arena, "%s is undefined", assay_place_text(arena, value->place));
     }
     assay_foreach (assay_attachment, a, &job->attachments)
-        if (a->kind == ASSAY_ATTACH_STORAGE_IMAGE) pack_image(a->store, images++->texels);
+        if (assay_holds_texels(a->kind))
+            pack_image(a->store, images++->texels, originals++->texels);
     return why;
 }
 

@@ -200,7 +200,7 @@ static void parse_script(void *parser) {
         } else if (assay_amber_accept(p, "REPEAT")) {
             parse_repeat(p);
         } else if (assay_amber_accept(p, "SAMPLER")) {
-            assay_amber_unsupported(p, "a sampler");
+            assay_amber_parse_sampler(p);
         } else if (assay_amber_accept(p, "STRUCT")) {
             assay_amber_unsupported(p, "STRUCT");
         } else if (assay_amber_accept(p, "ACCELERATION_STRUCTURE")) {

@@ -1,4 +1,4 @@
-/* PIPELINE and DERIVE_PIPELINE. */
+/* PIPELINE, DERIVE_PIPELINE and SAMPLER. */
 #include "script.h"
 
 enum { MAX_ATTACHMENTS = 4096, MAX_SPECIALIZATIONS = 4096 };
@@ -27,7 +27,10 @@ static assay_attachment_kind attachment_kind(amber_parser *p) {
     if (!strcmp(word, "uniform") || !strcmp(word, "uniform_dynamic")) return ASSAY_ATTACH_UNIFORM;
     if (!strcmp(word, "push_constant")) return ASSAY_ATTACH_PUSH_CONSTANTS;
     if (!strcmp(word, "storage_image")) return ASSAY_ATTACH_STORAGE_IMAGE;
-    if (strstr(word, "image") || strstr(word, "texel_buffer")) assay_amber_unsupported(p, word);
+    if (!strcmp(word, "sampled_image") || !strcmp(word, "combined_image_sampler"))
+        return ASSAY_ATTACH_SAMPLED_IMAGE;
+    if (!strcmp(word, "uniform_texel_buffer") || !strcmp(word, "storage_texel_buffer"))
+        return ASSAY_ATTACH_TEXEL_BUFFER;
     assay_amber_fail(p, "'%.40s' is no buffer type of a compute pipeline", word);
 }
 
@@ -43,7 +46,7 @@ static void read_ranges(amber_parser *p, assay_attachment *elements, uint32_t co
         for (assay_attachment *element = elements; element != elements + count; element++) {
             if (is_range && assay_amber_accept(p, "-1")) continue;
             size_t amount = assay_amber_count(p, "a number of bytes");
-            if (amount > element->size || element->kind == ASSAY_ATTACH_STORAGE_IMAGE)
+            if (amount > element->size || assay_holds_texels(element->kind))
                 assay_amber_fail(p, "buffer '%.80s' has no such part", element->store->name);
             element->offset += is_range ? 0 : amount;
             element->size = is_range ? amount : element->size - amount;
@@ -51,8 +54,25 @@ static void read_ranges(amber_parser *p, assay_attachment *elements, uint32_t co
     }
 }
 
+static void read_binding(amber_parser *p, uint32_t *set, uint32_t *binding) {
+    assay_amber_require(p, "DESCRIPTOR_SET");
+    *set = assay_amber_count(p, "a set");
+    assay_amber_require(p, "BINDING");
+    *binding = assay_amber_count(p, "a binding");
+}
+
+/* The interpreter keeps the way of sampling with the image, so all of these must agree. */
+static void bind_sampler(amber_parser *p, assay_job *job) {
+    const assay_sampler *sampler = assay_amber_reference(p, "sampler"), *other = job->sampler;
+    if (other && (other->linear != sampler->linear || other->repeat != sampler->repeat))
+        assay_amber_unsupported(p, "a second kind of separate sampler");
+    job->sampler = sampler;
+    uint32_t set, binding;
+    read_binding(p, &set, &binding);
+}
+
 static void bind(amber_parser *p, assay_job *job) {
-    if (assay_amber_accept(p, "SAMPLER")) assay_amber_unsupported(p, "a sampler");
+    if (assay_amber_accept(p, "SAMPLER_ARRAY")) assay_amber_unsupported(p, "SAMPLER_ARRAY");
     bool is_array = assay_amber_accept(p, "BUFFER_ARRAY");
     if (!is_array) assay_amber_require(p, "BUFFER");
     ASSAY_VEC(assay_attachment) elements = {0};
@@ -65,14 +85,14 @@ static void bind(amber_parser *p, assay_job *job) {
 
     assay_attachment_kind kind = attachment_kind(p);
     uint32_t set = UINT32_MAX, binding = UINT32_MAX;
-    if (kind != ASSAY_ATTACH_PUSH_CONSTANTS) {
-        assay_amber_require(p, "DESCRIPTOR_SET");
-        set = assay_amber_count(p, "a set");
-        assay_amber_require(p, "BINDING");
-        binding = assay_amber_count(p, "a binding");
-    }
+    const assay_sampler *sampler =
+        assay_amber_accept(p, "SAMPLER") ? assay_amber_reference(p, "sampler") : NULL;
+    if (kind != ASSAY_ATTACH_PUSH_CONSTANTS) read_binding(p, &set, &binding);
     assay_foreach (assay_attachment, element, &elements) {
+        if (assay_holds_texels(kind) && (!element->size || element->store->format.columns > 1))
+            assay_amber_fail(p, "buffer '%.80s' holds no texels", element->store->name);
         element->kind = kind;
+        element->sampler = sampler;
         element->set = set;
         element->binding = binding;
     }
@@ -104,11 +124,38 @@ static void subgroup_block(amber_parser *p, assay_job *job) {
     }
 }
 
+void assay_amber_parse_sampler(amber_parser *p) {
+    assay_sampler *sampler = ASSAY_NEW(p->arena, assay_sampler);
+    assay_amber_declare(p, "sampler", assay_amber_word(p, "a name"), sampler);
+    unsigned linear = 0, clamped = 0; /* how many filters and axes */
+    while (!assay_amber_line_ends(p)) {
+        const char *option = assay_amber_word(p, "an option");
+        if (!strcmp(option, "NORMALIZED_COORDS")) continue;
+        if (!strcmp(option, "MAG_FILTER") || !strcmp(option, "MIN_FILTER")) {
+            if (assay_amber_accept(p, "nearest")) continue;
+            assay_amber_require(p, "linear");
+            linear++;
+        } else if (!strncmp(option, "ADDRESS_MODE_", strlen("ADDRESS_MODE_"))) {
+            if (assay_amber_accept(p, "repeat")) continue;
+            if (!assay_amber_accept(p, "clamp_to_edge"))
+                assay_amber_unsupported(p, assay_amber_word(p, "an address mode"));
+            clamped++;
+        } else {
+            assay_amber_unsupported(p, option);
+        }
+    }
+    if (linear == 1 || clamped % 3)
+        assay_amber_unsupported(p, "a sampler that mixes filters or address modes");
+    *sampler = (assay_sampler){linear > 0, clamped == 0};
+}
+
 static void derive(amber_parser *p, amber_pipeline *pipeline) {
     assay_amber_require(p, "FROM");
     const amber_pipeline *parent = assay_amber_reference(p, "pipeline");
-    *pipeline = (amber_pipeline){
-        parent->shader, {.entry = parent->job.entry, .subgroup_size = parent->job.subgroup_size}};
+    *pipeline = (amber_pipeline){parent->shader,
+                                 {.entry = parent->job.entry,
+                                  .subgroup_size = parent->job.subgroup_size,
+                                  .sampler = parent->job.sampler}};
     assay_foreach (assay_attachment, attachment, &parent->job.attachments)
         assay_push(p->arena, &pipeline->job.attachments, *attachment);
     assay_foreach (assay_specialization, value, &parent->job.specializations)
@@ -131,7 +178,7 @@ void assay_amber_parse_pipeline(amber_parser *p, bool derived) {
         if (!strcmp(word, "ATTACH")) {
             attach_shader(p, pipeline);
         } else if (!strcmp(word, "BIND")) {
-            bind(p, &pipeline->job);
+            (assay_amber_accept(p, "SAMPLER") ? bind_sampler : bind)(p, &pipeline->job);
         } else if (!strcmp(word, "SUBGROUP")) {
             subgroup_block(p, &pipeline->job);
         } else if (!strcmp(word, "SHADER_OPTIMIZATION") || !strcmp(word, "COMPILE_OPTIONS")) {

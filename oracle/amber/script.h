@@ -127,6 +127,7 @@ uint64_t assay_store_bits(const assay_store *store, size_t offset);
 void assay_store_put(assay_store *store, size_t index, uint64_t bits);
 
 void assay_amber_parse_pipeline(amber_parser *p, bool derived);
+void assay_amber_parse_sampler(amber_parser *p);
 
 /* NULL if it holds; else what was found. Sets `undefined` if that cannot be told. */
 const char *assay_amber_check(assay_arena *arena, const amber_command *command, bool *undefined);

@@ -129,6 +129,8 @@ static const char *limit_refusal(const VkPhysicalDeviceLimits *limits, const ass
         if (job->groups[axis] > limits->maxComputeWorkGroupCount[axis])
             return "the device cannot run that many workgroups";
     assay_foreach (assay_attachment, a, &job->attachments) {
+        if (a->kind > ASSAY_ATTACH_STORAGE_IMAGE)
+            return "a device is given no sampled image or texel buffer";
         if (!a->size) return "a device cannot be given an empty buffer";
         if (a->kind == ASSAY_ATTACH_PUSH_CONSTANTS) {
             if (a->size > limits->maxPushConstantsSize)

@@ -51,6 +51,9 @@ class Scripts(CommandTest):
         for script in SCRIPTS:
             self.assertRegex(self.assay("run", script).out, r"(\d+) of \1 expectations met")
 
+    def test_sampled_images_and_texel_buffers(self):
+        self.assay("run", SOURCE / "tests/amber/interpreter/sampling.amber")
+
     def test_a_failed_expectation(self):
         done = self.assay("run", self.write("t.amber", INTEGERS.replace("97", "98")), status=1)
         self.assertIn("results at byte 16 is 97, expected EQ 98", done.out)

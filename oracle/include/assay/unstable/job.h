@@ -38,14 +38,26 @@ typedef enum assay_attachment_kind {
     ASSAY_ATTACH_STORAGE,
     ASSAY_ATTACH_UNIFORM,
     ASSAY_ATTACH_PUSH_CONSTANTS,
-    ASSAY_ATTACH_STORAGE_IMAGE
+    ASSAY_ATTACH_STORAGE_IMAGE,
+    /* Only the interpreter takes these two. */
+    ASSAY_ATTACH_TEXEL_BUFFER,
+    ASSAY_ATTACH_SAMPLED_IMAGE
 } assay_attachment_kind;
+
+static inline bool assay_holds_texels(assay_attachment_kind kind) {
+    return kind >= ASSAY_ATTACH_STORAGE_IMAGE;
+}
+
+typedef struct assay_sampler {
+    bool linear, repeat; /* else nearest, and clamped to the edge */
+} assay_sampler;
 
 typedef struct assay_attachment {
     assay_attachment_kind kind;
     uint32_t set, binding, element;
     assay_store *store;
-    size_t offset, size; /* the part of a buffer that is bound */
+    size_t offset, size;          /* the part of a buffer that is bound */
+    const assay_sampler *sampler; /* of a combined image and sampler */
 } assay_attachment;
 
 /* Of a buffer or the push constants. */
@@ -67,6 +79,7 @@ typedef struct assay_job {
     uint32_t subgroup_size; /* 0 leaves it to the executor */
     ASSAY_VEC(assay_specialization) specializations;
     ASSAY_VEC(assay_attachment) attachments; /* the elements of a binding together, ascending */
+    const assay_sampler *sampler; /* of sampled images that have none of their own; or NULL */
 } assay_job;
 
 typedef struct assay_executor {
