@@ -10,8 +10,9 @@ typedef struct planned_step {
 } planned_step;
 
 static const planned_step opening[] = {
-    {"eliminate-dead-functions"}, {"fold-spec-const-op-composite"}, {"unify-const"}, {"inline"},
-    {"private-to-local"},
+    {"eliminate-dead-functions"},
+    {"fold-spec-const-op-composite"},
+    {"unify-const"},
 };
 
 static const planned_step clean_up[] = {
@@ -30,7 +31,7 @@ static const planned_step specialists[] = {
 
     {"known-bits"},
     {"reassociate"},
-{"vectorize-lanes", ASSAY_HAS_VECTORS},
+    {"vectorize-lanes", ASSAY_HAS_VECTORS},
     {"narrow-loads", ASSAY_HAS_LOADS | ASSAY_HAS_EXTRACTS},
     {"merge-loads", ASSAY_HAS_LOADS | ASSAY_HAS_CHAINS},
     {"forward-stores", ASSAY_HAS_LOADS},
@@ -46,12 +47,13 @@ static const planned_step specialists[] = {
     {"hoist-common-code", ASSAY_HAS_CHOICES},
     {"sink-common-code", ASSAY_HAS_CHOICES},
     {"if-conversion", ASSAY_HAS_CHOICES},
+    {"code-sink", ASSAY_HAS_CHOICES},
     {"eliminate-dead-functions"},
 };
 
 static const planned_step finishing[] = {
     {"vector-dce", ASSAY_HAS_VECTORS, "no-growth"},
-    {"code-sink", ASSAY_HAS_CHOICES},
+
     {"fuse-multiply-add"},
 };
 
@@ -66,6 +68,10 @@ static void add_steps(assay_pipeline *pipeline, const planned_step *steps, size_
 
 void assay_pipeline_add_optimization(assay_pipeline *pipeline) {
     add_steps(pipeline, opening, ASSAY_COUNT(opening));
+    /* Drivers inline for themselves, so a callee that would swell the module stays a function. */
+    const char *most_growth = pipeline->options.prefer_size ? "100" : "10000";
+    assay_pipeline_add_pass(pipeline, assay_find_pass("inline"), most_growth);
+    assay_pipeline_add_pass(pipeline, assay_find_pass("private-to-local"), NULL);
     uint32_t first = pipeline->steps.count;
     add_steps(pipeline, clean_up, ASSAY_COUNT(clean_up));
     assay_pipeline_repeat_from(pipeline, first);

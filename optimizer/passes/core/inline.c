@@ -2,7 +2,8 @@
  * Callers go first, so that a long chain of calls is copied once.
  *
  * A call stays if the callee is recursive or DontInline, if it would put an OpKill into a continue
- * construct, or once the module has grown as far as it may. */
+ * construct, if the callee's copies would add more instructions than --inline=N allows, or once the
+ * module has grown as far as it may. */
 #include "debug/debug_info.h"
 #include "passes/core/repair.h"
 
@@ -26,7 +27,18 @@ typedef struct inliner {
     callee *callees; /* by a function's scratch; the first stands for all that cannot be inlined */
     ASSAY_VEC(call_site) sites;
     uint64_t allowance;
+    const uint32_t *most_per_callee;
 } inliner;
+
+static uint64_t growth_by_inlining(const assay_module *m, const assay_func *f) {
+    /* What a copy sheds: the call, the return, and passing each argument through memory. */
+    uint64_t size = 0, shed = 2, calls = 0;
+    assay_foreach_param (param, f) shed += 3;
+    assay_foreach_block (block, f)
+        assay_foreach_inst (inst, block) size++;
+    assay_foreach_use (use, m, f->id) calls++;
+    return size > shed ? (size - shed) * (calls - 1) : 0;
+}
 
 static const callee *prepare(inliner *in, assay_func *f) {
     callee *c = &in->callees[f->scratch];
@@ -36,6 +48,7 @@ static const callee *prepare(inliner *in, assay_func *f) {
     assay_foreach_param (param, f) {
         if (assay_traits(in->m, param->id) & ASSAY_TRAIT_VOLATILE) return c;
     }
+    if (in->most_per_callee && growth_by_inlining(in->m, f) > *in->most_per_callee) return c;
     c->can_inline = assay_merge_returns(in->m, in->scratch, f);
     assay_foreach_block (block, f) {
         assay_push(in->scratch, &c->blocks, block);
@@ -151,6 +164,7 @@ static void run_on_module(assay_run *run) {
     assay_funcs order = assay_callees_first(run->scratch, m, NULL);
     inliner in = {.m = m,
                   .scratch = run->scratch,
+                  .most_per_callee = run->argument,
                   .per_call = assay_arena_create(run->scratch->context),
                   .callees = ASSAY_NEW_ARRAY(run->scratch, callee, order.count + 1),
                   .allowance = BASE_ALLOWANCE + (uint64_t)ALLOWANCE_PER_ID * m->ids.count};
@@ -167,10 +181,17 @@ static void run_on_module(assay_run *run) {
     assay_arena_destroy(in.per_call);
 }
 
+static const void *parse(assay_arena *arena, const char *text, assay_options *options) {
+    (void)options;
+    return text ? assay_parse_number(arena, "inline", text, 0, INT32_MAX, 0) : NULL;
+}
+
 const assay_pass assay_pass_inline = {
     .name = "inline",
-    .summary = "Replace calls by the bodies of their callees",
+    .summary = "Replace calls by their callees; after `=`, unless one would add more instructions",
     .preserves = ASSAY_TABLES,
     .flags = ASSAY_PASS_IDEMPOTENT,
+    .parse = parse,
+    .example = "1000",
     .run_on_module = run_on_module,
 };

@@ -4,8 +4,6 @@
  * A load or store of the whole becomes one for each element that is needed. */
 #include "debug/debug_info.h"
 
-#include <stdlib.h>
-
 typedef struct splitter {
     assay_module *m;
     assay_arena *scratch;
@@ -180,7 +178,8 @@ static void expand_copies(assay_module *m, assay_arena *scratch, assay_func *f) 
 static void run_on_function(assay_run *run, assay_func *f) {
     if (f->entry->insts.first->opcode != SpvOpVariable) return;
     splitter s = {.m = run->module, .scratch = run->scratch};
-    s.most_elements = *(const uint32_t *)run->argument;
+    const uint32_t *limit = run->argument;
+    s.most_elements = limit && *limit ? *limit : INT32_MAX;
     expand_copies(s.m, s.scratch, f);
     ASSAY_FOREACH_FROM(variable, f->entry->insts.first, variable->opcode == SpvOpVariable) {
         assay_push(s.scratch, &s.waiting, variable);
@@ -190,16 +189,7 @@ static void run_on_function(assay_run *run, assay_func *f) {
 
 static const void *parse(assay_arena *arena, const char *text, assay_options *options) {
     (void)options;
-    static const uint32_t no_limit = INT32_MAX;
-    if (!text) return &no_limit;
-    char *end;
-    unsigned long limit = strtoul(text, &end, 10);
-    if (*text < '0' || *text > '9' || *end)
-        assay_fail(arena->context, ASSAY_BAD_USAGE,
-                   "--scalar-replacement takes the most elements to split, 0 for any number, as "
-                   "in --scalar-replacement=100");
-    if (limit == 0 || limit >= no_limit) return &no_limit;
-    return assay_copy(arena, &(uint32_t){(uint32_t)limit}, sizeof(uint32_t));
+    return text ? assay_parse_number(arena, "scalar-replacement", text, 0, INT32_MAX, 0) : NULL;
 }
 
 const assay_pass assay_pass_scalar_replacement = {

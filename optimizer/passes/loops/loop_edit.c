@@ -1,7 +1,6 @@
 #include "passes/loops/loop_edit.h"
 
 #include <assay/unstable/alias.h>
-#include <stdlib.h>
 
 enum { MAX_PHI_SCALARS = 1 << 16 };
 
@@ -229,17 +228,4 @@ void assay_transform_loops(assay_run *run, assay_func *f, bool once,
         assay_sort_blocks(run->module, f);
         if (goes_on) assay_require(f, ASSAY_CONTROL_FLOW);
     }
-}
-
-const uint32_t *assay_parse_loop_number(assay_arena *arena, const char *flag, const char *text,
-                                        uint32_t otherwise) {
-    enum { MAX_NUMBER = 1000000 };
-    char *end = NULL;
-    unsigned long number = text ? strtoul(text, &end, 10) : otherwise;
-    if (number < 1 || number > MAX_NUMBER || (end && *end))
-        assay_fail(arena->context, ASSAY_BAD_USAGE,
-                   "--%s takes a number from 1 to %d, as in --%s=4", flag, MAX_NUMBER, flag);
-    uint32_t *result = ASSAY_NEW(arena, uint32_t);
-    *result = (uint32_t)number;
-    return result;
 }

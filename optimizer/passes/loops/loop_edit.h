@@ -41,8 +41,4 @@ void assay_decide_branch(assay_module *m, assay_block *block, bool condition);
 void assay_transform_loops(assay_run *run, assay_func *f, bool once,
                            bool (*transform)(assay_run *run, const assay_loop *loop));
 
-/* The decimal number of a flag such as --loop-peeling=N, or `otherwise` for the bare flag. */
-const uint32_t *assay_parse_loop_number(assay_arena *arena, const char *flag, const char *text,
-                                        uint32_t otherwise);
-
 #endif

@@ -110,7 +110,8 @@ static void peel_loops(assay_run *run, assay_func *f) {
 
 static const void *parse_size(assay_arena *arena, const char *text, assay_options *options) {
     (void)options;
-    return text ? assay_parse_loop_number(arena, "loop-peeling", text, DEFAULT_MAX_SIZE) : NULL;
+    return text ? assay_parse_number(arena, "loop-peeling", text, 1, 1000000, DEFAULT_MAX_SIZE)
+                : NULL;
 }
 
 const assay_pass assay_pass_loop_peeling = {

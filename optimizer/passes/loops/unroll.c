@@ -226,7 +226,7 @@ static void unroll_loops_partly(assay_run *run, assay_func *f) {
 
 static const void *parse_factor(assay_arena *arena, const char *text, assay_options *options) {
     (void)options;
-    return assay_parse_loop_number(arena, "loop-unroll-partial", text, 2);
+    return assay_parse_number(arena, "loop-unroll-partial", text, 1, 1000000, 2);
 }
 
 const assay_pass assay_pass_loop_unroll_partial = {

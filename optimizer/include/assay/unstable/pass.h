@@ -68,6 +68,10 @@ typedef struct assay_pass {
     void (*run_on_module)(assay_run *run);
 } assay_pass;
 
+/* For `parse`: the decimal number of --flag=N, from `least` to `most`; `otherwise` if bare. */
+const uint32_t *assay_parse_number(assay_arena *arena, const char *flag, const char *text,
+                                   uint32_t least, uint32_t most, uint32_t otherwise);
+
 /* Every built-in pass, by name. */
 extern const assay_pass *const assay_passes[];
 extern const unsigned assay_pass_count;
