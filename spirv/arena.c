@@ -15,9 +15,14 @@ enum { RED_ZONE = 0 };
 /* Anything above LARGE gets a chunk of its own, which is not kept for reuse. */
 enum { CHUNK_BYTES = 64 << 10, LARGE = CHUNK_BYTES / 2, MOST_SPARE_CHUNKS = 256 };
 
+/* An arena this large goes on in huge chunks, which an allocator can back with huge pages. They
+ * are just under a power of two, to leave room for its header. */
+enum { HUGE_ARENA_BYTES = 6 << 20, HUGE_CHUNK_BYTES = (4 << 20) - 256 };
+
 struct assay_chunk {
     assay_chunk *next;
     uint64_t size;
+    uint64_t total; /* with those before it in its arena */
 };
 
 struct assay_context {
@@ -156,6 +161,7 @@ void assay_arena_rewind(assay_arena *arena, assay_mark mark) {
 static char *add_chunk(assay_arena *arena, size_t size) {
     assay_chunk *chunk = take_chunk(arena->context, size);
     chunk->next = arena->chunks;
+    chunk->total = size + (chunk->next ? chunk->next->total : 0);
     arena->chunks = chunk;
     return (char *)(chunk + 1);
 }
@@ -169,9 +175,11 @@ void *assay_alloc_slow(assay_arena *arena, size_t size) {
     } else if (padded > LARGE) {
         memory = add_chunk(arena, ASSAY_MAX(padded, (size_t)CHUNK_BYTES));
     } else {
-        memory = add_chunk(arena, CHUNK_BYTES);
+        bool is_huge = arena->chunks && arena->chunks->total > HUGE_ARENA_BYTES;
+        size_t chunk_size = is_huge ? HUGE_CHUNK_BYTES : CHUNK_BYTES;
+        memory = add_chunk(arena, chunk_size);
         arena->cursor = memory + padded;
-        arena->end = memory + CHUNK_BYTES;
+        arena->end = memory + chunk_size;
     }
     ASAN_UNPOISON_MEMORY_REGION(memory, size);
     return memory;

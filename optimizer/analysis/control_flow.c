@@ -68,23 +68,43 @@ static void add_pred(assay_arena *arena, assay_block *block, assay_block *pred) 
     assay_push(arena, preds, pred);
 }
 
-static void find_constructs(assay_func *f) {
+/* Fills in the block's place among the constructs. Returns the innermost header after it. */
+static assay_block *enter_block(assay_block *block, assay_block *header) {
+    while (header && assay_merge_block(header)->order <= block->order) header = header->header;
+    block->header = header;
+    if (header) {
+        const assay_block *target = assay_continue_block(header);
+        block->in_continue = header->in_continue || (target && target->order <= block->order);
+    }
+    if (!block->merge) return header;
+    assay_merge_block(block)->merge_of = block;
+    assay_block *target = assay_continue_block(block);
+    if (target) target->continue_of = block;
+    block->in_continue |= target == block;
+    return block;
+}
+
+/* One sweep in order, which also spreads reachability. False if that had to spread backward, as
+ * only an invalid merge instruction makes it. */
+static bool link_blocks(assay_func *f) {
+    assay_module *m = f->module;
     assay_block *header = NULL;
+    bool is_complete = true;
+    f->reachable.count = 0;
     for (uint32_t i = 0; i < f->placed.count; i++) {
         assay_block *block = f->placed.items[i];
-        while (header && assay_merge_block(header)->order <= i) header = header->header;
-        block->header = header;
-        if (header) {
-            const assay_block *target = assay_continue_block(header);
-            block->in_continue = header->in_continue || (target && target->order <= i);
+        block->order = i;
+        header = enter_block(block, header);
+        if (!block->reachable) continue;
+        f->reachable.items[f->reachable.count++] = block;
+        assay_foreach_successor (target, block) {
+            assay_block *next = assay_block_of(m, target->word);
+            is_complete &= next->reachable || next->order > i;
+            next->reachable = true;
+            add_pred(m->arena, next, block);
         }
-        if (!block->merge) continue;
-        assay_merge_block(block)->merge_of = block;
-        assay_block *target = assay_continue_block(block);
-        if (target) target->continue_of = block;
-        block->in_continue |= target == block;
-        header = block;
     }
+    return is_complete;
 }
 
 void assay_compute_cfg(assay_func *f) {
@@ -102,18 +122,16 @@ void assay_compute_cfg(assay_func *f) {
     assay_reserve(m->arena, &f->reachable, position);
     assay_arena *arena = assay_arena_create(m->arena->context);
     place_blocks(f, arena);
-    mark_reachable(f, arena);
-    assay_arena_destroy(arena);
-    for (uint32_t i = 0; i < f->placed.count; i++) {
-        assay_block *block = f->placed.items[i];
-        block->order = i;
-        if (!block->reachable) continue;
-        f->reachable.items[f->reachable.count++] = block;
-        assay_foreach_successor (target, block) {
-            add_pred(m->arena, assay_block_of(m, target->word), block);
+    f->entry->reachable = true;
+    if (!link_blocks(f)) {
+        assay_foreach_block (block, f) {
+            block->reachable = false;
+            block->preds.count = 0;
         }
+        mark_reachable(f, arena);
+        link_blocks(f);
     }
-    find_constructs(f);
+    assay_arena_destroy(arena);
 }
 
 static assay_block *intersect(assay_block *a, assay_block *b) {

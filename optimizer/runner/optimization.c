@@ -16,9 +16,9 @@ static const planned_step opening[] = {
 };
 
 static const planned_step clean_up[] = {
-    {"simplify-cfg"},
     {"scalar-replacement"},
     {"ssa-rewrite"},
+    {"simplify-cfg"},
     {"combine-access-chains", ASSAY_HAS_CHAINS},
     {"value-numbering"},
     {"ccp", ASSAY_HAS_PHIS},

@@ -1,11 +1,13 @@
 /* Lets a run outlive a pass that crashes or never ends. A pass holds nothing but arena memory, so a
  * signal handler can unwind it like any other failure, as long as it never does so inside malloc.
  * Signals belong to the process, so this file alone has state outside a context. */
+#define _DEFAULT_SOURCE   /* NOLINT(bugprone-reserved-identifier) */
 #define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier) */
 #include "internal.h"
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <time.h>
 
@@ -85,12 +87,26 @@ typedef union block_header {
     max_align_t alignment;
 } block_header;
 
+/* A module too large for the cache is also too large for the TLB, unless it is in huge pages. */
+static void *allocate_block(size_t size) {
+#ifdef MADV_HUGEPAGE
+    enum { HUGE_PAGE = 2 << 20 };
+    if (size >= HUGE_PAGE) {
+        size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+        void *block = aligned_alloc(HUGE_PAGE, size);
+        if (block) madvise(block, size, MADV_HUGEPAGE);
+        return block;
+    }
+#endif
+    return malloc(size);
+}
+
 static void *allocate(void *user, size_t size) {
     (void)user;
     if (guard.context && guard.growth / (1 << 20) + (int64_t)(size >> 20) > MOST_GROWTH_MIB)
         trip(ASSAY_GUARD_MEMORY);
     guard.in_malloc = true;
-    block_header *block = malloc(sizeof *block + size);
+    block_header *block = allocate_block(sizeof *block + size);
     guard.in_malloc = false;
     if (!block) return NULL;
     block->size = size;
