@@ -85,8 +85,11 @@ ARENA_TEST(lavapipe_agrees_with_the_interpreter) {
     assay_interpreter interpreter = {.subgroup_size = assay_driver_subgroup_size(driver)};
     assay_executor executors[] = {assay_interpreter_executor(&interpreter),
                                   assay_driver_executor(driver)};
-    assay_gen_options options = {ASSAY_GEN_COMPUTE, .without = 1u << ASSAY_FEATURE_IMAGES |
-                                                               !has_floats << ASSAY_FEATURE_FLOATS};
+    /* Without maintenance8, a device may do as it likes with a negative remainder. */
+    assay_gen_options options = {ASSAY_GEN_COMPUTE,
+                                 .without = 1u << ASSAY_FEATURE_IMAGES |
+                                            1u << ASSAY_FEATURE_NEGATIVE_REMAINDERS |
+                                            !has_floats << ASSAY_FEATURE_FLOATS};
     unsigned differing = 0, not_run = 0;
     for (unsigned seed = first_seed; seed < first_seed + seed_count; seed++) {
         assay_arena *own = assay_arena_create(arena->context);
