@@ -26,6 +26,8 @@ static void describe_number(verifier *v, id_facts *type, const assay_inst *inst)
     REQUIRE_TYPES(v, is_usual || (is_declared && width >= 1 && width <= 64),
                   "a number cannot have %u bits", width);
     REQUIRE_TYPES(v, is_float || assay_word(inst, 1) <= 1, "the signedness is neither 0 nor 1");
+    REQUIRE_TYPES(v, is_float || !assay_word(inst, 1) || !has_capability(v, SpvCapabilityKernel),
+                  "a kernel's integers have no signedness");
     type->family = is_float ? FAMILY_FLOAT : assay_word(inst, 1) ? FAMILY_SIGNED : FAMILY_UNSIGNED;
     type->width = (uint8_t)width;
     type->lanes = 1;

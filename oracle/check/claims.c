@@ -11,6 +11,8 @@ typedef struct maker {
 static void claim_references(void *user, assay_inst *inst) {
     maker *k = user;
     if (inst->opcode != SpvOpVariable) return;
+    /* A run reports an output's initializer as a store, though no code refers to the variable. */
+    if (inst->count > 1 && assay_word(inst, 0) == SpvStorageClassOutput) return;
     const assay_array_refs *refs = assay_find_array_refs(k->arena, k->m, inst, 0);
     if (!refs->dimensions && refs->is_referenced) return;
     k->claims.refs[inst->id] = refs;
