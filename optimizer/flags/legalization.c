@@ -21,7 +21,7 @@ void assay_add_legalization(assay_pipeline *pipeline, const char *value) {
                          "eliminate-dead-code loop-unroll copy-propagate-arrays "
                          "eliminate-unread-variables");
     assay_pipeline_repeat_from(pipeline, first);
-    add_passes(pipeline, "trace-resources");
+    add_passes(pipeline, "ccp trace-resources");
     assay_pipeline_repeat_from(pipeline, first);
     add_passes(pipeline, "legalize-multidim-array fix-operands eliminate-dead-code "
                          "eliminate-dead-globals require-legal");
