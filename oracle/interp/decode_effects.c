@@ -2,10 +2,27 @@
  * events and ray queries. */
 #include "decoder.h"
 
+/* The kinds of memory that the scope and semantics from operand `at` on order within a workgroup.
+ */
+static uint32_t ordered_classes(decoder *d, uint32_t at) {
+    uint64_t scope = SpvScopeWorkgroup, semantics = UINT32_MAX;
+    interp_literal(d, interp_word(d, at), &scope);
+    interp_literal(d, interp_word(d, at + 1), &semantics);
+    return scope == SpvScopeSubgroup || scope == SpvScopeInvocation ? 0 : semantics;
+}
+
+static void memory_barrier(decoder *d) {
+    uint32_t classes = ordered_classes(d, 0);
+    interp_emit(d, OP_FENCE, 0, 0)->b = classes;
+}
+
 static void barrier(decoder *d) {
     uint64_t scope = SpvScopeWorkgroup;
     interp_literal(d, interp_word(d, 0), &scope);
-    interp_emit(d, OP_BARRIER, 0, 0)->a = scope == SpvScopeSubgroup;
+    uint32_t classes = ordered_classes(d, 1);
+    interp_op *op = interp_emit(d, OP_BARRIER, 0, 0);
+    op->a = scope == SpvScopeSubgroup;
+    op->b = classes;
     d->program->has_barriers = true;
 }
 
@@ -269,6 +286,7 @@ interp_handler *interp_effect_handler(uint32_t opcode) {
         return ray_query;
     switch (opcode) {
     case SpvOpControlBarrier: return barrier;
+    case SpvOpMemoryBarrier: return memory_barrier;
     case SpvOpDemoteToHelperInvocation:
     case SpvOpIsHelperInvocationEXT: return helper;
     case SpvOpTraceRayKHR:

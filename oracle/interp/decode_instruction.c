@@ -30,7 +30,7 @@ interp_handler *interp_handler_of(uint32_t opcode) {
     case SpvOpNop:
     case SpvOpSelectionMerge:
     case SpvOpLoopMerge:
-    case SpvOpMemoryBarrier:
+
     case SpvOpAssumeTrueKHR: return nothing;
     case SpvOpExtInst:
     case SpvOpExtInstWithForwardRefsKHR: return extended;

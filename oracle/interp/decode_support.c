@@ -31,6 +31,7 @@ void interp_take(decoder *d, const assay_raw_inst *inst) {
     mode = interp_decoration(d, inst->id, WHOLE, SpvDecorationFPRoundingMode);
     if (mode) d->rounding = 1 + (*mode & 3);
     if (d->op_flags & PRECISE) d->program->has_precise = true;
+    if (d->op_flags & RELAXED) d->program->has_relaxed = true;
 }
 
 interp_id *interp_info(decoder *d, assay_id id) {

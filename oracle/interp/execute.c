@@ -313,7 +313,9 @@ INLINE void run_wave(machine *m, wave *w, size_t count) {
             }
             interp_do_helper(m, op++);
             continue;
+        case OP_FENCE: m->fences |= op++->b; continue;
         case OP_BARRIER:
+            m->fences |= op->b;
             if (!reach_barrier(m, op++)) continue;
             w->at_barrier = true;
             w->pc = op - ops;

@@ -32,6 +32,11 @@ static unsigned rounding(const machine *m, const interp_op *op, unsigned width) 
                                                   : 0;
 }
 
+/* RelaxedPrecision promises no more than the range and precision of 16 bits. */
+static bool is_relaxed(const machine *m, const interp_op *op) {
+    return op->flags & RELAXED && m->probe->nudge && !m->probe->least_nudged_width;
+}
+
 static double flushed(machine *m, double value, unsigned width) {
     if (value == 0 || !(fabs(value) < least_normal(width))) return value;
     bool may = m->probe->nudge && !(m->entry->floats.keep_denormals & width);
@@ -45,6 +50,10 @@ double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned widt
     if (!m->slow_floats) return value;
     if (m->probe->doubt && !isfinite(value) && !interp_keeps_special(m, op, width))
         *undefined |= 1ull << lane;
+    if (is_relaxed(m, op)) {
+        if (m->probe->doubt && fabs(value) > 0x1p14) *undefined |= 1ull << lane;
+        width = 16;
+    }
     if (m->probe->nudge && value == 0 && !interp_keeps_special(m, op, width) &&
         assay_random(&m->nudges) & 1)
         return -value;
@@ -55,7 +64,12 @@ static double nudged(machine *m, const interp_op *op, assay_real real, unsigned 
     uint64_t random = assay_random(&m->nudges);
     if (real.value == 0 && random & 2 && !interp_keeps_special(m, op, width))
         real.value = -real.value;
-    if (op->flags & RELAXED && real.error > 0) real.error += fabs(real.value) * 0x1p-10;
+    interp_probe *probe = m->probe;
+    bool relaxed = is_relaxed(m, op);
+    unsigned precision = relaxed ? 16 : width;
+    if (!probe->narrowest || precision < probe->narrowest) probe->narrowest = precision;
+    if (width < probe->least_nudged_width) return real.value;
+    if (relaxed && real.error > 0) real.error += fmax(fabs(real.value) * 0x1p-10, 0x1p-24);
     if (!(real.error > 0) || !isfinite(real.value)) return real.value;
     if (fabs(real.value) < least_normal(width) && !(m->entry->floats.keep_denormals & width))
         real.error = fmax(real.error, least_normal(width));
@@ -69,6 +83,8 @@ uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned
     *undefined |= (uint64_t)real.undefined << lane;
     if (!m->slow_floats && width == 32 && !op->mode)
         return isnan(real.value) ? 0x7FC00000 : interp_float_bits((float)real.value);
+    if (m->probe->doubt && is_relaxed(m, op) && fabs(real.value) > 0x1p14)
+        *undefined |= 1ull << lane;
     double value = m->probe->nudge ? nudged(m, op, real, width) : real.value;
     uint64_t bits = assay_real_to_bits(flushed(m, value, width), width, rounding(m, op, width));
     if (m->probe->doubt && !interp_keeps_special(m, op, width) &&
@@ -98,7 +114,8 @@ static uint64_t arithmetic(machine *m, const interp_op *op, uint32_t opcode, dou
              (is_short(x, width) && is_short(y, width) && is_short(real.value, width)))
         real.error = 0;
     else
-        real.error = assay_real_ulp(adds ? largest : real.value, width);
+        real.error = assay_real_ulp(adds ? largest : real.value,
+                                    is_relaxed(m, op) && largest <= 0x1p14 ? 16 : width);
     /* Another grouping of such large operands could overflow. */
     double huge = width == 16 ? 0x1p10 : width == 32 ? 0x1p60 : 0x1p500;
     real.undefined = m->probe->doubt && !precise && isfinite(largest) && largest > huge;
@@ -138,6 +155,8 @@ static assay_real real_function(machine *m, const interp_op *op, double x, uint6
     default: break;
     }
     double y = op->b == CELL_ZERO ? 0 : interp_real(m, op, b, width, lane, undefined);
+    m->probe->loose_count +=
+        op->sub == GLSL_BASE + GLSLstd450Fma || op->sub == GLSL_BASE + GLSLstd450FMix;
     if (op->sub < GLSL_BASE) return assay_real_remainder(op->sub, x, y, width);
     double z = op->c == CELL_ZERO ? 0 : interp_real(m, op, c, width, lane, undefined);
     return assay_glsl_scalar(op->sub - GLSL_BASE, width, x, y, z);
@@ -256,16 +275,17 @@ void interp_do_float_vector(machine *m, const interp_op *op) {
     }
 }
 
-/* The instructions that leave the choice to the device are taken to be fine. */
+/* A coarse derivative is the same over the quad. A device may give a fine one in its place. */
 void interp_do_derivative(machine *m, const interp_op *op) {
     uint32_t form = op->sub - SpvOpDPdx, axis = form % 3, cells = interp_cells_of(op->bits);
+    m->probe->chose_derivatives |= form / 3 != 1;
     uint64_t partial = m->entry->has_quads ? interp_whole_quads(~m->active) : UINT64_MAX;
     for (uint32_t i = 0; i < op->n; i++) {
         uint32_t source = op->a + i * op->a_step;
         cell_state state = interp_state(m, source, cells);
         state.undefined = interp_whole_quads(state.undefined) | partial;
         interp_foreach_lane (lane, m->active) {
-            unsigned base = form >= 6 ? lane & ~3u : lane;
+            unsigned base = form / 3 == 1 || m->probe->fine_derivatives ? lane : lane & ~3u;
             uint64_t slopes[2] = {0};
             for (unsigned k = 0; k < 2; k++)
                 if (axis == k || axis == 2)

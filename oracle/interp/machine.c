@@ -130,6 +130,16 @@ static bool same_barrier(const wave *a, const wave *b) {
     return a->at_barrier == b->at_barrier && (!a->at_barrier || a->pc == b->pc);
 }
 
+static void pass_barrier(machine *m) {
+    static const uint32_t masks[FENCED_KINDS] = {SpvMemorySemanticsUniformMemoryMask,
+                                                 SpvMemorySemanticsWorkgroupMemoryMask,
+                                                 SpvMemorySemanticsImageMemoryMask};
+    m->group_barrier = ++m->clock;
+    for (uint32_t i = 0; i < FENCED_KINDS; i++)
+        if (m->fences & masks[i]) m->fenced_barrier[i] = m->clock;
+    m->fences = 0;
+}
+
 static void run_group(machine *m, wave *waves, uint32_t wave_count, uint32_t first) {
     bool together = m->program->has_barriers, waits = false;
     m->group_start = m->group_barrier = ++m->clock;
@@ -147,7 +157,7 @@ static void run_group(machine *m, wave *waves, uint32_t wave_count, uint32_t fir
                 interp_fault(m, &m->program->ops.items[waves[waves->at_barrier ? 0 : i].pc - 1], 0,
                              ASSAY_RUN_UNDEFINED, "a barrier that only some invocations reach",
                              m->probe->fault_taint);
-        m->group_barrier = ++m->clock;
+        pass_barrier(m);
         waits = false;
         for (uint32_t turn = 0; turn < wave_count && !m->stopped; turn++) {
             wave *w = &waves[m->probe->reverse ? wave_count - 1 - turn : turn];

@@ -8,6 +8,7 @@
 #include "probe.h"
 
 enum { WAVE_LANES = 64, VECTOR_LANES = 8 };
+enum { FENCED_BUFFERS, FENCED_WORKGROUP, FENCED_IMAGES, FENCED_KINDS };
 
 #define interp_foreach_lane(lane, mask)                                                            \
     for (uint64_t rest_ = (mask), lane; rest_ && (lane = __builtin_ctzll(rest_), 1);               \
@@ -77,6 +78,8 @@ typedef struct machine {
     uint32_t subgroup_size, invocations, group_number;
     uint32_t group[3], group_end[3];
     uint32_t clock, group_start, group_barrier; /* the clock advances at each barrier */
+    uint32_t fences;                            /* the memory semantics since the last barrier */
+    uint32_t fenced_barrier[FENCED_KINDS]; /* the last barrier that ordered each kind of memory */
     bool aliased, slow_floats, in_constants, stopped;
     uint64_t nudges, fuel, discarded;
     uint64_t *blocks;

@@ -157,26 +157,40 @@ static void join(const machine *m, accessor *record, unsigned lane) {
     }
 }
 
-static void check_order(machine *m, const interp_op *op, unsigned lane, accessor earlier,
-                        uint64_t taint) {
+/* Many shaders lean on a barrier that does not name their kind of memory. Such runs are judged, but
+ * noted, so that no optimizer can make one of a run that was sound. */
+static void check_order(machine *m, const interp_op *op, unsigned lane, const memory_word *word,
+                        accessor earlier, uint64_t taint) {
+    if (!earlier.invocation) return;
     if (!is_ordered(m, earlier, lane))
         interp_fault(m, op, lane, ASSAY_RUN_RACE, "a data race", taint);
+    assay_place_kind kind = assay_kind_of_place(word->value.place);
+    if (earlier.time >= m->group_barrier ||
+        (kind > ASSAY_PLACE_TEXEL && kind != ASSAY_PLACE_WORKGROUP))
+        return;
+    unsigned fenced = kind == ASSAY_PLACE_WORKGROUP ? FENCED_WORKGROUP
+                      : kind == ASSAY_PLACE_TEXEL   ? FENCED_IMAGES
+                                                    : FENCED_BUFFERS;
+    bool is_own =
+        earlier.company == BY_ONE && earlier.invocation == interp_local_index(m, lane) + 1;
+    if (!is_own && earlier.time >= m->fenced_barrier[fenced])
+        m->probe->weakly_ordered = op->inst + 1;
 }
 
 void interp_note_read(machine *m, const interp_op *op, unsigned lane, memory_word *word,
                       uint64_t taint) {
     if (m->wave->helpers >> lane & 1) return;
-    check_order(m, op, lane, word->write, taint);
-    check_order(m, op, lane, word->atomic, taint);
+    check_order(m, op, lane, word, word->write, taint);
+    check_order(m, op, lane, word, word->atomic, taint);
     join(m, &word->read, lane);
 }
 
 void interp_note_atomic(machine *m, const interp_op *op, unsigned lane, memory_word *word,
                         uint64_t taint) {
-    check_order(m, op, lane, word->write, taint);
+    check_order(m, op, lane, word, word->write, taint);
     m->probe->atomics_met |= m->invocations > 1;
     if (op->sub == SpvOpAtomicLoad) return;
-    check_order(m, op, lane, word->read, taint);
+    check_order(m, op, lane, word, word->read, taint);
     join(m, &word->atomic, lane);
 }
 
@@ -189,9 +203,9 @@ void interp_write_word(machine *m, const interp_op *op, unsigned lane, memory_wo
                                                                       << shift;
     assay_value *value = &word->value;
     if (leaf.bytes == 4 && !(op->flags & INITIALIZES)) {
-        if (value->bits != bits) check_order(m, op, lane, word->write, taint);
-        check_order(m, op, lane, word->read, taint);
-        check_order(m, op, lane, word->atomic, taint);
+        if (value->bits != bits) check_order(m, op, lane, word, word->write, taint);
+        check_order(m, op, lane, word, word->read, taint);
+        check_order(m, op, lane, word, word->atomic, taint);
         join(m, &word->write, lane);
     }
     value->bits = (value->bits & ~mask) | (bits << 8 * shift & mask);

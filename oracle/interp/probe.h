@@ -54,6 +54,9 @@ typedef struct interp_probe {
     uint64_t nudge; /* unless 0, seeds an error within its bound for each inexact result */
     bool doubt;     /* what depends on a NaN or infinity that need not be kept is undefined */
     bool reverse;   /* invocations take their turns in the opposite order */
+    bool fine_derivatives; /* where the device may choose; else they are coarse */
+    uint8_t
+        least_nudged_width; /* narrower floats are not nudged; 0 nudges all, RelaxedPrecision too */
     bool log;
 
     interp_comparisons comparisons; /* if logged: the first few that inputs decided */
@@ -62,8 +65,12 @@ typedef struct interp_probe {
     uint32_t group_size[3];
     uint32_t divergent_access; /* 1 + an instruction that needed NonUniform and lacked it */
     uint32_t precise_count, loose_count; /* float operations with and without NoContraction */
-    bool nudged;                         /* some float operation was open to a nudge */
-    bool atomics_met;                    /* several invocations changed one word atomically */
+    uint32_t
+        weakly_ordered; /* 1 + an access that only a barrier without its kind of memory ordered */
+    uint8_t narrowest;  /* the least width that was nudged; RelaxedPrecision counts as 16 */
+    bool chose_derivatives;
+    bool nudged;      /* some float operation was open to a nudge */
+    bool atomics_met; /* several invocations changed one word atomically */
 } interp_probe;
 
 assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay_request *request,

@@ -150,9 +150,10 @@ typedef enum interp_code {
     OP_BRANCH, /* on a, to b or c */
     OP_SWITCH, /* on a, to one of the `extra` interp_cases in data, else b */
     OP_RETURN,
-    OP_STOP, /* sub: the terminator, which ends the invocation */
-    OP_CALL, /* b */
-    OP_BARRIER,
+    OP_STOP,    /* sub: the terminator, which ends the invocation */
+    OP_CALL,    /* b */
+    OP_BARRIER, /* a: only for the subgroup; b: its memory semantics */
+    OP_FENCE,   /* b: its memory semantics */
     OP_END,
     /* Lane by lane. `sub` is the instruction. */
     OP_INTEGER,
@@ -244,7 +245,7 @@ struct assay_program {
     assay_words labels;
     assay_words integers, floats; /* the words of its constants */
     uint32_t memory_model;
-    bool has_barriers, has_subgroups, has_aliases, has_precise;
+    bool has_barriers, has_subgroups, has_aliases, has_precise, has_relaxed;
     struct assay_program *next_variant; /* the same, for other structural constants */
 };
 

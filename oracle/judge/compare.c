@@ -196,14 +196,20 @@ static bool vary(match *m, inquiry *q, world w, const trial *before, const trial
         interp_probe probe = {.nudge = round ? assay_hash(w.inputs->seed, round) | 1 : 0,
                               .reverse = reorders && round % 2 == 0};
         bool nudged = false;
+        uint8_t narrowest = 0;
         for (unsigned which = BEFORE; which <= AFTER && (faulted || q->open); which++) {
             assay_mark mark = assay_arena_mark(q->arena);
             probe.doubt = round && which == BEFORE;
+            /* AFTER's own error excuses nothing if it comes of narrower floats than BEFORE's. */
+            probe.least_nudged_width = which == BEFORE || m->terms->precision_relaxed ? 0
+                                       : narrowest                                    ? narrowest
+                                                                                      : 32;
             trial again =
                 judge_run(m, which, q->arena, w.inputs, judge_fuel_for_after(m, before), probe);
             bool done = again.outcome.status == ASSAY_RUN_DONE;
             m->spent += again.probe.cost;
             nudged |= again.probe.nudged;
+            if (which == BEFORE) narrowest = again.probe.narrowest;
             if (which == BEFORE ? !done : done && faulted) return false;
             if (done && !faulted) observe(q, which, w.inputs, &again.outcome, round);
             assay_arena_rewind(q->arena, mark);
@@ -221,14 +227,21 @@ static const char *changed_dispatch(const match *m, const trial *before, const t
                         was[1], was[2], is[0], is[1], is[2]);
 }
 
-static const char *lost_non_uniform(const match *m, const trial *before, const trial *after) {
-    if (!after->probe.divergent_access || before->probe.divergent_access) return NULL;
+static const char *blame(const match *m, uint32_t number, const char *what) {
     const assay_binary *binary = judge_program(m, AFTER)->binary;
-    const assay_raw_inst *inst = &binary->insts[after->probe.divergent_access - 1];
-    return assay_format(
-        m->judge->arena,
-        "%s at %s uses a descriptor that differs among invocations, without NonUniform",
-        assay_opcode_name(inst->opcode), assay_raw_place(m->judge->arena, binary, inst));
+    const assay_raw_inst *inst = &binary->insts[number - 1];
+    return assay_format(m->judge->arena, "%s at %s %s", assay_opcode_name(inst->opcode),
+                        assay_raw_place(m->judge->arena, binary, inst), what);
+}
+
+static const char *lost_guarantee(const match *m, const trial *before, const trial *after) {
+    if (after->probe.divergent_access && !before->probe.divergent_access)
+        return blame(m, after->probe.divergent_access,
+                     "uses a descriptor that differs among invocations, without NonUniform");
+    if (after->probe.weakly_ordered && !before->probe.weakly_ordered)
+        return blame(m, after->probe.weakly_ordered,
+                     "follows a barrier that no longer orders its kind of memory");
+    return NULL;
 }
 
 static run_verdict inquire(match *m, inquiry *q, world w, const trial *before, const trial *after,
@@ -237,7 +250,7 @@ static run_verdict inquire(match *m, inquiry *q, world w, const trial *before, c
     bool faulted = after->outcome.status != ASSAY_RUN_DONE;
     if (!change && !faulted) find_suspects(m, q, w.inputs, &before->outcome, &after->outcome);
     if (!change && (faulted || q->open) && !vary(m, q, w, before, after)) return RUN_SKIPPED;
-    if (!change && !faulted && !q->open) change = lost_non_uniform(m, before, after);
+    if (!change && !faulted && !q->open) change = lost_guarantee(m, before, after);
     if (!change && !faulted && !q->open) return q->written && !q->judged ? RUN_SKIPPED : RUN_AGREES;
     if (!reports) return RUN_DIFFERS;
     if (change) {
@@ -253,20 +266,25 @@ static run_verdict inquire(match *m, inquiry *q, world w, const trial *before, c
     return RUN_DIFFERS;
 }
 
+/* One side may have given the world a buffer's size or a specialization since the other ran. */
+static run_verdict inquire_afresh(match *m, assay_arena *arena, world w, bool reports) {
+    trial before = judge_run(m, BEFORE, arena, w.inputs, w.fuel, (interp_probe){0});
+    if (before.outcome.status != ASSAY_RUN_DONE) return RUN_SKIPPED;
+    trial after =
+        judge_run(m, AFTER, arena, w.inputs, judge_fuel_for_after(m, &before), (interp_probe){0});
+    if (after.outcome.status == ASSAY_RUN_UNSUPPORTED) return RUN_SKIPPED;
+    return inquire(m, &(inquiry){arena}, w, &before, &after, reports);
+}
+
 run_verdict judge_compare(match *m, world w, const trial *before, const trial *after) {
     assay_arena *arena = assay_arena_create(m->scratch->context);
     run_verdict verdict = inquire(m, &(inquiry){arena}, w, before, after, false);
-    if (verdict == RUN_DIFFERS) {
-        /* One side may have given the world a buffer's size or a specialization since the other
-         * ran. */
-        trial first = judge_run(m, BEFORE, arena, w.inputs, w.fuel, (interp_probe){0});
-        trial second = judge_run(m, AFTER, arena, w.inputs, judge_fuel_for_after(m, &first),
-                                 (interp_probe){0});
-        bool comparable = first.outcome.status == ASSAY_RUN_DONE &&
-                          second.outcome.status != ASSAY_RUN_UNSUPPORTED;
-        verdict =
-            comparable ? inquire(m, &(inquiry){arena}, w, &first, &second, true) : RUN_SKIPPED;
+    if (verdict == RUN_DIFFERS && before->probe.chose_derivatives) {
+        m->fine_derivatives = true;
+        verdict = inquire_afresh(m, arena, w, false);
+        m->fine_derivatives = false;
     }
+    if (verdict == RUN_DIFFERS) verdict = inquire_afresh(m, arena, w, true);
     assay_arena_destroy(arena);
     return verdict;
 }

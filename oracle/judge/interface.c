@@ -101,6 +101,8 @@ const char *judge_module_interface(assay_arena *arena, assay_arena *scratch,
         return assay_format(arena, "the memory model was %s and is now %s",
                             assay_name_of(ASSAY_KIND_MemoryModel, before->memory_model),
                             assay_name_of(ASSAY_KIND_MemoryModel, after->memory_model));
+    if (after->has_relaxed && !before->has_relaxed && !terms->precision_relaxed)
+        return "RelaxedPrecision is new";
     if (terms->preserve_spec_constants && !terms->spec_constants_frozen) {
         assay_map kept = index_specs(scratch, after);
         assay_foreach (interp_spec, spec, &before->specs) {

@@ -72,7 +72,8 @@ typedef struct match {
     uint64_t spent;
     uint32_t attempts, judged, precision_checks;
     bool solving;
-    bool over; /* there is a finding, or something is unsupported */
+    bool fine_derivatives; /* for BEFORE, while that choice is tried */
+    bool over;             /* there is a finding, or something is unsupported */
     const char *discarded_for;
     goal_queue goals, spare_goals;
 } match;

@@ -13,7 +13,8 @@ enum {
     FIRST_FUEL = 30000,
     LONG_RUN = 100, /* times the fuel */
     LONG_RUNS = 2,
-    FEW_INVOCATIONS = 4
+    FEW_INVOCATIONS = 4,
+    SMALL_INTEGERS = 6 /* the seeds try these often */
 };
 
 static void set(assay_inputs *inputs, assay_dispatch_setting setting, uint32_t value) {
@@ -167,6 +168,35 @@ static void try_seed(match *m) {
     judge_try_and_repair(m, next_seed(m), trials);
 }
 
+/* Gives integer inputs each of the modules' constants in turn, and its neighbours. `cursor` counts
+ * those tried. False once there are no more. */
+static bool sweep_constants(match *m, uint32_t *cursor, assay_map *swept) {
+    const assay_words *pool = &m->judge->integers;
+    if (!m->corpus->worlds.count) return false;
+    const assay_inputs *first = m->corpus->worlds.items->inputs;
+    while (*cursor < 3 * pool->count) {
+        uint32_t value = pool->items[*cursor % pool->count] + *cursor / pool->count - 1,
+                 changed = 0;
+        ++*cursor;
+        if (value < SMALL_INTEGERS || (*assay_map_at(m->scratch, swept, value))++) continue;
+        assay_inputs *inputs = assay_inputs_copy(m->judge->arena, first);
+        assay_foreach (assay_input, input, &inputs->values) {
+            assay_place_kind kind = assay_kind_of_place(input->place);
+            if (input->type > ASSAY_WORD_INT || kind == ASSAY_PLACE_DISPATCH ||
+                kind == ASSAY_PLACE_IMAGE || kind == ASSAY_PLACE_BUFFER_SIZE)
+                continue;
+            if (changed++ < 2 || assay_random(&m->corpus->random) & 1) input->bits = value;
+        }
+        const trial *trials[2];
+        if (changed)
+            judge_try(m, inputs, trials);
+        else
+            *cursor = 3 * pool->count;
+        return changed;
+    }
+    return false;
+}
+
 /* Whether the runs so far read nothing but the dispatch, so that other seeds would tell no more. */
 static bool is_closed(const match *m) {
     if (m->corpus->seed_count < 8 || !m->judged || m->attempts > m->corpus->worlds.count)
@@ -222,8 +252,10 @@ void judge_search(match *m) {
     uint32_t most = m->attempts + attempts / (is_first ? 2 : 8);
     while (may_go_on(m, limit, most) && judge_pursue(m, false)) continue;
 
-    for (uint32_t turn = 0; is_first && may_go_on(m, budget, attempts); turn++) {
+    assay_map swept = {0};
+    for (uint32_t turn = 0, cursor = 0; is_first && may_go_on(m, budget, attempts); turn++) {
         if (judge_pursue(m, false) || (turn % 3 && judge_pursue(m, true))) continue;
+        if (turn % 2 && sweep_constants(m, &cursor, &swept)) continue;
         if (turn % 8 == 0 && is_closed(m)) break;
         try_seed(m);
     }

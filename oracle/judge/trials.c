@@ -9,6 +9,7 @@ trial judge_run(match *m, unsigned which, assay_arena *arena, assay_inputs *inpu
     assay_request request = {
         .entry = s->entry, .inputs = inputs, .fuel = fuel, .robust = m->judge->options.robust};
     probe.view = s->view;
+    probe.fine_derivatives = m->fine_derivatives && which == BEFORE;
     probe.cost = COST_OF_STARTING;
     assay_outcome outcome = interp_run(s->subject->program, arena, &request, &probe);
     return (trial){outcome, probe};

@@ -357,6 +357,57 @@ ARENA_TEST(a_sample_is_continuous_and_depends_on_each_operand) {
         judge(arena, samples, sampling(arena, "%q = OpCopyObject %vec2 %p", "Bias %half")), VALUE);
 }
 
+static shader sloping(assay_arena *arena, const char *opcode) {
+    return with_body(samples,
+                     assay_format(arena,
+                                  "%%s = OpFMul %%vec2 %%p %%p | %%d = %s %%vec2 %%s | %%v = "
+                                  "OpVectorShuffle %%vec4 %%d %%d 0 1 2 3 | OpStore %%color %%v",
+                                  opcode));
+}
+
+/* SPIR-V: OpDPdx is the same as either OpDPdxFine or OpDPdxCoarse. */
+ARENA_TEST(a_derivative_may_be_chosen_but_not_left_open) {
+    assert_refines(judge(arena, sloping(arena, "OpDPdx"), sloping(arena, "OpDPdxFine")));
+    assert_refines(judge(arena, sloping(arena, "OpDPdx"), sloping(arena, "OpDPdxCoarse")));
+    assert_differs(judge(arena, sloping(arena, "OpDPdxFine"), sloping(arena, "OpDPdx")), VALUE);
+    assert_differs(judge(arena, sloping(arena, "OpDPdx"), sloping(arena, "OpDPdy")), VALUE);
+}
+
+ARENA_TEST(precision_may_not_be_given_up) {
+    shader product = {"%m = OpFMul %float %x %y | %v = OpFAdd %float %m %half | OpStore %f %v",
+                      .globals = "%f16 = OpTypeFloat 16"};
+    shader fused =
+        with_body(product, "%v = OpExtInst %float %glsl Fma %x %y %half | OpStore %f %v");
+    shader narrow = with_body(
+        product, "%s = OpFConvert %f16 %x | %t = OpFConvert %f16 %y | %n = OpFMul %f16 %s %t |"
+                 "%m = OpFConvert %float %n | %v = OpFAdd %float %m %half | OpStore %f %v");
+    shader precise = product, relaxed = product;
+    precise.notes = "OpDecorate %m NoContraction | OpDecorate %v NoContraction";
+    relaxed.notes = "OpDecorate %m RelaxedPrecision";
+    assert_refines(judge(arena, product, fused));
+    assert_int_equal(judge(arena, precise, fused).verdict, ASSAY_DIFFERS);
+    assert_differs(judge(arena, product, narrow), VALUE);
+    assert_differs(judge(arena, product, relaxed), INTERFACE);
+    assert_refines(judge(arena, relaxed, narrow));
+    assert_refines(judge(arena, relaxed, product));
+}
+
+ARENA_TEST(a_barrier_must_keep_ordering_its_memory) {
+    const char *format = "%%mine = OpAccessChain %%puint %%out %%4u %%i | OpStore %%mine %%i | %s |"
+                         "%%j = OpBitwiseXor %%uint %%i %%1u | %%next = OpAccessChain %%puint "
+                         "%%out %%4u %%j | %%v = OpLoad %%uint %%next";
+    shader whole = {assay_format(arena, format, "OpControlBarrier %2u %2u %buffers"),
+                    .globals = "%buffers = OpConstant %uint 0x48", .size = "8"};
+    shader parted = with_body(
+        whole,
+        assay_format(arena, format, "OpMemoryBarrier %1u %buffers | OpControlBarrier %2u %2u %0u"));
+    assert_refines(judge(arena, whole, parted));
+    assert_differs(
+        judge(arena, parted,
+              with_body(whole, assay_format(arena, format, "OpControlBarrier %2u %2u %0u"))),
+        INTERFACE);
+}
+
 ARENA_TEST(only_live_outputs_count_when_a_step_declares_them) {
     shader other_alpha = with_body(
         samples, "%t = OpLoad %Sampled %texture | %v = OpImageSampleImplicitLod %vec4 %t %p |"
@@ -425,6 +476,9 @@ int main(void) {
         cmocka_unit_test(specialization_is_an_input_unless_a_step_declares_otherwise),
         cmocka_unit_test(an_array_sized_by_a_specialization_constant_changes_size),
         cmocka_unit_test(a_sample_is_continuous_and_depends_on_each_operand),
+        cmocka_unit_test(a_derivative_may_be_chosen_but_not_left_open),
+        cmocka_unit_test(precision_may_not_be_given_up),
+        cmocka_unit_test(a_barrier_must_keep_ordering_its_memory),
         cmocka_unit_test(only_live_outputs_count_when_a_step_declares_them),
         cmocka_unit_test(the_interface_must_stay),
         cmocka_unit_test(non_uniform_must_stay_where_descriptors_differ),

@@ -54,6 +54,7 @@ typedef struct assay_terms {
     bool unused_outputs_removed; /* outputs that BEFORE never writes may go */
     bool samplers_combined;      /* images and samplers were joined or parted */
     bool memory_model_upgraded;
+    bool precision_relaxed;
 } assay_terms;
 
 typedef enum assay_verdict { ASSAY_REFINES, ASSAY_DIFFERS, ASSAY_INCONCLUSIVE } assay_verdict;
