@@ -1,7 +1,11 @@
 /* Each opcode and enumerant is enabled, by the version, an extension or a capability. */
 #include "verifier.h"
 
+/* Leaves out "SPV_VENDOR", since a grammar does not know what an extension was later promoted to.
+ */
 static uint64_t extension_key(const char *name) {
+    const char *vendor = strchr(name, '_'), *subject = vendor ? strchr(vendor + 1, '_') : NULL;
+    if (subject) name = subject;
     return assay_hash_bytes(0, name, strlen(name)) >> 1;
 }
 
