@@ -150,8 +150,8 @@ ARENA_TEST(unusual_control_flow_is_accepted) {
             "%merge 1 %a") "%a = OpLabel\nOpBranch %next\n%merge = OpLabel" CONTINUE END_LOOP,
         SWITCH("%b 1 %a 2 %c") "%a = OpLabel\nOpBranch %b\n%b = OpLabel\nOpBranch %c\n%c = "
                                "OpLabel" END_IF,
-        "OpBranch %a\n%a = OpLabel\nOpLoopMerge %b %a None\nOpBranchConditional %true %a %b\n%b = "
-        "OpLabel",
+        ("OpBranch %a\n%a = OpLabel\nOpLoopMerge %b %a None\nOpBranchConditional %true %a %b\n%b = "
+         "OpLabel"),
     };
     for (size_t i = 0; i < ASSAY_COUNT(bodies); i++)
         assert_null(
