@@ -3,6 +3,7 @@
 
 typedef struct matcher {
     simplifier *s;
+    const operation *root;
     const rule *rule;
     assay_id bound[VARIABLE_COUNT];
     assay_inst *insts[MAX_NODES]; /* those matched so far, each before its operands */
@@ -164,7 +165,7 @@ bool assay_is_splat(const assay_module *m, const assay_inst *inst) {
 
 static bool match_operation(matcher *k, const node *at, assay_inst *inst, const agenda *rest) {
     if (inst->home != ASSAY_IN_BLOCK) return false;
-    const operation *op = assay_find_operation(*at);
+    const operation *op = k->inst_count ? assay_find_operation(*at) : k->root;
     uint32_t code = assay_operation(inst), first = first_argument(inst);
     bool straight = op->code == NODE_SPLAT ? assay_is_splat(k->s->m, inst) : code == op->code;
     bool swapped = code == op->mirror || (straight && (op->flags & OP_COMMUTES));
@@ -200,35 +201,22 @@ static bool match(matcher *k, const node *at, const agenda *todo) {
     return false;
 }
 
-/* What an instruction's operands are, to turn most rules away at a glance. */
-typedef struct glance {
-    uint32_t codes[3];
-    bool has_constant, has_twins;
-} glance;
-
-static glance glance_at(const assay_module *m, const assay_inst *inst, const operation *op) {
-    glance g = {{0}};
+/* The keys that the instruction's operands have. */
+static uint64_t keys_of(const assay_module *m, const assay_inst *inst, const operation *op) {
+    uint64_t keys = 1u << KEY_NONE;
     uint32_t first = first_argument(inst);
     for (uint32_t i = 0; i < op->arity; i++) {
         const assay_inst *def = assay_operand_def(m, inst, first + i);
-        const operation *inner = assay_find_operation(assay_operation(def));
+        const operation *inner = assay_find_operation(
+            def->opcode == SpvOpCompositeConstruct ? NODE_SPLAT : assay_operation(def));
         /* Of two mirrored comparisons, patterns name the one that has rules. */
-        if (inner) g.codes[i] = inner->mirror && !inner->rules ? inner->mirror : inner->code;
-        if (def->opcode == SpvOpCompositeConstruct) g.codes[i] = NODE_SPLAT;
-        g.has_constant |= assay_is_constant(def);
-        g.has_twins |= i && def->id == assay_word(inst, first + i - 1);
+        if (inner)
+            keys |= 1ull << KEY_OF_OPERATION(inner->mirror && !inner->rules ? inner->mirror
+                                                                            : inner->code);
+        if (assay_is_constant(def)) keys |= 1u << KEY_CONSTANT;
+        if (i && def->id == assay_word(inst, first + i - 1)) keys |= 1u << KEY_TWINS;
     }
-    return g;
-}
-
-static bool may_match(const glance *g, const node *pattern, uint32_t arity) {
-    for (uint32_t i = 1; i <= arity; i++) {
-        node n = pattern[i];
-        if (is_operation(n)) return n == g->codes[0] || n == g->codes[1] || n == g->codes[2];
-        if (n >= NODE_CONSTANT ? !g->has_constant : n == pattern[i - 1] && !g->has_twins)
-            return false;
-    }
-    return true;
+    return keys;
 }
 
 /* ---- Building ---- */
@@ -277,17 +265,18 @@ static void apply(matcher *k) {
 bool assay_apply_rules(simplifier *s, assay_inst *inst, const operation *op) {
     if (!op->rules && op->mirror) op = assay_find_operation(op->mirror);
     if (!op->rules) return false;
-    glance g = glance_at(s->m, inst, op);
+    uint64_t keys = keys_of(s->m, inst, op);
     matcher k;
     k.s = s;
+    k.root = op;
     k.inst_count = 0;
     memset(k.bound, 0, sizeof k.bound);
-    for (k.rule = op->rules->items; k.rule != op->rules->items + op->rules->count; k.rule++) {
-        if (!may_match(&g, k.rule->match, op->arity) ||
-            !match_operation(&k, k.rule->match, inst, NULL))
-            continue;
-        if (!assay_allow(s->m, k.rule->name)) return false;
-        if (s->firings) s->firings[assay_rule_number(op, k.rule)]++;
+    for (const rule *r = op->rules->items, *end = r + op->rules->count; r != end; r++) {
+        if (!(keys >> r->key & 1)) continue;
+        k.rule = r;
+        if (!match_operation(&k, r->match, inst, NULL)) continue;
+        if (!assay_allow(s->m, r->name)) return false;
+        if (s->firings) s->firings[assay_rule_number(op, r)]++;
         apply(&k);
         return true;
     }

@@ -33,11 +33,17 @@ enum {
     NARROWS = 1 << 10 /* the first is narrower than the second */
 };
 
+/* A key is one thing that a rule asks of the root's operands, as a bit's number, so that most rules
+ * are turned away at a glance. */
+enum { KEY_NONE, KEY_CONSTANT, KEY_TWINS, KEY_OPERATIONS };
+#define KEY_OF_OPERATION(code) (KEY_OPERATIONS + (int)(code) % 61)
+
 typedef struct rule {
+    uint8_t key;
     node match[MAX_NODES];
     uint16_t flags;
     node when[MAX_NODES], build[MAX_NODES];
-    char name[38];
+    char name[28];
 } rule;
 
 typedef struct rule_list {

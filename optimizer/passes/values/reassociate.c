@@ -1,5 +1,6 @@
 /* Regroups a sum, product or bitwise chain where that leaves less to do:
  *     (a + 1) + (b - a) + 2   =>   b + 3
+ *     a + a + a               =>   a * 3
  *     (i + a) + b             =>   i + (a + b), if only i changes in the loop */
 #include "rules/simplifier.h"
 
@@ -8,6 +9,7 @@ enum { MAX_LEAVES = 32 };
 typedef struct leaf {
     assay_id id;
     bool negated, varies;
+    uint32_t repeats; /* in a sum: how many more times it is added */
 } leaf;
 
 typedef struct tree {
@@ -17,6 +19,7 @@ typedef struct tree {
     leaf leaves[MAX_LEAVES + 1];
     uint32_t leaf_count, size, varying_size; /* sizes count instructions */
     unsigned traits;
+    assay_insts *roots; /* still to visit; a long chain is taken in pieces */
 } tree;
 
 static uint32_t family_of(uint32_t opcode) {
@@ -60,6 +63,8 @@ static bool collect(tree *t, assay_inst *inst, bool negated) {
         const assay_loop *loop = t->root->block->loop;
         bool varies = loop ? inst->block && assay_loop_contains(loop, inst->block) : true;
         t->leaves[t->leaf_count++] = (leaf){inst->id, negated, varies};
+        if (t->size + 1 == MAX_LEAVES && is_inner(t->s, inst))
+            assay_push(t->s->arena, t->roots, inst);
         return varies;
     }
     t->size++;
@@ -92,6 +97,20 @@ static void cancel_repeats(tree *t) {
     }
 }
 
+/* Three or more of one term become a product. */
+static void count_repeats(tree *t) {
+    if (t->opcode != SpvOpIAdd && t->opcode != SpvOpFAdd) return;
+    for (uint32_t i = 0; i + 2 < t->leaf_count; i++) {
+        uint32_t repeats = 0;
+        for (uint32_t j = i + 1; j < t->leaf_count; j++)
+            repeats += t->leaves[j].id == t->leaves[i].id;
+        if (repeats < 2) continue;
+        t->leaves[i].repeats = repeats;
+        for (uint32_t j = t->leaf_count; --j > i;)
+            if (t->leaves[j].id == t->leaves[i].id) drop(t, j);
+    }
+}
+
 static uint32_t opcode_for(const tree *t, bool subtracts) {
     return !subtracts ? t->opcode : t->opcode == SpvOpIAdd ? SpvOpISub : SpvOpFSub;
 }
@@ -121,6 +140,17 @@ static void gather_constants(tree *t) {
     }
 }
 
+static leaf multiply_out(tree *t, leaf own) {
+    if (!own.repeats) return own;
+    assay_module *m = t->s->m;
+    assay_id type = assay_type(t->root);
+    uint64_t times = own.repeats + 1;
+    if (is_float(t->opcode)) times = assay_float_to_bits((double)times, assay_bit_width(m, type));
+    own.id = assay_emit_value(t->s, t->root, is_float(t->opcode) ? SpvOpFMul : SpvOpIMul, type,
+                              ASSAY_WORDS(own.id, assay_const(m, type, times)), t->traits);
+    return own;
+}
+
 static leaf combine(tree *t, leaf a, leaf b) {
     assay_module *m = t->s->m;
     if (!a.id) return b;
@@ -144,31 +174,35 @@ static leaf rebuild(tree *t) {
             leaf own = t->leaves[i];
             bool is_constant = assay_is_constant(assay_def(m, own.id));
             if (round == (is_constant ? 2u - in_loop : own.varies * (1u + in_loop)))
-                result = combine(t, result, own);
+                result = combine(t, result, multiply_out(t, own));
         }
     }
     return result;
 }
 
 static bool is_worth_it(const tree *t) {
-    uint32_t varying = 0, negated = 0;
+    uint32_t varying = 0, negated = 0, products = 0;
     for (uint32_t i = 0; i < t->leaf_count; i++) {
         varying += t->leaves[i].varies;
         negated += t->leaves[i].negated;
+        products += t->leaves[i].repeats != 0;
     }
     if (negated == t->leaf_count) return false;
-    if (t->leaf_count == 1 && assay_type_of(t->s->m, t->leaves[0].id) != assay_type(t->root))
+    if (t->leaf_count + products == 1 &&
+        assay_type_of(t->s->m, t->leaves[0].id) != assay_type(t->root))
         return false;
-    return t->leaf_count <= t->size || varying - (varying == t->leaf_count) < t->varying_size;
+    return t->leaf_count + products <= t->size ||
+           varying - (varying == t->leaf_count) < t->varying_size;
 }
 
-static void reassociate_tree(simplifier *s, assay_inst *root) {
-    tree t = {s, root, family_of(root->opcode), .traits = ASSAY_TRAIT_RELAXED};
+static void reassociate_tree(simplifier *s, assay_inst *root, assay_insts *roots) {
+    tree t = {s, root, family_of(root->opcode), .traits = ASSAY_TRAIT_RELAXED, .roots = roots};
     if (!assay_shape_of(s->m, root->id).class) return;
     collect(&t, root, false);
-    if (t.size < 2 || t.size + 1 == MAX_LEAVES) return;
+    if (t.size < 2) return;
     cancel_repeats(&t);
     gather_constants(&t);
+    count_repeats(&t);
     if (!t.leaf_count) t.leaves[t.leaf_count++] = (leaf){assay_const(s->m, assay_type(root), 0)};
     if (!is_worth_it(&t) || (t.traits & ASSAY_TRAIT_NON_UNIFORM) || !assay_allow(s->m, "regroup"))
         return;
@@ -178,10 +212,15 @@ static void reassociate_tree(simplifier *s, assay_inst *root) {
 
 static void reassociate(assay_run *run, assay_func *f) {
     simplifier s = assay_editor_of(run, f);
+    assay_insts roots = {0};
     assay_foreach_reachable_block (block, f) {
         assay_foreach_inst (inst, block) {
-            if (family_of(inst->opcode) && !is_inner(&s, inst) && may_regroup(&s, inst))
-                reassociate_tree(&s, inst);
+            if (!family_of(inst->opcode) || is_inner(&s, inst) || !may_regroup(&s, inst)) continue;
+            reassociate_tree(&s, inst, &roots);
+            while (roots.count) {
+                assay_inst *root = assay_pop(&roots);
+                if (!assay_is_dead(root)) reassociate_tree(&s, root, &roots);
+            }
         }
     }
 }

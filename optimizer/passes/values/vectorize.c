@@ -117,7 +117,7 @@ static void plan_operation(packer *p, pack *k, uint32_t depth) {
     const assay_module *m = p->s->m;
     const assay_inst *first = assay_def(m, k->lanes[0]);
     const operation *op = assay_find_operation(assay_operation(first));
-    if (!is_lane_wise(op) || depth == MAX_DEPTH) return;
+    if ((!is_lane_wise(op) && first->opcode != SpvOpBitcast) || depth == MAX_DEPTH) return;
     pack wide = *k;
     wide.method = OPERATION;
     wide.code = op->code;

@@ -9,14 +9,22 @@
     static const rule root##_rules[] = {__VA_ARGS__};                                              \
     const rule_list assay_rules_##root = {root##_rules, ASSAY_COUNT(root##_rules)}
 
-#define RULE(name, match, build)                                                                   \
-    { {match}, 0, {0}, {build}, #name }
-#define RULE_IF(name, match, when, build)                                                          \
-    { {match}, 0, {when}, {build}, #name }
-#define RULE_WITH(name, flags, match, build)                                                       \
-    { {match}, flags, {0}, {build}, #name }
-#define RULE_WITH_IF(name, flags, match, when, build)                                              \
-    { {match}, flags, {when}, {build}, #name }
+#define KEY(...) KEY_OF_FIRST_TWO(__VA_ARGS__, 0)
+#define KEY_OF_FIRST_TWO(root, a, b, ...)                                                          \
+    (KEY_OF(a) ? KEY_OF(a) : (int)(a) == (int)(b) ? KEY_TWINS : KEY_OF(b))
+#define KEY_OF(n)                                                                                  \
+    (!(int)(n)                                            ? KEY_NONE                               \
+     : (int)(n) < NODE_VARIABLE || (int)(n) >= ASSAY_GLSL ? KEY_OF_OPERATION(n)                    \
+     : (int)(n) >= NODE_CONSTANT                          ? KEY_CONSTANT                           \
+                                                          : KEY_NONE)
+
+/* clang-format off */
+#define RULE(name, match, build) {KEY(match, 0), {match}, 0, {0}, {build}, #name}
+#define RULE_IF(name, match, when, build) {KEY(match, 0), {match}, 0, {when}, {build}, #name}
+#define RULE_WITH(name, flags, match, build) {KEY(match, 0), {match}, flags, {0}, {build}, #name}
+#define RULE_WITH_IF(name, flags, match, when, build) \
+    {KEY(match, 0), {match}, flags, {when}, {build}, #name}
+/* clang-format on */
 
 /* X, Y, Z and W match any value, U and V any but a constant, and C, D and E a constant. */
 enum { X = NODE_VARIABLE, Y, Z, W, U, V, C, D, E };
