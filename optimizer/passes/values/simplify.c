@@ -54,6 +54,26 @@ static bool simplify_image(simplifier *s, assay_inst *image) {
            assay_try_replace(s, image, assay_word(pair, 0), "image_of_sampled_image");
 }
 
+/* The order of blocks depends on that of the targets, so this comes after all that needs it. */
+static void branch_without_not(simplifier *s, assay_func *f) {
+    bool swapped = false;
+    assay_foreach_reachable_block (block, f) {
+        assay_inst *branch = assay_terminator(block);
+        if (branch->opcode != SpvOpBranchConditional) continue;
+        const assay_inst *condition = assay_operand_def(s->m, branch, 0);
+        if (condition->opcode != SpvOpLogicalNot || !assay_allow(s->m, "branch_on_not")) continue;
+        /* The targets, and then their weights if there are any. */
+        for (uint32_t i = 1; i + 1 < branch->count; i += 2) {
+            uint32_t first = assay_word(branch, i);
+            assay_set_operand(s->m, branch, i, assay_word(branch, i + 1));
+            assay_set_operand(s->m, branch, i + 1, first);
+        }
+        assay_change_operand(s, branch, 0, assay_word(condition, 0));
+        swapped = true;
+    }
+    if (swapped) assay_invalidate(f, ASSAY_CONTROL_FLOW);
+}
+
 static bool visit(simplifier *s, assay_inst *inst) {
     if (!inst->id) return false;
     if (assay_kill_if_unused(s, inst) || fold(s, inst)) return true;
@@ -102,6 +122,7 @@ void assay_simplify(assay_run *run, assay_func *f, uint64_t *firings) {
         inst->scratch = false;
         if (!assay_is_dead(inst)) fuel -= visit(&s, inst);
     }
+    branch_without_not(&s, f);
 }
 
 static void simplify(assay_run *run, assay_func *f) { assay_simplify(run, f, NULL); }
