@@ -46,7 +46,7 @@ static bool drops_coherent(const interp_variable *before, const interp_variable 
     return false;
 }
 
-enum { SEVERAL = UINT32_MAX };
+#define SEVERAL UINT32_MAX
 
 /* By descriptor_key and by binding_of: the index of the variable, or SEVERAL. */
 static assay_map index_bindings(assay_arena *arena, const assay_program *program) {

@@ -135,6 +135,6 @@ void judge_note_comparisons(match *m, const assay_inputs *inputs, const trial *c
  * had in other circumstances. False if there is none. */
 bool judge_pursue(match *m, bool spare);
 
-enum { NOT_WRITTEN = UINT32_MAX }; /* as the `inst` of a value */
+#define NOT_WRITTEN UINT32_MAX /* as the `inst` of a value */
 
 #endif
