@@ -10,6 +10,8 @@ static void compact_ids(assay_run *run) {
         has_gap |= id != next;
         new_ids[id] = next++;
     }
+    /* That alone can change what is written, and a checker must hear of it from this step. */
+    m->edits += !m->wants_dense_ids;
     m->wants_dense_ids = true;
     if (has_gap && assay_allow(m, "compact-ids")) assay_renumber(m, new_ids, next);
 }
