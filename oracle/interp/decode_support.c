@@ -84,6 +84,13 @@ void interp_alias(decoder *d, uint32_t cell) {
 }
 
 interp_op *interp_emit(decoder *d, interp_code code, uint32_t dst, uint32_t n) {
+    enum { LARGE_VALUE = 128 };
+    if (n >= LARGE_VALUE && d->out == &d->code) {
+        if (code == OP_MOVE || code == OP_UNDEFINE || code == OP_SELECT)
+            interp_emit(d, OP_CHARGE, 0, n / 8);
+        if (code == OP_LOAD || code == OP_STORE || code == OP_TRANSFER)
+            interp_emit(d, OP_CHARGE, 0, 2 * n);
+    }
     assay_push(d->scratch, d->out,
                (interp_op){.code = code,
                            .bits = 32,

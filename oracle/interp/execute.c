@@ -150,15 +150,19 @@ static waiting take_next(wave *w) {
     return w->waiting[--w->waiting_count];
 }
 
+INLINE bool has_fuel(machine *m, const interp_op *op) {
+    if (m->outcome.steps <= m->fuel) return true;
+    interp_fault(m, op, __builtin_ctzll(m->active), ASSAY_RUN_OUT_OF_FUEL, "out of fuel",
+                 m->probe->fault_taint);
+    return false;
+}
+
 /* False if the run must stop. */
 INLINE bool end_block(machine *m, const interp_op *op) {
     assay_bit_set(m->blocks, op->dst);
     m->outcome.instructions += (uint64_t)op->n * m->active_count;
     m->outcome.steps += op->n;
-    if (m->outcome.steps <= m->fuel) return true;
-    interp_fault(m, op, __builtin_ctzll(m->active), ASSAY_RUN_OUT_OF_FUEL, "out of fuel",
-                 m->probe->fault_taint);
-    return false;
+    return has_fuel(m, op);
 }
 
 INLINE bool check_selector(machine *m, const interp_op *op) {
@@ -312,6 +316,10 @@ INLINE void run_wave(machine *m, wave *w, size_t count) {
                 break;
             }
             interp_do_helper(m, op++);
+            continue;
+        case OP_CHARGE:
+            m->outcome.steps += op->n * count;
+            if (!has_fuel(m, op++)) return;
             continue;
         case OP_FENCE: m->fences |= op++->b; continue;
         case OP_BARRIER:

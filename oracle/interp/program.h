@@ -154,6 +154,7 @@ typedef enum interp_code {
     OP_CALL,    /* b */
     OP_BARRIER, /* a: only for the subgroup; b: its memory semantics */
     OP_FENCE,   /* b: its memory semantics */
+    OP_CHARGE,  /* n steps for each vector of lanes, ahead of an operation on a large value */
     OP_END,
     /* Lane by lane. `sub` is the instruction. */
     OP_INTEGER,

@@ -18,7 +18,8 @@ trial judge_run(match *m, unsigned which, assay_arena *arena, assay_inputs *inpu
 uint64_t judge_fuel_for_after(const match *m, const trial *before) {
     uint64_t waves = before->outcome.instructions / ASSAY_MAX(before->outcome.steps, 1) + 1;
     return 32 * before->outcome.steps + 200000 +
-           waves * judge_program(m, AFTER)->binary->inst_count;
+           waves * (judge_program(m, AFTER)->binary->inst_count +
+                    4ull * judge_program(m, AFTER)->cell_count);
 }
 
 /* A trial under a view is good for this pair only. */

@@ -103,7 +103,7 @@ typedef struct assay_outcome {
     assay_value *values;
     uint32_t value_count;
     uint64_t instructions;  /* executed, summed over the invocations */
-    uint64_t steps;         /* the same, where up to 64 invocations in step count once */
+    uint64_t steps;         /* the same, where 64 in step count once; large values cost more */
     const uint64_t *blocks; /* a bit for each block that ran to its end */
 } assay_outcome;
 
