@@ -56,24 +56,32 @@ INLINE uint64_t lanes_with(const machine *m, uint32_t cell, uint32_t bits) {
     return found;
 }
 
-/* For each component: dst = expression of the vectors a and b, in the active lanes. */
-#define EACH_VECTOR(b_cell, expression)                                                            \
-    for (size_t i = 0, n = op->n; i < n; i++) {                                                    \
-        size_t a_at = op->a + i * op->a_step, b_at = (b_cell), dst_at = op->dst + i;               \
-        cell_state state = interp_either(states[a_at], states[b_at]);                              \
-        states[dst_at].undefined = BLEND(active, state.undefined, states[dst_at].undefined);       \
-        states[dst_at].taint = (states[dst_at].taint & kept_taint) | state.taint;                  \
-        const lanes *a_lanes = vectors + a_at * count, *b_lanes = vectors + b_at * count;          \
-        lanes *dst = vectors + dst_at * count;                                                     \
-        for (size_t k = 0; k < count; k++) {                                                       \
-            lanes mask = masks[k], a = a_lanes[k], b = b_lanes[k];                                 \
-            (void)b;                                                                               \
-            lanes result = (lanes)(expression);                                                    \
-            dst[k] = BLEND(mask, result, dst[k]);                                                  \
-        }                                                                                          \
-    }
-#define UNARY(expression) EACH_VECTOR(a_at, expression)
-#define BINARY(expression) EACH_VECTOR(op->b + i * op->b_step, expression)
+/* For each component: dst = expression of the vectors a and b, in the active lanes. While no lane
+ * rests, the others hold nothing of value, and are overwritten too. */
+#define EACH_VECTOR(has_b, expression)                                                             \
+    do {                                                                                           \
+        size_t a_at = op->a, b_at = op->b, dst_at = op->dst, end = dst_at + op->n;                 \
+        do {                                                                                       \
+            cell_state state = has_b ? interp_either(states[a_at], states[b_at]) : states[a_at];   \
+            if (some_rest) {                                                                       \
+                state.undefined = BLEND(active, state.undefined, states[dst_at].undefined);        \
+                state.taint |= states[dst_at].taint;                                               \
+            }                                                                                      \
+            states[dst_at] = state;                                                                \
+            const lanes *a_lanes = vectors + a_at * count,                                         \
+                        *b_lanes = vectors + has_b * b_at * count;                                 \
+            lanes *dst = vectors + dst_at * count;                                                 \
+            for (size_t k = 0; k < count; k++) {                                                   \
+                lanes mask = masks[k], a = a_lanes[k], b = has_b ? b_lanes[k] : a;                 \
+                (void)b;                                                                           \
+                lanes result = (lanes)(expression);                                                \
+                if (some_rest) result = BLEND(mask, result, dst[k]);                               \
+                dst[k] = result;                                                                   \
+            }                                                                                      \
+        } while (++dst_at < end && (a_at += op->a_step, b_at += op->b_step, true));                \
+    } while (0);
+#define UNARY(expression) EACH_VECTOR(false, expression)
+#define BINARY(expression) EACH_VECTOR(true, expression)
 
 /* Resting lanes are zeroed, since their stale denormals would be slow. Every NaN is the same. */
 #define FLOAT_BINARY(operator)                                                                     \
@@ -223,11 +231,12 @@ static void call(machine *m, const interp_op *op) {
 
 /* Runs operations up to the next one that is about control, and returns that, or NULL after a
  * fault. `count` is the number of vectors in a cell. */
-INLINE const interp_op *run_straight(machine *m, const interp_op *op, size_t count) {
+INLINE const interp_op *run_straight(machine *m, const interp_op *op, size_t count,
+                                     bool some_rest) {
     lanes *vectors = (lanes *)m->cells;
     const lanes *masks = (const lanes *)m->masks;
     cell_state *states = m->states;
-    const uint64_t active = m->active, kept_taint = m->kept_taint;
+    const uint64_t active = m->active;
     for (;; op++) {
         switch ((interp_code)op->code) {
         case OP_MOVE: UNARY(a) break;
@@ -283,7 +292,8 @@ INLINE void run_wave(machine *m, wave *w, size_t count) {
     const interp_op *ops = m->program->ops.items, *op = ops + w->pc;
     m->active = 0;
     activate(m, w->active);
-    while ((op = run_straight(m, op, count))) {
+    while ((op = m->kept_taint ? run_straight(m, op, count, true)
+                               : run_straight(m, op, count, false))) {
         uint64_t taken = m->active;
         switch (op->code) {
         case OP_JUMP:

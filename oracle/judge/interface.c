@@ -194,7 +194,14 @@ static uint64_t slot_key(const interp_slot *slot) {
     return interp_place_hash((assay_place){slot->space, slot->word}) >> 1;
 }
 
-/* By slot_key: the variable's index, and the slot's within it. */
+/* Tells apart the slots of variables that share a location. */
+static uint64_t full_key(const interp_slot *slot) {
+    uint64_t qualifiers =
+        assay_pair(slot->feedback, (slot->flags & (2 * IS_INVARIANT - 1)) << 8 | slot->type);
+    return assay_hash(slot_key(slot), qualifiers) >> 1;
+}
+
+/* By slot_key and by full_key: the variable's index, and the slot's within it. */
 static assay_map index_slots(const match *m, unsigned which) {
     assay_map slots = {0};
     assay_foreach (uint32_t, index, &judge_entry(m, which)->interface) {
@@ -202,6 +209,9 @@ static assay_map index_slots(const match *m, unsigned which) {
         for (uint32_t i = 0; i < variable->slot_count; i++) {
             uint64_t *known = assay_map_at(m->scratch, &slots, slot_key(&variable->slots[i]));
             if (!*known || variable->used) *known = assay_pair(*index, i);
+            if (which == BEFORE)
+                *assay_map_at(m->scratch, &slots, full_key(&variable->slots[i])) =
+                    assay_pair(*index, i);
         }
     }
     return slots;
@@ -232,7 +242,7 @@ static const char *changed_slot(const match *m, unsigned which, const interp_var
             kind == ASSAY_PLACE_OUTPUT ? !may_go : terms->preserve_interface && !may_go;
         return !other && must_stay ? "is gone" : NULL;
     }
-    if (!variable->used) return NULL;
+    if (!variable->used || assay_map_get(others, full_key(slot))) return NULL;
     if (!other) return kind == ASSAY_PLACE_BUILTIN_INPUT ? NULL : "is new";
     const interp_variable *old = &judge_program(m, BEFORE)->variables.items[other >> 32];
     return old->used ? changed_qualifier(&old->slots[(uint32_t)other], slot) : NULL;
