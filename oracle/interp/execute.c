@@ -159,7 +159,7 @@ static waiting take_next(wave *w) {
 }
 
 INLINE bool has_fuel(machine *m, const interp_op *op) {
-    if (m->outcome.steps <= m->fuel) return true;
+    if (m->outcome.steps + m->probe->cost / COST_OF_STEP <= m->fuel) return true;
     interp_fault(m, op, __builtin_ctzll(m->active), ASSAY_RUN_OUT_OF_FUEL, "out of fuel",
                  m->probe->fault_taint);
     return false;

@@ -18,6 +18,9 @@ enum {
 /* An emitted vertex has output word w at EMITTED_OUTPUT + w. Built-ins follow, 64 words each. */
 enum { EMITTED_OUTPUT = 16, EMITTED_BUILTIN = 1 << 20 };
 
+/* Work that goes lane by lane takes fuel too: a step for so much of its cost. */
+enum { COST_OF_STEP = 16 };
+
 /* How BEFORE is to see the world, under what a pass declared. */
 typedef struct interp_view {
     assay_map frozen;   /* by SpecId */

@@ -190,7 +190,7 @@ static bool needs_nudges(const match *m, const inquiry *q, const trial *after) {
 /* False if the run turns out to be one that cannot be judged. */
 static bool vary(match *m, inquiry *q, world w, const trial *before, const trial *after) {
     bool faulted = after->outcome.status != ASSAY_RUN_DONE, reorders = before->probe.atomics_met;
-    uint32_t rounds = after->outcome.status == ASSAY_RUN_OUT_OF_FUEL ? 3 : MOST_ROUNDS;
+    uint32_t rounds = after->outcome.status == ASSAY_RUN_OUT_OF_FUEL ? 2 : MOST_ROUNDS;
     for (uint32_t round = !reorders; round <= rounds && (faulted || q->open); round++) {
         if (round && !needs_nudges(m, q, after)) break;
         interp_probe probe = {.nudge = round ? assay_hash(w.inputs->seed, round) | 1 : 0,

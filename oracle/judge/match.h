@@ -52,6 +52,8 @@ typedef struct goal {
     const interp_comparison *comparison;
     const assay_inputs *inputs;
     uint8_t side, relation;
+    bool closer;  /* than any run before it came */
+    bool escapes; /* the run never ended, so every invocation must meet the goal */
     bool follows; /* the run had something that only solving had reached, so more may hang on it */
     uint32_t boundaries; /* a digest of the earlier comparisons that stood at theirs */
 } goal;
@@ -89,6 +91,9 @@ static inline const interp_entry *judge_entry(const match *m, unsigned which) {
 /* `probe` says how to run. */
 trial judge_run(match *m, unsigned which, assay_arena *arena, assay_inputs *inputs, uint64_t fuel,
                 interp_probe probe);
+static inline uint64_t judge_fuel_used(const trial *t) {
+    return t->outcome.steps + t->probe.cost / COST_OF_STEP;
+}
 uint64_t judge_fuel_for_after(const match *m, const trial *before);
 /* Judges the pair in a world of the corpus, or in a new one, which joins it if BEFORE is defined
  * there. Gives both trials; AFTER's is NULL unless BEFORE ran to its end. */
@@ -129,7 +134,22 @@ bool judge_may_influence(const match *m, const assay_input *input, uint64_t tain
  * again. */
 void judge_try_and_repair(match *m, assay_inputs *inputs, const trial *trials[2]);
 
+static inline uint64_t judge_site(const interp_comparison *c) {
+    return assay_pair(c->inst, c->part);
+}
+/* The relation that shows that the target was met. */
+static inline unsigned judge_witness(const interp_comparison *c, unsigned target) {
+    return c->mode != AS_FLOAT || target & (EQUAL | UNORDERED) ? target
+           : target == JUST_LESS                               ? LESS
+                                                               : GREATER;
+}
+
 /* solve.c */
+void judge_solve(match *m, goal g);
+/* How far a is above where the target wants it. */
+double judge_gap(const interp_comparison *c, unsigned target);
+
+/* goals.c */
 void judge_note_comparisons(match *m, const assay_inputs *inputs, const trial *const trials[2]);
 /* Works on one goal: a relation that some comparison has never had, or if `spare`, one that it has
  * had in other circumstances. False if there is none. */

@@ -139,7 +139,7 @@ static void try_longer(match *m, assay_inputs *inputs, const trial *trials[2]) {
     m->corpus->fuel = usual * LONG_RUN * ASSAY_MIN(m->judge->options.effort, LONG_RUN);
     m->corpus->long_runs++;
     judge_try(m, inputs, trials);
-    m->corpus->fuel = trials[AFTER] ? ASSAY_MAX(usual, 2 * trials[BEFORE]->outcome.steps) : usual;
+    m->corpus->fuel = trials[AFTER] ? ASSAY_MAX(usual, 2 * judge_fuel_used(trials[BEFORE])) : usual;
 }
 
 void judge_try_and_repair(match *m, assay_inputs *inputs, const trial *trials[2]) {

@@ -8,73 +8,7 @@
 
 #include <math.h>
 
-enum {
-    MOST_TRIES = 3,
-    TRY_SHIFT = 8,
-    BY_CHANCE_SHIFT = 24,
-    MOST_GOALS = 4096,
-    STEPS = 3,
-    MOST_CANDIDATES = 64
-};
-
-static const uint8_t targets[] = {EQUAL, JUST_LESS, JUST_GREATER, UNORDERED};
-
-static uint64_t site_of(const interp_comparison *c) { return assay_pair(c->inst, c->part); }
-
-/* The relation that shows that the target was met. */
-static unsigned witness(const interp_comparison *c, unsigned target) {
-    return c->mode != AS_FLOAT || target & (EQUAL | UNORDERED) ? target
-           : target == JUST_LESS                               ? LESS
-                                                               : GREATER;
-}
-
-static bool is_at_boundary(const interp_comparison *c) {
-    return c->relation & (EQUAL | JUST_LESS | JUST_GREATER);
-}
-
-static void add_goals(match *m, goal g) {
-    const interp_comparison *c = g.comparison;
-    for (uint32_t i = 0; i < (c->is_case ? 1u : 3u + c->keeps_nan); i++) {
-        g.relation = targets[i];
-        if (c->relation & witness(c, g.relation) || m->goals.goals.count >= MOST_GOALS) continue;
-        /* One goal for each way that the comparisons before it stood at their boundaries. */
-        uint64_t key = assay_hash(g.boundaries * 0x100000001u, site_of(c) * 4 + i) | 1ull << 63;
-        uint64_t *count = assay_map_at(m->scratch, &m->sides[g.side].seen, key & ~1ull);
-        if ((*count)++ < MOST_TRIES) assay_push(m->scratch, &m->goals.goals, g);
-    }
-}
-
-/* A digest of the comparisons that stand at a boundary where no seed has had them; 0 if none do. */
-static uint32_t rare_boundaries(const match *m, unsigned which, const interp_comparisons *log) {
-    uint64_t digest = 0;
-    for (uint32_t i = 0; m->solving && i < log->count; i++) {
-        const interp_comparison *c = &log->items[i];
-        uint64_t by_chance = assay_map_get(&m->sides[which].seen, site_of(c)) >> BY_CHANCE_SHIFT;
-        unsigned rare = c->relation & ~by_chance &
-                        (c->tests_equality ? EQUAL : EQUAL | JUST_LESS | JUST_GREATER);
-        if (rare && !c->is_implied) digest = assay_hash(digest + rare, site_of(c)) | 1;
-    }
-    return digest;
-}
-
-void judge_note_comparisons(match *m, const assay_inputs *inputs, const trial *const trials[2]) {
-    for (unsigned which = BEFORE; which <= AFTER && trials[which]; which++) {
-        const interp_comparisons *log = &trials[which]->probe.comparisons;
-        uint32_t rare = rare_boundaries(m, which, log);
-        uint64_t context = rare;
-        for (uint32_t i = 0; i < log->count; i++) {
-            const interp_comparison *c = &log->items[i];
-            uint64_t *seen = assay_map_at(m->scratch, &m->sides[which].seen, site_of(c));
-            bool repeats = *seen >> 32 == m->attempts;
-            *seen = assay_pair(m->attempts, (uint32_t)*seen | (trials[AFTER] ? c->relation : 0));
-            if (!m->solving) *seen |= (uint64_t)c->relation << BY_CHANCE_SHIFT;
-            if (repeats) continue;
-            add_goals(m, (goal){c, inputs, which, .follows = rare, .boundaries = context});
-            if (c->is_case ? c->relation & EQUAL : is_at_boundary(c))
-                context = assay_hash(context + c->relation, site_of(c));
-        }
-    }
-}
+enum { STEPS = 3, MOST_CANDIDATES = 64 };
 
 static double real_operand(const interp_comparison *c, uint64_t bits) {
     if (c->mode == AS_FLOAT) return assay_real_from_bits(bits, c->bits);
@@ -85,8 +19,7 @@ static int64_t integer_gap(const interp_comparison *c, unsigned target) {
     return interp_signed(c->a - c->b + (target == JUST_LESS) - (target == JUST_GREATER), c->bits);
 }
 
-/* How far a is above where the target wants it. */
-static double gap(const interp_comparison *c, unsigned target) {
+double judge_gap(const interp_comparison *c, unsigned target) {
     if (c->mode != AS_FLOAT) return (double)integer_gap(c, target);
     double b = real_operand(c, c->b), margin = fabs(b) / 16 + 1.0 / 64;
     return real_operand(c, c->a) - b +
@@ -162,8 +95,8 @@ static const interp_comparison *outcome_in(attempt *a, assay_inputs *inputs) {
     const trial *t = trials[a->g.side];
     for (uint32_t i = 0; t && i < t->probe.comparisons.count; i++) {
         const interp_comparison *c = &t->probe.comparisons.items[i];
-        if (site_of(c) != site_of(a->g.comparison)) continue;
-        a->met = c->relation & witness(c, a->g.relation);
+        if (judge_site(c) != judge_site(a->g.comparison)) continue;
+        a->met = c->relation & judge_witness(c, a->g.relation);
         /* The code behind the comparison may want other inputs mended. */
         if (a->met && !trials[AFTER] && !a->m->over) judge_try_and_repair(a->m, inputs, trials);
         return c;
@@ -218,14 +151,14 @@ static void move_integer(attempt *a, const assay_input *input) {
 static void move_number(attempt *a, const assay_input *input) {
     const interp_comparison *c = a->g.comparison;
     uint64_t start = bits_of(a->from, input);
-    double x = number_of(input, start), y = gap(c, a->g.relation);
+    double x = number_of(input, start), y = judge_gap(c, a->g.relation);
     bool feeds_b = start == c->b && start != c->a;
     double next_x = feeds_b ? x + y : x - y;
     if (!is_real(input) && fabs(next_x - x) < 1) next_x = x + 1;
     for (uint32_t step = 0; step < STEPS && isfinite(next_x) && !is_done(a); step++) {
         uint64_t bits = from_number(input, next_x);
         const interp_comparison *next = outcome_with(a, input, bits);
-        double next_y = next ? gap(next, a->g.relation) : y;
+        double next_y = next ? judge_gap(next, a->g.relation) : y;
         if (next_y == y) return;
         next_x = number_of(input, bits);
         double root = next_x - next_y * (next_x - x) / (next_y - y);
@@ -248,6 +181,20 @@ static void replace_halves(attempt *a, const assay_input *candidates, uint32_t c
     if (has_low) outcome_in(a, inputs);
 }
 
+/* As when each invocation walks a list, and all must find its end. */
+static void replace_all(attempt *a) {
+    const interp_comparison *c = a->g.comparison;
+    assay_inputs *inputs = assay_inputs_copy(a->m->judge->arena, a->from);
+    assay_foreach (assay_input, input, &inputs->values) {
+        if (input->type <= ASSAY_WORD_INT &&
+            assay_kind_of_place(input->place) >= ASSAY_PLACE_PUSH &&
+            assay_kind_of_place(input->place) != ASSAY_PLACE_BUFFER_SIZE &&
+            judge_may_influence(a->m, input, c->taint, UINT32_MAX))
+            input->bits = c->a - integer_gap(c, a->g.relation);
+    }
+    outcome_in(a, inputs);
+}
+
 static void draw_again(attempt *a) {
     static const uint8_t styles[] = {ASSAY_STYLE_SIGNED, ASSAY_STYLE_TINY, ASSAY_STYLE_WILD,
                                      ASSAY_STYLE_EXACT};
@@ -266,7 +213,7 @@ static void draw_again(attempt *a) {
 /* A length or a product of many inputs hardly moves with one of them, so all are scaled at once. */
 static void scale_all(attempt *a, const assay_input *candidates, uint32_t count) {
     const interp_comparison *c = a->g.comparison;
-    double x = 1, y = gap(c, a->g.relation);
+    double x = 1, y = judge_gap(c, a->g.relation);
     double factor = fabs(real_operand(c, c->a)) > fabs(real_operand(c, c->b)) ? 0.7 : 1.4;
     for (uint32_t step = 0; step < STEPS && isfinite(factor) && !is_done(a); step++) {
         assay_inputs *inputs = assay_inputs_copy(a->m->judge->arena, a->from);
@@ -275,7 +222,7 @@ static void scale_all(attempt *a, const assay_input *candidates, uint32_t count)
                 assign(a->m, inputs, input,
                        from_number(input, factor * number_of(input, bits_of(a->from, input))));
         const interp_comparison *next = outcome_in(a, inputs);
-        double next_y = next ? gap(next, a->g.relation) : y;
+        double next_y = next ? judge_gap(next, a->g.relation) : y;
         if (next_y == y) return;
         double root = factor - next_y * (factor - x) / (next_y - y);
         x = factor, y = next_y, factor = root;
@@ -287,7 +234,7 @@ static bool is_high_half(const assay_input *input) {
            input->type == ASSAY_WORD_ADDRESS_HIGH;
 }
 
-static void solve(match *m, goal g) {
+void judge_solve(match *m, goal g) {
     const interp_comparison *c = g.comparison;
     attempt a = {m, g, g.inputs};
     assay_input candidates[MOST_CANDIDATES];
@@ -311,7 +258,9 @@ static void solve(match *m, goal g) {
     }
     if (!count) return;
     const assay_input *input = &candidates[chosen];
-    if (c->bits == 64 && c->mode != AS_FLOAT && width_of(input) == 32)
+    if (g.escapes && c->mode != AS_FLOAT && input->bits == c->a)
+        replace_all(&a);
+    else if (c->bits == 64 && c->mode != AS_FLOAT && width_of(input) == 32)
         replace_halves(&a, candidates, count);
     if (is_done(&a)) return;
     if (g.relation == UNORDERED)
@@ -326,60 +275,4 @@ static void solve(match *m, goal g) {
     else
         move_number(&a, input);
     if (!is_done(&a) && count > 1) draw_again(&a);
-}
-
-/* False if some pair of the chain has tried the same. */
-static bool is_first_attempt(match *m, goal g) {
-    const interp_comparison *c = g.comparison;
-    uint64_t key = assay_hash(assay_hash(assay_hash(c->a + 1, c->b), c->taint),
-                              g.inputs->seed + assay_pair(g.boundaries, g.relation)) >>
-                   1;
-    return !(*assay_map_at(m->judge->arena, &m->corpus->attempted, key))++;
-}
-
-/* Whether the relation is one that the comparison has never had, and is still worth a try. A new
- * boundary matters less than a new outcome, and waits for spare time. */
-static bool is_urgent(match *m, goal g) {
-    static const uint8_t outcomes[] = {EQUAL, LESS, GREATER, UNORDERED};
-    const interp_comparison *c = g.comparison;
-    uint64_t *seen = assay_map_at(m->scratch, &m->sides[g.side].seen, site_of(c));
-    unsigned slot = 0;
-    while (targets[slot] != g.relation) slot++;
-    unsigned outcome = outcomes[slot], shift = TRY_SHIFT + 4 * slot;
-    if (g.follows && outcome == EQUAL && c->tests_equality && !c->is_implied &&
-        !(*seen >> BY_CHANCE_SHIFT & EQUAL) && *seen & EQUAL && !c->is_case)
-        return true;
-    if (*seen & outcome || (*seen >> shift & 15) >= (c->is_implied ? 1 : MOST_TRIES)) return false;
-    bool orders = outcome & (LESS | GREATER);
-    if (c->tests_equality ? orders && *seen & (LESS | GREATER)
-                          : c->mode == AS_FLOAT && outcome == EQUAL)
-        return false;
-    if (c->mode == AS_UNSIGNED && outcome == LESS && !c->b) return false;
-    *seen += 1u << shift;
-    return true;
-}
-
-bool judge_pursue(match *m, bool spare) {
-    goal_queue *queue = spare ? &m->spare_goals : &m->goals;
-    while (queue->next < queue->goals.count) {
-        goal *first = &queue->goals.items[queue->next++], g = *first;
-        if (spare) {
-            /* The newest goals lie deepest, so they come first every other time. */
-            uint64_t random = assay_random(&m->corpus->random),
-                     waiting = queue->goals.count - queue->next + 1;
-            goal *other = first + (random & 1 ? waiting - 1 - (random >> 8) % ASSAY_MIN(waiting, 4)
-                                              : (random >> 8) % waiting);
-            g = *other;
-            *other = *first;
-        } else if (!is_urgent(m, g)) {
-            assay_push(m->scratch, &m->spare_goals.goals, g);
-            continue;
-        }
-        if (!is_first_attempt(m, g)) continue;
-        m->solving = true;
-        solve(m, g);
-        m->solving = false;
-        return true;
-    }
-    return false;
 }

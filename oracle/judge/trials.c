@@ -17,7 +17,7 @@ trial judge_run(match *m, unsigned which, assay_arena *arena, assay_inputs *inpu
 
 uint64_t judge_fuel_for_after(const match *m, const trial *before) {
     uint64_t waves = before->outcome.instructions / ASSAY_MAX(before->outcome.steps, 1) + 1;
-    return 32 * before->outcome.steps + 200000 +
+    return 32 * judge_fuel_used(before) + 200000 +
            waves * (judge_program(m, AFTER)->binary->inst_count +
                     4ull * judge_program(m, AFTER)->cell_count);
 }
@@ -112,7 +112,9 @@ static void judge_world(match *m, uint32_t index, const trial *trials[2]) {
             m->reached[i] |= before->outcome.blocks[i];
     }
     m->over = verdict == RUN_DIFFERS;
-    if (m->over && m->judgement->difference.inputs) simplify_finding(m, w);
+    if (m->over && m->judgement->difference.inputs &&
+        after->outcome.status != ASSAY_RUN_OUT_OF_FUEL)
+        simplify_finding(m, w);
     if (!m->over) judge_note_comparisons(m, w.inputs, trials);
 }
 
