@@ -201,6 +201,7 @@ const assay_binary *assay_reduce_module(assay_arena *arena, const assay_binary *
     do {
         shrink_code(&r);
         before = size_of(r.best);
+        try_strategy(&r, &assay_reduce_paths, UINT32_MAX, false);
         try_passes(&r, PASSES("--simplify-instructions"));
         try_strategy(&r, &assay_reduce_effects, UINT32_MAX, true);
         try_strategy(&r, &assay_reduce_to_zero, UINT32_MAX, true);

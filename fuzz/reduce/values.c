@@ -162,40 +162,82 @@ static bool is_fixed_pointer(const assay_module *m, const assay_inst *pointer) {
     return true;
 }
 
+static bool can_show_values(const assay_module *m, const assay_inst *store) {
+    if (store->opcode != SpvOpStore) return false;
+    assay_id type = assay_type_of(m, assay_word(store, 1));
+    return assay_bit_width(m, type) == 32 && assay_lane_count(m, type) <= 4 &&
+           !assay_pointer_root(m, assay_word(store, 0))->block;
+}
+
+static bool can_be_shown(const assay_module *m, const assay_inst *value) {
+    return is_word_or_bool(m, assay_type(value)) && assay_lane_count(m, assay_type(value)) <= 4;
+}
+
 static void list_early_stores(reduce_draft *draft, assay_inst *inst) {
     assay_module *m = draft->m;
-    if (inst->opcode != SpvOpStore) return;
-    assay_id type = assay_type_of(m, assay_word(inst, 1));
-    const assay_inst *root = assay_pointer_root(m, assay_word(inst, 0));
-    if (assay_bit_width(m, type) != 32 || assay_lane_count(m, type) > 4 || root->block) return;
+    if (!can_show_values(m, inst)) return;
     bool can_move = is_fixed_pointer(m, assay_operand_def(m, inst, 0));
     assay_insts found = ancestors(draft, inst);
-    for (uint32_t i = found.count; i-- > 1;) {
-        const assay_inst *value = found.items[i];
-        if (is_word_or_bool(m, assay_type(value)) && assay_lane_count(m, assay_type(value)) <= 4 &&
-            (can_move || comes_before(value, inst)))
-            reduce_add_site(draft, inst, value->id);
+    for (uint32_t i = found.count; i-- > 1;)
+        if (can_be_shown(m, found.items[i]) && (can_move || comes_before(found.items[i], inst)))
+            reduce_add_site(draft, inst, found.items[i]->id);
+}
+
+static void move_store(assay_module *m, assay_inst *store, assay_block *block) {
+    assay_inst *last = assay_terminator(block), *pointer = assay_operand_def(m, store, 0);
+    if (pointer->block) {
+        pointer = assay_clone(m, pointer);
+        assay_insert_before(m, pointer, last);
+        assay_set_operand(m, store, 0, pointer->id);
     }
+    assay_insert_before(m, store, last);
+}
+
+static void store_value(assay_module *m, assay_inst *store, assay_id value) {
+    assay_set_operand(m, store, 1,
+                      convert(m, store, value, assay_type_of(m, assay_word(store, 1))));
 }
 
 /* Stores an earlier value, so that all between it and the output goes. */
 static void store_early(reduce_draft *draft, reduce_site site) {
-    assay_module *m = draft->m;
-    assay_inst *store = site.inst, *value = assay_def(m, site.choice);
-    if (!comes_before(value, store)) {
-        assay_insert_before(m, store, assay_terminator(value->block));
-        assay_inst *pointer = assay_operand_def(m, store, 0);
-        if (pointer->block) {
-            pointer = assay_clone(m, pointer);
-            assay_insert_before(m, pointer, store);
-            assay_set_operand(m, store, 0, pointer->id);
-        }
-    }
-    assay_set_operand(m, store, 1,
-                      convert(m, store, value->id, assay_type_of(m, assay_word(store, 1))));
+    const assay_inst *value = assay_def(draft->m, site.choice);
+    if (!comes_before(value, site.inst)) move_store(draft->m, site.inst, value->block);
+    store_value(draft->m, site.inst, value->id);
 }
 
 const reduce_strategy assay_reduce_early_stores = {list_early_stores, store_early, true};
+
+/* Each value of a small function, with the first store that could show it. */
+static void list_paths(reduce_draft *draft, assay_inst *inst) {
+    assay_module *m = draft->m;
+    if (draft->sites.count || !can_show_values(m, inst) ||
+        !is_fixed_pointer(m, assay_operand_def(m, inst, 0)))
+        return;
+    assay_func *f = inst->block->func;
+    if (f->entry == f->last || assay_opcode_of(m, assay_type(f->signature.label)) != SpvOpTypeVoid)
+        return;
+    assay_foreach_reachable_block (block, f)
+        assay_foreach_inst (value, block)
+            if (can_be_shown(m, value)) reduce_add_site(draft, inst, value->id);
+    if (draft->sites.count > MAX_ANCESTORS) draft->sites.count = 0;
+}
+
+/* Goes straight to the value, stores it and returns: for a fault that shows only through the
+ * control flow that it steers. */
+static void store_on_path(reduce_draft *draft, reduce_site site) {
+    assay_module *m = draft->m;
+    assay_block *end = assay_def(m, site.choice)->block;
+    move_store(m, site.inst, end);
+    store_value(m, site.inst, site.choice);
+    assay_rewrite(m, assay_terminator(end), SpvOpReturn, NULL, 0);
+    for (assay_block *block = end;; block = block->idom) {
+        if (block->merge) assay_kill(m, block->merge);
+        if (block == block->func->entry) return;
+        assay_rewrite(m, assay_terminator(block->idom), SpvOpBranch, ASSAY_WORDS(block->id));
+    }
+}
+
+const reduce_strategy assay_reduce_paths = {list_paths, store_on_path, true};
 
 /* Only what Vulkan never requires: the audit does not know all of its rules. */
 static void list_decoration(reduce_draft *draft, assay_inst *inst) {
