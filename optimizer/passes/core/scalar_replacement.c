@@ -4,10 +4,13 @@
  * A load or store of the whole becomes one for each element that is needed. */
 #include "debug/debug_info.h"
 
+enum { NO_POINTER = INT32_MAX };
+
 typedef struct splitter {
     assay_module *m;
     assay_arena *scratch;
     uint64_t most_elements;
+    bool before_legalization;
     assay_insts waiting;
     /* Of the variable in hand: */
     assay_inst *whole;
@@ -52,6 +55,23 @@ static bool is_worth_splitting(const splitter *s, uint64_t elements) {
            (!whole_loads || elements <= ASSAY_MAX_OPERANDS);
 }
 
+/* The storage class of the pointer that a type is, or is an array of; else NO_POINTER. */
+static uint32_t pointer_class(const assay_module *m, assay_id type) {
+    const assay_inst *def = assay_def(m, type);
+    while (def->opcode == SpvOpTypeArray) def = assay_operand_def(m, def, 0);
+    return def->opcode == SpvOpTypePointer ? assay_word(def, 0) : NO_POINTER;
+}
+
+/* A struct may hold one where a variable of its own may not. */
+static bool has_logical_pointer_member(const assay_module *m, assay_id type) {
+    const assay_inst *def = assay_def(m, type);
+    for (uint32_t i = 0; def->opcode == SpvOpTypeStruct && i < def->count; i++) {
+        uint32_t storage = pointer_class(m, assay_word(def, i));
+        if (storage != NO_POINTER && storage != SpvStorageClassPhysicalStorageBuffer) return true;
+    }
+    return false;
+}
+
 static assay_id part_for(splitter *s, uint32_t index) {
     assay_module *m = s->m;
     uint64_t *known = assay_map_at(s->scratch, &s->parts, index);
@@ -66,10 +86,8 @@ static assay_id part_for(splitter *s, uint32_t index) {
     if ((assay_traits(m, s->whole->id) & ASSAY_TRAIT_RELAXED) ||
         assay_find_decoration(m, s->type, (int32_t)index, SpvDecorationRelaxedPrecision))
         assay_decorate(m, part->id, SpvDecorationRelaxedPrecision, NULL, 0);
-    const assay_inst *element = assay_def(m, assay_element_type(m, s->type, index));
-    while (element->opcode == SpvOpTypeArray) element = assay_operand_def(m, element, 0);
-    if (element->opcode == SpvOpTypePointer &&
-        assay_word(element, 0) == SpvStorageClassPhysicalStorageBuffer)
+    if (pointer_class(m, assay_element_type(m, s->type, index)) ==
+        SpvStorageClassPhysicalStorageBuffer)
         assay_decorate(m, part->id, SpvDecorationAliasedPointer, NULL, 0);
     assay_debug_note_part(m, s->whole, index, part);
     assay_push(s->scratch, &s->order, index);
@@ -132,6 +150,7 @@ static void try_split(splitter *s, assay_inst *whole) {
     uint32_t initializer = whole->count > 1 ? assay_operand_def(m, whole, 1)->opcode : 0;
     if (initializer && initializer != SpvOpConstantComposite && initializer != SpvOpConstantNull)
         return;
+    if (!s->before_legalization && has_logical_pointer_member(m, s->type)) return;
     if (!is_worth_splitting(s, elements) || !assay_allow(m, "split a variable")) return;
 
     s->parts = (assay_map){0};
@@ -180,6 +199,7 @@ static void run_on_function(assay_run *run, assay_func *f) {
     splitter s = {.m = run->module, .scratch = run->scratch};
     const uint32_t *limit = run->argument;
     s.most_elements = limit && *limit ? *limit : INT32_MAX;
+    s.before_legalization = run->options->before_legalization;
     expand_copies(s.m, s.scratch, f);
     ASSAY_FOREACH_FROM(variable, f->entry->insts.first, variable->opcode == SpvOpVariable) {
         assay_push(s.scratch, &s.waiting, variable);
