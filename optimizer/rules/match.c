@@ -241,7 +241,7 @@ static assay_id build(matcher *k, const term *t) {
     if (!id) {
         assay_id type = assay_type_of_shape(m, t->value.shape, t->is_signed);
         if (t->is_constant) return assay_intern_constant(m, type, &t->value);
-        uint32_t words[MAX_LANES], count = build_arguments(k, t, words);
+        uint32_t words[MAX_LANES] = {0}, count = build_arguments(k, t, words);
         id = assay_emit_value(k->s, k->insts[0], code_of(t), type, words, count, k->traits);
     }
     if (!t->needs_cast) return id;
@@ -255,7 +255,7 @@ static void apply(matcher *k) {
     const term *result = &k->plan.terms[0];
     assay_use_permissions(&k->s->floats, k->plan.assumed);
     if (result->code && !result->needs_cast) {
-        uint32_t words[MAX_LANES], count = build_arguments(k, result, words);
+        uint32_t words[MAX_LANES] = {0}, count = build_arguments(k, result, words);
         assay_recompute(k->s, k->insts[0], code_of(result), words, count, k->traits);
     } else {
         assay_replace_value(k->s, k->insts[0], build(k, result));

@@ -97,7 +97,7 @@ static bool fold_term(plan *p, term *t, const operation *op) {
     for (uint32_t i = 0; i < op->arity; i++) e.arguments[i] = &p->terms[t->arguments[i]].value;
     if (op->code == NODE_SPLAT)
         for (uint32_t i = 0; i < e.result.shape.lanes; i++)
-            e.result.lanes[i] = e.arguments[0]->lanes[0];
+            e.result.lanes[i] = p->terms[t->arguments[0]].value.lanes[0];
     else if (!assay_evaluate(&e) || !assay_is_tame(&e))
         return false;
     p->assumed |= e.assumed;

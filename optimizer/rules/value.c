@@ -110,10 +110,10 @@ uint64_t assay_float_to_bits(double value, uint32_t width) {
     uint64_t sign = bits >> 63 << (width - 1), infinity = (uint64_t)(2 * bias + 1) << fraction;
     if (isnan(value)) return infinity | 1ull << (fraction - 1);
     int exponent = (int)(bits >> 52 & 0x7FF) - 1023 + bias;
-    int dropped = 52 - fraction + (exponent < 1 ? 1 - exponent : 0);
+    unsigned dropped = (unsigned)(52 - fraction + (exponent < 1 ? 1 - exponent : 0));
     if (dropped > 54) return sign;
     uint64_t significand = (bits & assay_width_mask(52)) | 1ull << 52;
-    uint64_t kept = significand >> dropped, half = 1ull << (dropped - 1);
+    uint64_t kept = significand >> dropped, half = 1ull << dropped >> 1;
     uint64_t rest = significand & (2 * half - 1);
     kept += rest > half || (rest == half && (kept & 1));
     /* The leading bit, and a carry out of the fraction, add to the exponent. */

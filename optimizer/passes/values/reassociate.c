@@ -50,7 +50,7 @@ static bool may_regroup(simplifier *s, const assay_inst *inst) {
 
 static bool is_inner(simplifier *s, const assay_inst *inst) {
     const assay_use *use = assay_sole_use(s->m, inst->id);
-    return use && inst->home == ASSAY_IN_BLOCK && family_of(inst->opcode) &&
+    return use && inst->block && use->user->block && family_of(inst->opcode) &&
            family_of(inst->opcode) == family_of(use->user->opcode) &&
            inst->block->loop == use->user->block->loop && may_regroup(s, inst) &&
            may_regroup(s, use->user);

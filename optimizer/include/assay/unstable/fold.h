@@ -66,9 +66,11 @@ static inline uint32_t assay_operation(const assay_inst *inst) {
     return inst->set == ASSAY_KIND_SetGlsl ? ASSAY_GLSL + assay_word(inst, 1) : inst->opcode;
 }
 
-static inline uint64_t assay_width_mask(uint32_t width) { return UINT64_MAX >> (64 - width); }
+static inline uint64_t assay_width_mask(uint32_t width) {
+    return width < 64 ? (1ull << width) - 1 : UINT64_MAX;
+}
 static inline int64_t assay_sign_extend(uint64_t bits, uint32_t width) {
-    uint64_t sign = 1ull << (width - 1);
+    uint64_t sign = assay_width_mask(width) ^ assay_width_mask(width) >> 1;
     return (int64_t)(((bits & assay_width_mask(width)) ^ sign) - sign);
 }
 
