@@ -38,8 +38,9 @@ void interp_log_comparison(machine *m, const interp_op *op, uint32_t i) {
     assay_push(m->scratch, &m->probe->comparisons,
                (interp_comparison){interp_get(m, a, first, bits), interp_get(m, b, first, bits),
                                    taint, op->inst, interp_invocation(m, first), i, bits, op->mode,
-                                   relations, !(op->sub & LESS) == !(op->sub & GREATER), false,
-                                   op->mode == AS_FLOAT && interp_keeps_special(m, op, bits)});
+                                   relations, !(op->sub & LESS) == !(op->sub & GREATER),
+                                   .keeps_nan =
+                                       op->mode == AS_FLOAT && interp_keeps_special(m, op, bits)});
 }
 
 /* A minimum, maximum or clamp hides what feeds one operand for as long as the other wins. */

@@ -238,7 +238,9 @@ ARENA_TEST(nan_counts_only_where_it_is_preserved) {
     shader at_least = guarded(arena, "%c = OpFOrdGreaterThanEqual %bool %x %y");
     assert_refines(judge(arena, not_less, at_least));
     not_less.head = at_least.head = "OpExecutionMode %main SignedZeroInfNanPreserve 32";
-    assert_differs(judge(arena, not_less, at_least), VALUE);
+    for (uint64_t seed = 0; seed < 32; seed++)
+        assert_differs(judge_with(arena, not_less, at_least, &(assay_judge_options){seed}, NULL),
+                       VALUE);
 }
 
 ARENA_TEST(a_new_race_is_a_finding) {
