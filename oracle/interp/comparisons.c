@@ -81,21 +81,28 @@ void interp_log_switch(machine *m, const interp_op *op) {
     }
 }
 
-/* No comparison need guard the least integer divided by -1, so the search is told of it. */
-void interp_log_signed_division(machine *m, const interp_op *op) {
+static void log_edge(machine *m, const interp_op *op, uint32_t part, uint64_t value, uint64_t edge,
+                     uint64_t taint) {
+    unsigned relation = interp_relation(value, edge, op->a_bits, AS_UNSIGNED);
+    assay_push(m->scratch, &m->probe->comparisons,
+               (interp_comparison){
+                   value, edge, taint, op->inst, interp_invocation(m, __builtin_ctzll(m->active)),
+                   part, op->a_bits, AS_UNSIGNED, relation, true, true, .is_implied = part == 2});
+}
+
+/* No comparison need guard the least integer divided by -1, or ask for the greatest remainder,
+ * which is often a loop's count. So the search is told of them. */
+void interp_log_division(machine *m, const interp_op *op) {
     unsigned first = __builtin_ctzll(m->active), bits = op->a_bits, cells = interp_cells_of(bits);
-    if (!is_worth_logging(m, op, interp_state(m, op->b, cells).taint)) return;
+    uint64_t a = interp_get(m, op->a, first, bits), a_taint = interp_state(m, op->a, cells).taint;
+    uint64_t b = interp_get(m, op->b, first, bits), b_taint = interp_state(m, op->b, cells).taint;
+    if (!is_worth_logging(m, op, a_taint | b_taint)) return;
     m->logged[op->inst] = LOGGED_EXECUTIONS;
-    for (uint32_t i = 0; i < 2; i++) {
-        uint32_t cell = i ? op->a : op->b;
-        uint64_t value = interp_get(m, cell, first, bits),
-                 edge = i ? 1ull << (bits - 1) : interp_ones(bits);
-        assay_push(m->scratch, &m->probe->comparisons,
-                   (interp_comparison){value, edge, interp_state(m, cell, cells).taint, op->inst,
-                                       interp_invocation(m, first), i, bits, AS_UNSIGNED,
-                                       interp_relation(value, edge, bits, AS_UNSIGNED), true,
-                                       true});
+    if (b_taint && op->sub != SpvOpUDiv && op->sub != SpvOpUMod) {
+        log_edge(m, op, 0, b, interp_ones(bits), b_taint);
+        log_edge(m, op, 1, a, ~(interp_ones(bits) >> 1) & interp_ones(bits), a_taint);
     }
+    if (!b_taint && b > 4 && op->sub >= SpvOpUMod) log_edge(m, op, 2, a % b, b - 1, a_taint);
 }
 
 /* Nor need one tell whether an access meets the store before it. */

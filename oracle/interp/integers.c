@@ -135,8 +135,7 @@ void interp_do_integer(machine *m, const interp_op *op) {
     uint32_t cells = interp_cells_of(op->bits);
     bool divides = op->sub >= SpvOpUDiv && op->sub <= SpvOpSMod;
     if (m->logged) interp_log_extremum(m, op);
-    if (m->logged && divides && op->sub != SpvOpUDiv && op->sub != SpvOpUMod)
-        interp_log_signed_division(m, op);
+    if (m->logged && divides) interp_log_division(m, op);
     for (uint32_t i = 0; i < op->n; i++) {
         cell_state state = interp_operand_state(m, op, i);
         interp_foreach_lane (lane, m->active) {

@@ -152,7 +152,7 @@ void interp_arithmetic_fault(machine *m, const interp_op *op, unsigned lane, con
                              cell_state *result);
 void interp_log_comparison(machine *m, const interp_op *op, uint32_t i);
 void interp_log_switch(machine *m, const interp_op *op);
-void interp_log_signed_division(machine *m, const interp_op *op);
+void interp_log_division(machine *m, const interp_op *op);
 void interp_log_address(machine *m, const interp_op *op);
 void interp_log_extremum(machine *m, const interp_op *op);
 uint64_t interp_spec_value(const interp_spec *spec, assay_inputs *inputs, const interp_view *view);

@@ -59,7 +59,7 @@ void judge_note_comparisons(match *m, const assay_inputs *inputs, const trial *c
             *seen = assay_pair(m->attempts, (uint32_t)*seen | (trials[AFTER] ? c->relation : 0));
             if (!m->solving) *seen |= (uint64_t)c->relation << BY_CHANCE_SHIFT;
             if (repeats) continue;
-            add_goals(m, (goal){c, inputs, which,
+            add_goals(m, (goal){c, inputs, i, which,
                                 .escapes = trials[which]->outcome.status == ASSAY_RUN_OUT_OF_FUEL,
                                 .follows = rare, .boundaries = context});
             if (c->is_case ? c->relation & EQUAL : is_at_boundary(c))

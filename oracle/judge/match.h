@@ -51,6 +51,7 @@ enum { BEFORE, AFTER };
 typedef struct goal {
     const interp_comparison *comparison;
     const assay_inputs *inputs;
+    uint32_t position; /* of the comparison in its log */
     uint8_t side, relation;
     bool closer;  /* than any run before it came */
     bool escapes; /* the run never ended, so every invocation must meet the goal */

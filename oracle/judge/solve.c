@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { STEPS = 3, MOST_CANDIDATES = 64 };
+enum { STEPS = 3, DEEPEST = 3, MOST_CANDIDATES = 64 };
 
 static double real_operand(const interp_comparison *c, uint64_t bits) {
     if (c->mode == AS_FLOAT) return assay_real_from_bits(bits, c->bits);
@@ -85,8 +85,29 @@ typedef struct attempt {
     match *m;
     goal g;
     const assay_inputs *from;
-    bool met;
+    const struct attempt *outer; /* whose change this one makes up for, and must keep */
+    assay_place moved;
+    uint32_t depth;
+    bool met, has_restored;
 } attempt;
+
+static void solve(attempt a);
+
+/* The change kept the run from the goal's comparison, by turning an earlier one. Another input may
+ * turn that back. */
+static void restore_path(attempt *a, const assay_inputs *inputs, const interp_comparisons *log) {
+    const interp_comparison *old = a->g.comparison - a->g.position;
+    if (a->has_restored || a->depth == DEEPEST || a->m->over) return;
+    a->has_restored = true;
+    for (uint32_t i = 0; i < ASSAY_MIN(a->g.position, log->count); i++) {
+        const interp_comparison *now = &log->items[i];
+        if (judge_site(now) != judge_site(&old[i])) return;
+        if (now->is_implied || !(old[i].relation & EQUAL) || now->relation & EQUAL) continue;
+        goal back = {now, inputs, i, a->g.side, EQUAL};
+        solve((attempt){a->m, back, inputs, a, .depth = a->depth + 1});
+        return;
+    }
+}
 
 /* The goal's comparison as it came out in these inputs, or NULL if no defined run reached it. */
 static const interp_comparison *outcome_in(attempt *a, assay_inputs *inputs) {
@@ -101,6 +122,7 @@ static const interp_comparison *outcome_in(attempt *a, assay_inputs *inputs) {
         if (a->met && !trials[AFTER] && !a->m->over) judge_try_and_repair(a->m, inputs, trials);
         return c;
     }
+    if (t) restore_path(a, inputs, &t->probe.comparisons);
     return NULL;
 }
 
@@ -154,6 +176,12 @@ static void move_number(attempt *a, const assay_input *input) {
     double x = number_of(input, start), y = judge_gap(c, a->g.relation);
     bool feeds_b = start == c->b && start != c->a;
     double next_x = feeds_b ? x + y : x - y;
+    /* An input that is itself an operand needs to pass the other only just, in case a window is
+     * narrow. */
+    if (is_real(input) && (start == c->a || feeds_b) && a->g.relation != EQUAL) {
+        double other = real_operand(c, feeds_b ? c->a : c->b);
+        next_x = other + copysign(fabs(other) * 0x1p-14 + 0x1p-14, next_x - other);
+    }
     if (!is_real(input) && fabs(next_x - x) < 1) next_x = x + 1;
     for (uint32_t step = 0; step < STEPS && isfinite(next_x) && !is_done(a); step++) {
         uint64_t bits = from_number(input, next_x);
@@ -234,14 +262,22 @@ static bool is_high_half(const assay_input *input) {
            input->type == ASSAY_WORD_ADDRESS_HIGH;
 }
 
-void judge_solve(match *m, goal g) {
+static bool is_taken(const attempt *a, const assay_input *input) {
+    for (const attempt *outer = a->outer; outer; outer = outer->outer)
+        if (assay_same_place(outer->moved, input->place)) return true;
+    return false;
+}
+
+static void solve(attempt a) {
+    match *m = a.m;
+    goal g = a.g;
     const interp_comparison *c = g.comparison;
-    attempt a = {m, g, g.inputs};
+
     assay_input candidates[MOST_CANDIDATES];
     uint32_t count = 0, chosen = 0, best = 0;
     m->spent += a.from->values.count / 4 + 1;
     assay_foreach (assay_input, input, &a.from->values) {
-        if (count == MOST_CANDIDATES || is_high_half(input) ||
+        if (count == MOST_CANDIDATES || is_high_half(input) || is_taken(&a, input) ||
             !judge_may_influence(m, input, c->taint, c->invocation))
             continue;
         /* An input that equals an operand is likely to be that operand; of two, the later one
@@ -258,6 +294,7 @@ void judge_solve(match *m, goal g) {
     }
     if (!count) return;
     const assay_input *input = &candidates[chosen];
+    a.moved = input->place;
     if (g.escapes && c->mode != AS_FLOAT && input->bits == c->a)
         replace_all(&a);
     else if (c->bits == 64 && c->mode != AS_FLOAT && width_of(input) == 32)
@@ -276,3 +313,5 @@ void judge_solve(match *m, goal g) {
         move_number(&a, input);
     if (!is_done(&a) && count > 1) draw_again(&a);
 }
+
+void judge_solve(match *m, goal g) { solve((attempt){m, g, g.inputs}); }

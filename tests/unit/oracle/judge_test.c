@@ -190,6 +190,18 @@ ARENA_TEST(the_search_enters_rare_branches_under_every_seed) {
                 fail_msg("seed %d missed: %s", (int)seed, conditions[i]);
 }
 
+ARENA_TEST(the_search_mends_a_condition_that_solving_a_later_one_broke) {
+    shader nested = guarded(
+        arena,
+        "%s = OpIAdd %uint %b %odd | %c1 = OpIEqual %bool %a %s | OpSelectionMerge %join None |"
+        "OpBranchConditional %c1 %more %join | %more = OpLabel | %c2 = OpIEqual %bool %b %magic | "
+        "OpBranch %join |"
+        "%join = OpLabel | %c = OpPhi %bool %c1 %entry %c2 %more");
+    for (uint64_t seed = 0; seed < 8; seed++)
+        assert_differs(judge_with(arena, nested, (shader){""}, &(assay_judge_options){seed}, NULL),
+                       VALUE);
+}
+
 ARENA_TEST(blocks_that_no_run_reached_are_reported) {
     shader never = guarded(arena, "%c = OpINotEqual %bool %a %a");
     assay_judgement j = judge(arena, never, (shader){""});
@@ -467,6 +479,7 @@ int main(void) {
         cmocka_unit_test(what_was_not_judged_does_not_pass),
         cmocka_unit_test(a_run_that_ended_must_still_end),
         cmocka_unit_test(the_search_enters_rare_branches_under_every_seed),
+        cmocka_unit_test(the_search_mends_a_condition_that_solving_a_later_one_broke),
         cmocka_unit_test(blocks_that_no_run_reached_are_reported),
         cmocka_unit_test(floats_may_be_regrouped_unless_told_otherwise),
         cmocka_unit_test(a_reciprocal_is_allowed_but_a_wrong_constant_is_not),
