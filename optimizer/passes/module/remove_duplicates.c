@@ -47,6 +47,7 @@ static bool may_merge(const assay_module *m, const assay_inst *inst) {
 static void merge_in_section(assay_run *run, assay_home section, bool only_constants) {
     assay_module *m = run->module;
     assay_insts kept = {0};
+    assay_reserve(run->scratch, &kept, 1);
     assay_map place_by_hash = {0};
     assay_foreach_global (inst, m, section) {
         if ((only_constants && !assay_type(inst)) || !may_merge(m, inst)) continue;

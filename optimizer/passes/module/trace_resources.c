@@ -155,12 +155,13 @@ static assay_id repeat(assay_module *m, const web *w, assay_inst *model, assay_i
 static void resolve_web(assay_run *run, web *w) {
     assay_module *m = run->module;
     assay_inst *model = w->sources.count ? address_of(m, w->sources.items[0]) : NULL;
+    if (!model) return;
     assay_foreach (assay_inst *, source, &w->sources) {
         const assay_inst *address = address_of(m, *source);
         if (!address || !differ_only_in_indices(m, model, address)) return;
         w->is_non_uniform |= (assay_traits(m, address->id) & ASSAY_TRAIT_NON_UNIFORM) != 0;
     }
-    if (!model || !assay_allow(m, "trace a resource")) return;
+    if (!assay_allow(m, "trace a resource")) return;
 
     uint32_t count = assay_is_access_chain(model) ? model->count : 0;
     assay_map *indices = ASSAY_NEW_ARRAY(run->scratch, assay_map, count);
