@@ -114,6 +114,7 @@ static bool narrow_operation(simplifier *s, assay_inst *extract, assay_inst *sou
     uint32_t arguments[3] = {0};
     for (uint32_t i = 0; i < op->arity; i++) {
         arguments[i] = assay_word(source, first + i);
+        if (!assay_may_be_constant(m, assay_type_of(m, arguments[i]))) return false;
         needed += assay_shape_of(m, arguments[i]).lanes > 1 && !is_at_hand(m, arguments[i], lane);
     }
     if (needed > 1 || (traits & ~UNDERSTOOD_TRAITS) || !assay_allow(m, "narrow_to_lane"))
