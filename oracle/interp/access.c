@@ -43,12 +43,15 @@ static uint64_t buffer_size(machine *m, target *t) {
     const assay_input *known = assay_inputs_find(m->inputs, place);
     if (!known && !t->variable->length_queried && !m->request->robust) return INT32_MAX;
     t->taint |= interp_taint_of(place);
-    if (known) return known->bits;
-    /* Long enough for the usual indices, yet short enough to loop over. */
     const interp_member *last = &block->members[block->length - 1];
-    uint32_t length = 9 + assay_hash(m->inputs->seed, t->space) % 24;
-    assay_inputs_set(m->inputs, place, ASSAY_WORD_UINT, last->offset + last->type->stride * length);
-    return assay_inputs_find(m->inputs, place)->bits;
+    uint32_t stride = ASSAY_MAX(last->type->stride, 1);
+    /* Long enough for the usual indices, yet short enough to loop over. */
+    uint32_t size = known
+                        ? known->bits
+                        : last->offset + stride * (9 + assay_hash(m->inputs->seed, t->space) % 24);
+    if (!known) assay_inputs_set(m->inputs, place, ASSAY_WORD_UINT, size);
+    /* An element that lies only partly in the buffer is outside the array. */
+    return size > last->offset ? size - (size - last->offset) % stride : size;
 }
 
 static void report_access(const machine *m, const interp_op *op, const target *t, uint32_t handle) {

@@ -57,7 +57,7 @@ static bool is_explicit(interp_pointer pointer) {
     return pointer.memory == MEMORY_EXPLICIT || pointer.memory == MEMORY_PHYSICAL;
 }
 
-static interp_op *access(decoder *d, interp_code code, uint32_t dst, interp_pointer pointer) {
+static interp_op *emit_access(decoder *d, interp_code code, uint32_t dst, interp_pointer pointer) {
     const interp_leaf *leaves = interp_leaves(d, pointer.pointee, is_explicit(pointer));
     interp_op *op = interp_emit(d, code, dst, pointer.pointee->cells);
     op->data = leaves;
@@ -100,12 +100,12 @@ void interp_load(decoder *d, uint32_t dst, interp_pointer from) {
         interp_unsupported(d, "a load of a whole array of buffers");
     } else if (from.memory == MEMORY_DESCRIPTORS) {
         from.cell = interp_pointer_cell(d, from);
-        interp_op *check = access(d, OP_LOAD, dst, from);
+        interp_op *check = emit_access(d, OP_LOAD, dst, from);
         check->flags |= STEPS_HANDLE;
         check->n = from.pointee->descriptors;
         load_descriptors(d, dst, from.pointee, from.cell + 1, 0);
     } else {
-        access(d, OP_LOAD, dst, from);
+        emit_access(d, OP_LOAD, dst, from);
     }
 }
 
@@ -115,7 +115,7 @@ void interp_store(decoder *d, interp_pointer to, uint32_t source) {
     else if (to.memory >= MEMORY_DESCRIPTORS)
         interp_unsupported(d, "a store to a descriptor");
     else
-        access(d, OP_STORE, 0, to)->b = source;
+        emit_access(d, OP_STORE, 0, to)->b = source;
 }
 
 /* The pointer operand of an access to a value of `type`, which may be NULL if the pointer has one.
@@ -332,7 +332,7 @@ static void atomic(decoder *d) {
         interp_unsupported(d, "a texel pointer that was copied");
         return;
     }
-    interp_op *op = access(d, OP_ATOMIC, d->type ? interp_result(d) : 0, pointer);
+    interp_op *op = emit_access(d, OP_ATOMIC, d->type ? interp_result(d) : 0, pointer);
     op->flags &= ~VOLATILE;
     op->b = value.cell;
     op->extra = comparator;

@@ -179,6 +179,7 @@ static void transfer_arguments(decoder *d, uint32_t function, bool at_end, assay
             interp_move(d, parameter.cell, interp_constant(d, assay_pair(HANDLE_CELLS, 4 * cell)),
                         2);
         }
+        interp_require(d, next < pointees->count);
         interp_transfer(d, at_end, space, pointees->items[next++], pointer.pointee);
     }
 }

@@ -110,12 +110,15 @@ interp_op *interp_emit(decoder *d, interp_code code, uint32_t dst, uint32_t n) {
 
 void interp_move(decoder *d, uint32_t dst, uint32_t source, uint32_t cells) {
     if (!cells) return;
-    interp_op *last = d->out->count ? &assay_last(d->out) : NULL;
-    if (last && last->code == OP_MOVE && &d->binary->insts[last->inst] == d->inst &&
-        last->dst + last->n == dst && last->a + last->n == source && last->a_step)
-        last->n += cells;
-    else
-        interp_emit(d, OP_MOVE, dst, cells)->a = source;
+    if (d->out->count) {
+        interp_op *last = &assay_last(d->out);
+        if (last->code == OP_MOVE && &d->binary->insts[last->inst] == d->inst &&
+            last->dst + last->n == dst && last->a + last->n == source) {
+            last->n += cells;
+            return;
+        }
+    }
+    interp_emit(d, OP_MOVE, dst, cells)->a = source;
 }
 
 uint32_t interp_constant(decoder *d, uint64_t value) {

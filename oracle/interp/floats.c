@@ -44,11 +44,26 @@ static double flushed(machine *m, double value, unsigned width) {
     return flushes ? copysign(0, value) : value;
 }
 
+/* Above this, another grouping of the operands could overflow. */
+static double huge_for(unsigned width) {
+    return width == 16 ? 0x1p10 : width == 32 ? 0x1p60 : 0x1p500;
+}
+
+/* Whether the instruction stands for a formula whose inner products may overflow. */
+static bool is_formula(const interp_op *op) {
+    if (op->code == OP_FLOAT_VECTOR) return !assay_glsl_packed_count(op->sub);
+    return op->code == OP_FLOAT &&
+           (op->sub == GLSL_BASE + GLSLstd450FMix || op->sub == GLSL_BASE + GLSLstd450Fma ||
+            op->sub == GLSL_BASE + GLSLstd450SmoothStep);
+}
+
 double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned width, unsigned lane,
                    uint64_t *undefined) {
     double value = width == 32 ? interp_float(bits) : assay_real_from_bits(bits, width);
     if (!m->slow_floats) return value;
     if (m->probe->doubt && !isfinite(value) && !interp_keeps_special(m, op, width))
+        *undefined |= 1ull << lane;
+    if (m->probe->doubt && fabs(value) > huge_for(width) && is_formula(op))
         *undefined |= 1ull << lane;
     if (is_relaxed(m, op)) {
         if (m->probe->doubt && fabs(value) > 0x1p14) *undefined |= 1ull << lane;
@@ -83,7 +98,7 @@ uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned
     *undefined |= (uint64_t)real.undefined << lane;
     if (!m->slow_floats && width == 32 && !op->mode)
         return isnan(real.value) ? 0x7FC00000 : interp_float_bits((float)real.value);
-    if (m->probe->doubt && is_relaxed(m, op) && fabs(real.value) > 0x1p14)
+    if (m->probe->doubt && (isinf(real.error) || (is_relaxed(m, op) && fabs(real.value) > 0x1p14)))
         *undefined |= 1ull << lane;
     double value = m->probe->nudge ? nudged(m, op, real, width) : real.value;
     uint64_t bits = assay_real_to_bits(flushed(m, value, width), width, rounding(m, op, width));
@@ -116,9 +131,8 @@ static uint64_t arithmetic(machine *m, const interp_op *op, uint32_t opcode, dou
     else
         real.error = assay_real_ulp(adds ? largest : real.value,
                                     is_relaxed(m, op) && largest <= 0x1p14 ? 16 : width);
-    /* Another grouping of such large operands could overflow. */
-    double huge = width == 16 ? 0x1p10 : width == 32 ? 0x1p60 : 0x1p500;
-    real.undefined = m->probe->doubt && !precise && isfinite(largest) && largest > huge;
+
+    real.undefined = m->probe->doubt && !precise && isfinite(largest) && largest > huge_for(width);
     return interp_round(m, op, real, width, lane, undefined);
 }
 
@@ -187,6 +201,7 @@ static uint64_t component(machine *m, const interp_op *op, uint32_t i, unsigned 
     case SpvOpQuantizeToF16: return assay_real_quantize(a);
     case SpvOpConvertFToS:
     case SpvOpConvertFToU:
+        m->probe->may_fault |= state->undefined >> lane & 1;
         if (!assay_real_to_integer(x, width, op->sub == SpvOpConvertFToS, &bits) &&
             !(state->undefined >> lane & 1))
             interp_arithmetic_fault(m, op, lane,

@@ -71,6 +71,7 @@ typedef struct interp_probe {
     uint32_t
         weakly_ordered; /* 1 + an access that only a barrier without its kind of memory ordered */
     uint8_t narrowest;  /* the least width that was nudged; RelaxedPrecision counts as 16 */
+    bool may_fault;     /* some value of an undefined operand would have been undefined behaviour */
     bool chose_derivatives;
     bool nudged;      /* some float operation was open to a nudge */
     bool atomics_met; /* several invocations changed one word atomically */

@@ -210,7 +210,8 @@ static bool vary(match *m, inquiry *q, world w, const trial *before, const trial
             m->spent += again.probe.cost;
             nudged |= again.probe.nudged;
             if (which == BEFORE) narrowest = again.probe.narrowest;
-            if (which == BEFORE ? !done : done && faulted) return false;
+            if (which == BEFORE ? !done || (faulted && again.probe.may_fault) : done && faulted)
+                return false;
             if (done && !faulted) observe(q, which, w.inputs, &again.outcome, round);
             assay_arena_rewind(q->arena, mark);
         }
@@ -248,6 +249,8 @@ static run_verdict inquire(match *m, inquiry *q, world w, const trial *before, c
                            bool reports) {
     const char *change = changed_dispatch(m, before, after);
     bool faulted = after->outcome.status != ASSAY_RUN_DONE;
+    if (!change && after->outcome.status == ASSAY_RUN_UNDEFINED && before->probe.may_fault)
+        return RUN_SKIPPED;
     if (!change && !faulted) find_suspects(m, q, w.inputs, &before->outcome, &after->outcome);
     if (!change && (faulted || q->open) && !vary(m, q, w, before, after)) return RUN_SKIPPED;
     if (!change && !faulted && !q->open) change = lost_guarantee(m, before, after);

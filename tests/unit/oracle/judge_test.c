@@ -141,6 +141,39 @@ ARENA_TEST(the_undefined_may_become_defined_but_not_the_reverse) {
     assert_differs(judge(arena, copies, divides), UNDEFINED_BEHAVIOUR);
 }
 
+/* An undefined value may be any, so also one that no integer can hold. */
+ARENA_TEST(converting_an_undefined_value_excuses_a_fault) {
+    shader open = {"%u = OpUndef %float | %v = OpConvertFToU %uint %u | OpStore %r %a",
+                   .globals = "%minus = OpConstant %float -3"};
+    assert_int_equal(
+        judge(arena, open, with_body(open, "%v = OpConvertFToU %uint %minus | OpStore %r %a"))
+            .verdict,
+        ASSAY_INCONCLUSIVE);
+}
+
+/* Vulkan: FMix inherits its precision from x * (1 - a) + y * a, which may overflow. */
+ARENA_TEST(a_formula_that_may_overflow_is_not_judged) {
+    assay_input huge = {{assay_binding_space(ASSAY_PLACE_BUFFER, 0, 0, 0), 8}, 0xE0AD78EC};
+    shader mixes = {"%v = OpExtInst %float %glsl FMix %x %x %x | OpStore %f %v | OpStore %r %a"};
+    assert_refines(judge_with(arena, mixes, (shader){"OpStore %f %x | OpStore %r %a"},
+                              &(assay_judge_options){.pins = &huge, .pin_count = 1}, NULL));
+}
+
+/* Vulkan: a runtime array has as many elements as fit in the buffer whole. */
+ARENA_TEST(an_element_partly_in_the_buffer_is_out_of_range) {
+    assay_input size = {{assay_binding_space(ASSAY_PLACE_BUFFER_SIZE, 0, 5, 0), 0}, 24};
+    assay_judge_options options = {.pins = &size, .pin_count = 1};
+    shader reads = {
+        "%e = OpAccessChain %puint %wide %0u %1u | %v = OpLoad %uint %e | OpStore %r %v",
+        .notes = "OpDecorate %Spaced ArrayStride 16 | OpDecorate %Box Block | OpMemberDecorate "
+                 "%Box 0 Offset 0 | OpDecorate %wide DescriptorSet 0 | OpDecorate %wide Binding 5",
+        .globals = "%Spaced = OpTypeRuntimeArray %uint | %Box = OpTypeStruct %Spaced | %pBox = "
+                   "OpTypePointer StorageBuffer %Box | %wide = OpVariable %pBox StorageBuffer"};
+    assert_int_equal(judge_with(arena, reads, reads, &options, NULL).verdict, ASSAY_INCONCLUSIVE);
+    size.bits = 32;
+    assert_refines(judge_with(arena, reads, reads, &options, NULL));
+}
+
 ARENA_TEST(what_was_not_judged_does_not_pass) {
     shader by_zero = {"%v = OpUDiv %uint %a %0u | OpStore %r %v"};
     shader undefined = {"%v = OpUndef %uint | OpStore %r %v"};
@@ -476,6 +509,9 @@ int main(void) {
         cmocka_unit_test(a_finding_has_its_place_values_and_instructions),
         cmocka_unit_test(a_finding_replays_from_its_inputs_under_any_seed),
         cmocka_unit_test(the_undefined_may_become_defined_but_not_the_reverse),
+        cmocka_unit_test(converting_an_undefined_value_excuses_a_fault),
+        cmocka_unit_test(a_formula_that_may_overflow_is_not_judged),
+        cmocka_unit_test(an_element_partly_in_the_buffer_is_out_of_range),
         cmocka_unit_test(what_was_not_judged_does_not_pass),
         cmocka_unit_test(a_run_that_ended_must_still_end),
         cmocka_unit_test(the_search_enters_rare_branches_under_every_seed),
