@@ -35,14 +35,16 @@ assay_input *assay_inputs_find(const assay_inputs *inputs, assay_place place) {
 }
 
 static void add(assay_inputs *inputs, assay_input input) {
-    if (inputs->values.count >= inputs->table_size / 2) {
+    uint32_t first = inputs->values.count;
+    assay_reserve(inputs->arena, &inputs->values, 1);
+    memcpy(inputs->values.items + inputs->values.count++, &input, sizeof input);
+    if (inputs->values.count > inputs->table_size / 2) {
         inputs->table_size = inputs->table_size ? 4 * inputs->table_size : 64;
         inputs->table = ASSAY_NEW_ARRAY(inputs->arena, uint32_t, inputs->table_size);
-        for (uint32_t i = 0; i < inputs->values.count; i++)
-            *entry_for(inputs, inputs->values.items[i].place) = i + 1;
+        first = 0;
     }
-    assay_push(inputs->arena, &inputs->values, input);
-    *entry_for(inputs, input.place) = inputs->values.count;
+    for (uint32_t i = first; i < inputs->values.count; i++)
+        *entry_for(inputs, inputs->values.items[i].place) = i + 1;
 }
 
 void assay_inputs_set(assay_inputs *inputs, assay_place place, assay_word_type type,

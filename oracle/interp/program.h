@@ -257,7 +257,8 @@ assay_program *interp_decode(assay_arena *arena, const assay_binary *binary,
 static inline uint32_t interp_cells_of(unsigned bits) { return bits == 64 ? 2 : 1; }
 static inline uint64_t interp_ones(unsigned bits) { return bits ? UINT64_MAX >> (64 - bits) : 0; }
 static inline int64_t interp_signed(uint64_t value, unsigned bits) {
-    return (int64_t)(value << (64 - bits)) >> (64 - bits);
+    unsigned spare = (64 - bits) % 64;
+    return (int64_t)(value << spare) >> spare;
 }
 static inline bool interp_is_array(const interp_type *type) {
     return type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray;
