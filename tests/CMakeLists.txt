@@ -58,3 +58,6 @@ add_test(NAME spirv-tools-compat_test COMMAND spirv-tools-compat_test)
 add_test(NAME debug-information
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/debug/same_code.py
                  $<TARGET_FILE:assay-opt> ${PROJECT_SOURCE_DIR}/corpus/shaders)
+
+# lavapipe itself leaks, from code that is unloaded before a suppression could name it.
+set_tests_properties(fuzz-driver_test PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
