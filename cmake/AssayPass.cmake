@@ -6,6 +6,7 @@ function(assay_add_pass name)
   set_target_properties(${name} PROPERTIES PREFIX "" C_STANDARD 11)
   target_include_directories(${name} PRIVATE
                              $<TARGET_PROPERTY:Assay::oracle,INTERFACE_INCLUDE_DIRECTORIES>)
+  add_dependencies(${name} Assay::oracle) # in Assay's own build, a header is generated
 endfunction()
 
 # Builds NAME-fuzzer, which runs the pass on mutated modules under the audit and the oracle. It is a

@@ -33,7 +33,6 @@ foreach(subject IN LISTS subjects)
 endforeach()
 
 assay_add_pass(wrong-passes cli/wrong_passes.c)
-add_dependencies(wrong-passes assay-spirv) # for the generated header
 assay_add_pass(planted-faults bench/planted_faults.c)
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
 foreach(script IN LISTS scripts)
