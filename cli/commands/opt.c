@@ -21,8 +21,9 @@ static int run(const cli_args *args) {
     bool checks = cli_has(args, "--check") || cli_has(args, "--strict");
     if (plan.with.count && !checks) cli_usage_error(args, "--with needs --check");
     bool prints = plan.pipeline->print_all || plan.pipeline->time_report;
-if (prints && plan.limits_rewrites) cli_usage_error(args, "--bisect-limit excludes --print-all and --time-report");
-const char *target = cli_required(args, "-o");
+    if (prints && plan.limits_rewrites)
+        cli_usage_error(args, "--bisect-limit excludes --print-all and --time-report");
+    const char *target = cli_required(args, "-o");
     const char *path = args->operands.count ? args->operands.items[0] : "-";
     const assay_binary *input = cli_load(arena, args, path), *output = NULL;
     int status = checks ? check(args, &plan, path, input, &output) : CLI_OK;

@@ -78,9 +78,11 @@ static void put_edge(graph *g, const node *from, const node *to) {
     /* Along the gaps between rows, to a lane beside all blocks: right if onward, left if back. */
     bool onward = to->row > from->row;
     int side = onward ? 1 : -1, lane = (int)(g->lanes_used[onward]++ % LANES);
-    int half = (int)g->widest * COLUMN / 2, x = MARGIN + half + side * (half + lane * MARGIN / LANES);
-    put(g->out, "<path marker-end=url(#arrow)%s d=\"M%d %dv%dH%dV%dH%dV%d\"/>", onward ? "" : " class=back",
-        x0 + side * 30, y0 + BOX_HEIGHT, 5 + lane % 3 * 2, x, y1 - 11 - lane % 3 * 2, x1 + side * 30, y1);
+    int half = (int)g->widest * COLUMN / 2,
+        x = MARGIN + half + side * (half + lane * MARGIN / LANES);
+    put(g->out, "<path marker-end=url(#arrow)%s d=\"M%d %dv%dH%dV%dH%dV%d\"/>",
+        onward ? "" : " class=back", x0 + side * 30, y0 + BOX_HEIGHT, 5 + lane % 3 * 2, x,
+        y1 - 11 - lane % 3 * 2, x1 + side * 30, y1);
 }
 
 static void put_node(graph *g, const node *n) {

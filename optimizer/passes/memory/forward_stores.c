@@ -35,7 +35,8 @@ static const assay_access *find_source(assay_memory *memory, const assay_access 
         if (earlier->place && earlier->value && assay_place_covers(earlier->place, place) &&
             assay_dominates(earlier->inst->block, access->inst->block) &&
             assay_steps_are_literal(m, place, earlier->place->depth)) {
-            if (earlier->writes && access->reads && !store_takes_effect(m, earlier->place) && !is_only_stored_back(memory, access))
+            if (earlier->writes && access->reads && !store_takes_effect(m, earlier->place) &&
+                !is_only_stored_back(memory, access))
                 return NULL;
             return assay_may_write_between(memory, place, earlier->inst, access->inst) ? NULL
                                                                                        : earlier;

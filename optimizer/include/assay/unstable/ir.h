@@ -171,7 +171,7 @@ struct assay_module {
     ASSAY_VEC(assay_id_info) ids; /* ids.count is above every id; it moves as ids are added */
     bool has_records;
     bool wants_dense_ids; /* even of the markers, whose number only the writer knows */
-    bool renumbered; /* so the ids are no longer those of `source` */
+    bool renumbered;      /* so the ids are no longer those of `source` */
 
     uint64_t edits;
     uint64_t interning_edits;         /* those of `edits` that only added a type or constant */

@@ -54,7 +54,7 @@ typedef enum assay_finding_kind {
 typedef struct assay_excerpt {
     const char *before, *after; /* either may be NULL */
     const char *before_value, *after_value;
-uint32_t opcode; /* BEFORE's, where there are values */
+    uint32_t opcode; /* BEFORE's, where there are values */
 } assay_excerpt;
 
 typedef struct assay_finding {
