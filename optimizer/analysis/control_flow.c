@@ -187,6 +187,7 @@ void assay_compute_dominance(assay_func *f) {
     }
     for (uint32_t i = f->reachable.count; i-- > 1;) {
         assay_block *block = f->reachable.items[i];
+        /* NOLINTNEXTLINE(*NullDereference): only the entry has no idom */
         block->idom->dom_leave += block->dom_leave;
         block->next_sibling = block->idom->first_child;
         block->idom->first_child = block;

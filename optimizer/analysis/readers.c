@@ -23,6 +23,7 @@ typedef struct search {
 
 static carrier *find(const search *s, assay_id id) {
     uint64_t index = assay_map_get(&s->index_of, id);
+    /* NOLINTNEXTLINE(*NullDereference): the map holds only places in `all` */
     return index ? s->all.items[index - 1] : NULL;
 }
 

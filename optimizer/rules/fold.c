@@ -214,7 +214,7 @@ static assay_id fold_pair(const request *r, const constant *arguments) {
 static assay_id fold_arithmetic(request *r, unsigned allowed) {
     constant arguments[MAX_ARGUMENTS] = {0};
     evaluation e = {.operation = r->operation, .count = r->count};
-    if (r->count > MAX_ARGUMENTS) return ASSAY_NO_ID;
+    if (!r->count || r->count > MAX_ARGUMENTS) return ASSAY_NO_ID;
     for (uint32_t i = 0; i < r->count; i++) {
         if (!assay_read_constant(r->m, r->words[i], &arguments[i])) return ASSAY_NO_ID;
         e.arguments[i] = &arguments[i];

@@ -75,6 +75,7 @@ static void check_phis(graph *g, const assay_block *block, const block_facts *fa
     verifier *v = g->v;
     g->stamp++;
     for (uint32_t at = facts->first_edge; at; at = g->edges.items[at - 1].next)
+        /* NOLINTNEXTLINE(*NullDereference): first_edge counts only edges that were pushed */
         g->blocks[g->edges.items[at - 1].from].stamp = g->stamp;
     assay_foreach_phi (phi, block) {
         v->inst = phi;

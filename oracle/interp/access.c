@@ -149,7 +149,7 @@ static memory_word *word_at(machine *m, const target *t, unsigned lane, uint64_t
     default: return interp_shared_word(m, place, type, needs_value);
     }
     memory_word *word = interp_touch(m, place, &is_new);
-    if (is_new && variable->zeroed) word->value.undefined = 0;
+    if (is_new && variable && variable->zeroed) word->value.undefined = 0;
     word->value.invariant = invariant;
     return word;
 }

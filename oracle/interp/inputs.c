@@ -36,8 +36,8 @@ assay_input *assay_inputs_find(const assay_inputs *inputs, assay_place place) {
 
 static void add(assay_inputs *inputs, assay_input input) {
     uint32_t first = inputs->values.count;
-    assay_reserve(inputs->arena, &inputs->values, 1);
-    memcpy(inputs->values.items + inputs->values.count++, &input, sizeof input);
+    /* NOLINTNEXTLINE(*NullDereference): a vector with room has items */
+    assay_push(inputs->arena, &inputs->values, input);
     if (inputs->values.count > inputs->table_size / 2) {
         inputs->table_size = inputs->table_size ? 4 * inputs->table_size : 64;
         inputs->table = ASSAY_NEW_ARRAY(inputs->arena, uint32_t, inputs->table_size);

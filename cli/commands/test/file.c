@@ -207,7 +207,7 @@ static void regenerate_checks(test *t, const char *listing) {
         assay_text_printf(t->arena, &checks, "; check: %.*s%s", (int)strcspn(at, "\n"), at,
                           t->line_end);
     const line *first = first_directive(t, CHECK);
-    FOREACH_DIRECTIVE (l, t, CHECK) rewrite(t, l, l == first ? checks.items : "");
+    FOREACH_DIRECTIVE (l, t, CHECK) rewrite(t, l, l == first && checks.count ? checks.items : "");
 }
 
 static void expect_text(test *t) {

@@ -72,6 +72,7 @@ static void follow(marker *k, assay_inst *inst) {
     }
     if (inst->opcode != SpvOpVariable) return;
     for (uint32_t i = inst->scratch >> STORE_SHIFT; i; i = k->stores.items[i - 1].earlier)
+        /* NOLINTNEXTLINE(*NullDereference): scratch counts only stores that were pushed */
         mark(k, k->stores.items[i - 1].inst);
 }
 

@@ -147,6 +147,7 @@ static void break_out(wrapper *w, assay_block *block) {
     for (; header; header = breakable_around(header)) {
         bool is_new = !header->scratch;
         assay_block *landing =
+            /* NOLINTNEXTLINE(*NullDereference): add_landing alone sets scratch */
             is_new ? add_landing(w, header) : w->landings.items[header->scratch - 1];
         assay_retarget(m, block, w->exit, landing);
         enter_landing(m, landing, block);

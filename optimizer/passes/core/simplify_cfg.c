@@ -267,8 +267,8 @@ static bool merge_blocks(assay_run *run, assay_func *f) {
 }
 
 static bool can_bypass(const assay_block *pred, const assay_block *empty, const assay_block *to) {
-    if (is_switch_header(pred) && assay_merge_block(pred) != to) return false;
     if (!to->merge_of && !to->continue_of && !assay_is_loop_header(to)) return false;
+    if (is_switch_header(pred) && assay_merge_block(pred) != to) return false;
     if (to->order <= empty->order) return false;
     assay_foreach_phi (phi, to) {
         assay_id direct = assay_phi_value(phi, pred);

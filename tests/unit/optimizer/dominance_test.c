@@ -31,7 +31,7 @@ static void mark_reached(assay_func *f, const assay_block *avoided) {
         assay_foreach_block (block, f) {
             assay_foreach_successor (target, block) {
                 assay_block *next = assay_block_of(f->module, target->word);
-                next->scratch |= block->scratch && next != avoided;
+                if (block->scratch && !next->scratch) next->scratch = next != avoided;
             }
         }
     }

@@ -212,9 +212,8 @@ ARENA_TEST(the_search_enters_rare_branches_under_every_seed) {
         "%s = OpBitwiseXor %uint %a %odd | %c = OpIEqual %bool %s %magic",
         "%s = OpShiftRightLogical %uint %b %24 | %c = OpIEqual %bool %s %201",
         "%s = OpFAdd %float %x %half | %c = OpFOrdEqual %bool %s %far",
-        "%c1 = OpIEqual %bool %a %magic | %s = OpIAdd %uint %b %201 | %c2 = OpIEqual %bool %s %odd "
-        "|"
-        "%c = OpLogicalAnd %bool %c1 %c2"};
+        ("%c1 = OpIEqual %bool %a %magic | %s = OpIAdd %uint %b %201 |"
+         "%c2 = OpIEqual %bool %s %odd | %c = OpLogicalAnd %bool %c1 %c2")};
     for (uint32_t i = 0; i < ASSAY_COUNT(conditions); i++)
         for (uint64_t seed = 0; seed < 8; seed++)
             if (judge_with(arena, guarded(arena, conditions[i]), (shader){""},

@@ -17,9 +17,10 @@ void *assay_vec_grow(assay_arena *arena, const void *items, size_t item_size, ui
 
 /* These evaluate `vec` more than once, and `value` must not read or change the vector's count. */
 #define assay_reserve(arena, vec, extra)                                                           \
-    ((void)((size_t)((vec)->capacity - (vec)->count) < (size_t)(extra) &&                          \
-            ((vec)->items = assay_vec_grow(arena, (vec)->items, sizeof *(vec)->items,              \
-                                           (vec)->count, &(vec)->capacity, extra))))
+    ((size_t)((vec)->capacity - (vec)->count) < (size_t)(extra)                                    \
+         ? (void)((vec)->items = assay_vec_grow(arena, (vec)->items, sizeof *(vec)->items,         \
+                                                (vec)->count, &(vec)->capacity, extra))            \
+         : (void)0)
 #define assay_push(arena, vec, ...)                                                                \
     (assay_reserve(arena, vec, 1), (vec)->items[(vec)->count] = (__VA_ARGS__), (void)(vec)->count++)
 #define assay_pop(vec) ((vec)->items[--(vec)->count])
