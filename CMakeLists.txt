@@ -8,6 +8,13 @@ option(ASSAY_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(ASSAY_WERROR "Treat warnings as errors" OFF)
 set(ASSAY_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 
+# On a small shader, loading libc takes longer than optimizing. Sanitizers need it loaded.
+include(CMakeDependentOption)
+include(CheckLinkerFlag)
+check_linker_flag(C -static ASSAY_CAN_LINK_STATICALLY)
+cmake_dependent_option(ASSAY_STATIC "Link the programs statically" ON
+  "CMAKE_SYSTEM_NAME STREQUAL Linux;ASSAY_CAN_LINK_STATICALLY;NOT ASSAY_SANITIZE" OFF)
+
 include(cmake/Settings.cmake)
 include(cmake/SpirvHeaders.cmake)
 include(cmake/AssayPass.cmake)

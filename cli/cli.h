@@ -87,4 +87,7 @@ void cli_report(const cli_args *args, json_t *document);
 /* The same for a batch. */
 void cli_report_batch(const cli_args *args, cli_batch batch);
 
+/* static/hand_over.c. Returns unless an argument asks for a shared library. */
+void cli_hand_over_if_loading(char **argv);
+
 #endif

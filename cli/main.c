@@ -34,6 +34,9 @@ int main(int argc, char **argv) {
         print_overview(stderr);
         return CLI_BAD_INPUT;
     }
+#ifdef ASSAY_STATIC
+    cli_hand_over_if_loading(argv);
+#endif
     const char *name = argv[1];
     if (strcmp(name, "--version") == 0) {
         cli_print_version();

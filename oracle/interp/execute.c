@@ -2,6 +2,13 @@
  * compiled twice on x86, with and without AVX2. Both give the same bits. */
 #include "machine.h"
 
+/* glibc knows the processor already. __builtin_cpu_supports would ask it again as each process
+ * starts, which in a virtual machine takes as long as optimizing a small shader. */
+#if defined(__x86_64__) && __has_include(<sys/platform/x86.h>)
+#include <sys/platform/x86.h>
+#define HAS_AVX2_PATH
+#endif
+
 typedef uint32_t lanes __attribute__((vector_size(32), aligned(4), may_alias));
 typedef int32_t signed_lanes __attribute__((vector_size(32), aligned(4), may_alias));
 typedef float float_lanes __attribute__((vector_size(32), aligned(4), may_alias));
@@ -351,7 +358,7 @@ INLINE void run_wave(machine *m, wave *w, size_t count) {
     }
 }
 
-#if defined(__x86_64__) && !defined(ASSAY_NO_AVX2)
+#ifdef HAS_AVX2_PATH
 __attribute__((target("avx2,popcnt"))) static void run_with_avx2(machine *m, wave *w) {
     if (m->width == VECTOR_LANES)
         run_wave(m, w, 1);
@@ -365,8 +372,8 @@ void interp_execute(machine *m, wave *w) {
     m->cells = w->cells;
     m->states = w->states;
     w->at_barrier = false;
-#if defined(__x86_64__) && !defined(ASSAY_NO_AVX2)
-    if (__builtin_cpu_supports("avx2")) {
+#ifdef HAS_AVX2_PATH
+    if (CPU_FEATURE_ACTIVE(AVX2)) {
         run_with_avx2(m, w);
         return;
     }

@@ -72,15 +72,21 @@ class Bench:
                f"{ours * 1000:.1f} ms", f"{theirs:.1f} s", f"{theirs / ours:.0f}x")
 
     def process(self):
-        ours, static = [], []
+        programs = {"`assay opt -O`": [ASSAY, "opt"], "`assay-opt -O`": [BIN / "assay-opt"],
+                    "`assay-dynamic opt -O`": [BIN / "assay-dynamic", "opt"],
+                    "A static program that only copies the file": [self.scratch / "copy"]}
+        subprocess.check_call(["cc", "-O2", "-static", Path(__file__).with_name("copy.c"), "-o",
+                               self.scratch / "copy"])
+        ratios = {name: [] for name in programs}
         for file in sorted(self.modules.rglob("*.spv")):
             theirs = measure(PEER, "-O", file, "-o", self.out)
-            if theirs.status == 0:
-                for ratios, program in (ours, [ASSAY, "opt"]), (static, [BIN / "assay-opt"]):
-                    ratios.append(theirs.cpu / measure(*program, "-O", file, "-o", self.out).cpu)
-        for name, ratios in ("`assay opt -O`", ours), ("Static `assay-opt -O`", static):
-            yield (f"{name} as a process, {len(ratios)} binaries", "", "",
-                   f"{statistics.geometric_mean(ratios):.1f}x")
+            for name, program in programs.items() if theirs.status == 0 else ():
+                self.out.unlink()
+                ours = measure(*program, "-O", file, "-o", self.out)
+                ratios[name].append(theirs.cpu / ours.cpu)
+        for name, each in ratios.items():
+            yield (f"{name} as a process, {len(each)} binaries", "", "",
+                   f"{statistics.geometric_mean(each):.1f}x")
 
     def executed(self):
         def count(module):
