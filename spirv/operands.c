@@ -99,13 +99,24 @@ static const char *what_is_unknown(assay_kind kind) {
     return kind == ASSAY_KIND_LiteralSpecConstantOpInteger ? "operation" : assay_kind_name(kind);
 }
 
+/* The usual case, of ids and plain numbers alone, which needs no pattern. */
+static bool classify_plain(const assay_entry *instruction, uint32_t count, assay_kind *kinds) {
+    const assay_operand_spec *spec = &assay_grammar_operands[instruction->first_operand],
+                             *end = spec + instruction->operand_count;
+    for (uint32_t i = 0; i < count; i++) {
+        if (spec == end ||
+            !(assay_kind_is_id(spec->kind) || spec->kind == ASSAY_KIND_LiteralInteger))
+            return false;
+        kinds[i] = spec->kind;
+        spec += spec->quantifier != ASSAY_MANY;
+    }
+    return spec == end || (spec + 1 == end && spec->quantifier != ASSAY_ONE);
+}
+
 bool assay_classify_operands(const assay_entry *instruction, const uint32_t *operands,
                              uint32_t count, assay_operand_hints hints, assay_kind *kinds,
                              assay_operand_error *error) {
-    if (instruction->only_ids && count == instruction->operand_count) {
-        for (uint32_t i = 0; i < count; i++) kinds[i] = ASSAY_KIND_IdRef;
-        return true;
-    }
+    if (classify_plain(instruction, count, kinds)) return true;
     assay_pattern pattern;
     assay_pattern_start(&pattern, instruction);
     pattern.set = hints.set;

@@ -1,7 +1,7 @@
 /* Turns a number into a list of passes and options. */
 #include <assay/unstable/harness.h>
 
-enum { MAX_PASSES = 8, SEARCH_INTERVAL = 64 };
+enum { MAX_PASSES = 8, SEARCH_INTERVAL = 32 };
 
 static uint32_t below(uint64_t *random, uint32_t limit) {
     return (uint32_t)(assay_random(random) % limit);
@@ -71,10 +71,12 @@ assay_plan assay_case_plan(assay_arena *arena, const assay_plan *plan, assay_cas
     assay_plan own = *plan;
     /* Many mutants never end, and the next case is worth more than a long wait for this one. */
     own.judge.impatient = !own.judge.effort;
-    /* Most faults show on almost any input, once a module has the right shape. Beside the cost of
-     * starting a command, the full search is cheap. */
-    own.judge.glances =
-        !own.judge.effort && !own.with.count && input.module->word_count % SEARCH_INTERVAL != 0;
+    /* Most faults show on almost any input, once a module has the right shape. The others last to
+     * the end of the pipeline, where an input costs two runs, and not one for every pass. */
+    if (!own.judge.effort) {
+        own.inputs_per_step = 1;
+        own.inputs_end_to_end = input.module->word_count % SEARCH_INTERVAL ? 8 : 0;
+    }
     assay_strings flags = plan->flags.count || plan->with.count
                               ? plan->flags
                               : recipe_flags(arena, plan, input.recipe);

@@ -92,9 +92,10 @@ static void keep_side(assay_side *side, const assay_binary *from, const assay_bi
 }
 
 static assay_verdict judge_stages(chain *c, stage *before, stage *after,
-                                  const assay_changes *changes) {
+                                  const assay_changes *changes, uint32_t inputs) {
     assay_terms terms = assay_terms_of_passes(c->arena, &c->plan->pipeline->options, changes);
     assay_subject *first = subject_of(c, before), *second = subject_of(c, after);
+    assay_judge_sample(c->judge, inputs);
     assay_judgement judgement = assay_judge_pair(c->judge, first, second, &terms);
     assay_finding *finding = assay_add_judgement(c->arena, &c->result, &judgement);
     if (finding) {
@@ -164,7 +165,8 @@ static void take_new_layout(chain *c, stage *next) {
         blame_step(c, ASSAY_FINDING_INVARIANT, "layout", "changed more than the layout");
         return;
     }
-    if (c->current != &c->input) judge_stages(c, &c->input, c->current, &c->changes);
+    if (c->current != &c->input)
+        judge_stages(c, &c->input, c->current, &c->changes, c->plan->inputs_end_to_end);
     if (c->result.finding) return;
     record_step(c, next->binary, ASSAY_REFINES);
     c->input = (stage){c->module_arena, .binary = keep(c, next->binary)};
@@ -190,7 +192,7 @@ static bool after_step(void *user, assay_module *m, const assay_step_report *rep
         assay_changes_add(c->arena, &own, report->changed, next->binary);
         assay_changes_add(c->arena, &c->changes, report->changed, next->binary);
         bool was_clear = c->result.verdict == ASSAY_REFINES;
-        assay_verdict verdict = judge_stages(c, c->current, next, &own);
+        assay_verdict verdict = judge_stages(c, c->current, next, &own, c->plan->inputs_per_step);
         if (was_clear && verdict == ASSAY_INCONCLUSIVE && c->current != &c->input)
             c->result.reason = assay_format(c->arena, "at pass '%s' (step %u): %s",
                                             c->step.pass->name, c->number, c->result.reason);
@@ -261,7 +263,8 @@ static void judge_ends(chain *c) {
         if (c->current != &c->input) end = c->current;
     }
     c->result.output = output;
-    judge_stages(c, &c->input, end, &c->changes);
+    judge_stages(c, &c->input, end, &c->changes, c->plan->inputs_end_to_end);
+    assay_judge_sample(c->judge, c->plan->inputs_per_step);
     test_analyses(c, &c->input);
     if (c->current != &c->input) test_analyses(c, end);
 }

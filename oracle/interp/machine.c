@@ -254,7 +254,7 @@ static const assay_program *specialized(machine *m, assay_program *base) {
         if (!spec->structural) continue;
         values[i] = interp_spec_value(spec, m->inputs, m->probe->view);
         m->probe->fault_taint |= interp_taint_of(assay_spec_place(spec->id, 0));
-        if (m->probe->log && values[i] != spec->value && values[i] > LARGEST_STRUCTURAL)
+        if (m->probe->refuses_huge && values[i] != spec->value && values[i] > LARGEST_STRUCTURAL)
             return NULL;
     }
     uint32_t kept = 0;

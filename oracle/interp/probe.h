@@ -61,6 +61,7 @@ typedef struct interp_probe {
     uint8_t
         least_nudged_width; /* narrower floats are not nudged; 0 nudges all, RelaxedPrecision too */
     bool log;
+    bool refuses_huge; /* a specialization that makes an array or a workgroup very large */
 
     interp_comparisons comparisons; /* if logged: the first few that inputs decided */
     uint64_t fault_taint;           /* of the operand at fault, or of the last branch */

@@ -9,6 +9,8 @@ assay_judge *assay_judge_create(assay_arena *arena, const assay_judge_options *o
     return judge;
 }
 
+void assay_judge_sample(assay_judge *judge, uint32_t inputs) { judge->sample_size = inputs; }
+
 static assay_subject *prepare(assay_arena *arena, const assay_binary *binary,
                               const assay_hooks *hooks) {
     assay_subject *subject = ASSAY_NEW(arena, assay_subject);

@@ -14,7 +14,7 @@ typedef struct world {
 /* The worlds in which an entry point was found to be defined. */
 typedef struct corpus {
     ASSAY_VEC(world) worlds;
-    uint32_t seed_count, races, long_runs;
+    uint32_t seed_count, sample_count, races, long_runs;
     uint64_t fuel, random; /* fuel is what a new world gets */
     assay_map attempted;   /* goals, by what was compared, so that no later pair tries them again */
 } corpus;
@@ -27,6 +27,7 @@ typedef struct trial {
 struct assay_judge {
     assay_arena *arena;
     assay_judge_options options;
+    uint32_t sample_size;
     ASSAY_VEC(corpus *) corpora;
     assay_map corpus_by_name;
     assay_words integers, floats; /* the constants of the pair in hand */

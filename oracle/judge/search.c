@@ -45,6 +45,7 @@ static void choose_dispatch(const match *m, assay_inputs *inputs, uint32_t numbe
     if (m->corpus->races > 2 || number % 8 == 3 ||
         (inputs->style >= ASSAY_STYLE_EDGES && !program->has_subgroups && number % 4))
         count = 1;
+    if (m->judge->sample_size) count = number > 1 ? 1 : has_quads ? 4 : 2;
     if (needs_whole_group(m)) count = UINT32_MAX;
     set(inputs, ASSAY_DISPATCH_INVOCATIONS, count);
     if (size) {
@@ -65,14 +66,13 @@ static void choose_dispatch(const match *m, assay_inputs *inputs, uint32_t numbe
     if (program->has_aliases) set(inputs, ASSAY_DISPATCH_ALIAS, number % 3 != 1);
 }
 
-static assay_inputs *next_seed(match *m) {
+static assay_inputs *seeded(match *m, uint32_t number) {
     static const uint8_t styles[] = {ASSAY_STYLE_TAME,  ASSAY_STYLE_SIGNED, ASSAY_STYLE_FAINT,
                                      ASSAY_STYLE_EXACT, ASSAY_STYLE_TAME,   ASSAY_STYLE_EDGES,
                                      ASSAY_STYLE_TINY,  ASSAY_STYLE_WILD,   ASSAY_STYLE_SIGNED,
                                      ASSAY_STYLE_EDGES, ASSAY_STYLE_FAINT,  ASSAY_STYLE_EXACT,
                                      ASSAY_STYLE_EDGES, ASSAY_STYLE_WILD,   ASSAY_STYLE_EDGES};
     assay_judge *judge = m->judge;
-    uint32_t number = m->corpus->seed_count++;
     uint64_t seed = assay_random(&m->corpus->random);
     /* The low bits say whether a quad's inputs lie close together, which they should at first. */
     assay_inputs *inputs = assay_inputs_create(judge->arena, (seed & ~3ull) | (number + 1) % 4,
@@ -165,7 +165,7 @@ static bool may_go_on(const match *m, uint64_t budget, uint32_t attempts) {
 
 static void try_seed(match *m) {
     const trial *trials[2];
-    judge_try_and_repair(m, next_seed(m), trials);
+    judge_try_and_repair(m, seeded(m, m->corpus->seed_count++), trials);
 }
 
 /* Gives integer inputs each of the modules' constants in turn, and its neighbours. `cursor` counts
@@ -208,13 +208,18 @@ static bool is_closed(const match *m) {
     return true;
 }
 
-/* One seed of each of four styles; most of them run a single invocation. */
-static void glance(match *m) {
-    static const uint8_t numbers[] = {1, 3, 5, 6};
-    for (uint32_t i = 0; i < ASSAY_COUNT(numbers) && !m->over; i++) {
-        m->corpus->seed_count = numbers[i];
-        try_seed(m);
-    }
+/* Seeds alone, the most telling styles first. A few more are tried only if none is judged. */
+static void sample(match *m) {
+    static const uint8_t numbers[] = {1, 5, 3, 6, 7, 4, 9, 2};
+    corpus *c = m->corpus;
+    const trial *trials[2];
+    uint32_t wanted = m->judge->sample_size;
+    for (uint32_t i = 0; i < c->worlds.count && m->judged < wanted && !m->over; i++)
+        judge_replay(m, i, trials);
+    while (c->sample_count < (m->judged ? wanted : ASSAY_COUNT(numbers)) &&
+           may_go_on(m, (uint64_t)wanted * BUDGET, UINT32_MAX))
+        judge_try_and_repair(m, seeded(m, numbers[c->sample_count++ % ASSAY_COUNT(numbers)]),
+                             trials);
 }
 
 void judge_search(match *m) {
@@ -225,16 +230,16 @@ void judge_search(match *m) {
              size = judge_program(m, BEFORE)->binary->inst_count;
     c->fuel = ASSAY_MAX(c->fuel,
                         (FIRST_FUEL + 4 * size) * (1 + needs_whole_group(m) * group_size(m) / 256));
+    if (m->judge->sample_size) {
+        sample(m);
+        return;
+    }
     const trial *trials[2];
     bool is_first = !c->seed_count;
     for (uint32_t i = 0, count = c->worlds.count; i < count && !m->over; i++)
         judge_replay(m, i, trials);
 
     uint32_t tries = 0;
-    if (m->judge->options.glances) {
-        if (is_first) glance(m);
-        if (m->judged) return;
-    }
 
     uint64_t patience = m->judge->options.impatient ? 8 : PATIENCE;
     if (!is_first && !m->judged && !m->over) try_seed(m);

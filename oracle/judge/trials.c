@@ -25,7 +25,8 @@ uint64_t judge_fuel_for_after(const match *m, const trial *before) {
 /* A trial under a view is good for this pair only. */
 static trial *run_logged(match *m, unsigned which, assay_inputs *inputs, uint64_t fuel) {
     assay_arena *arena = m->sides[which].view ? m->scratch : m->sides[which].subject->arena;
-    trial result = judge_run(m, which, arena, inputs, fuel, (interp_probe){.log = true});
+    trial result = judge_run(m, which, arena, inputs, fuel,
+                             (interp_probe){.log = !m->judge->sample_size, .refuses_huge = true});
     return assay_copy(arena, &result, sizeof result);
 }
 

@@ -19,6 +19,8 @@ typedef struct assay_plan {
     assay_strings with;
 
     assay_judge_options judge;
+    /* For a fuzzer's many modules: so many seeded inputs in place of the search, unless 0. */
+    uint32_t inputs_per_step, inputs_end_to_end;
     uint32_t timeout; /* seconds for a command, or a guarded pass; 0 is the default */
     bool limits_rewrites;
     uint64_t rewrite_limit;

@@ -18,9 +18,6 @@ typedef struct assay_judge_options {
     bool robust;
     /* Gives up soon on a module that does not end or is never defined, as a reducer makes many. */
     bool impatient;
-    /* Tries a few seeded inputs, and searches only if none is judged: for a fuzzer's many modules.
-     */
-    bool glances;
     /* Every run has these values. To replay a finding, pin its inputs. */
     const assay_input *pins;
     uint32_t pin_count;
@@ -103,6 +100,8 @@ typedef struct assay_judgement {
 
 /* The judge and its judgements live in `arena`. NULL options are the defaults. */
 assay_judge *assay_judge_create(assay_arena *arena, const assay_judge_options *options);
+/* From now on a pair gets this many seeded inputs in place of the search; 0 brings that back. */
+void assay_judge_sample(assay_judge *judge, uint32_t inputs);
 /* The subject and its results live in `arena`, which may be destroyed before the judge's, but not
  * rewound while the subject is in use. The binary's ids must have been checked. */
 assay_subject *assay_subject_prepare(assay_judge *judge, assay_arena *arena,
