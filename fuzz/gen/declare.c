@@ -28,6 +28,7 @@ assay_id gen_new_id(gen *g) {
 void gen_emit(gen *g, assay_words *section, const uint32_t *words, size_t count) {
     assay_push(g->arena, section, (uint32_t)count << 16 | words[0]);
     for (size_t i = 1; i < count; i++) assay_push(g->arena, section, words[i]);
+    g->instructions++;
     if (section == &g->code) {
         g->budget--;
         g->function->cost += g->nesting.trips;

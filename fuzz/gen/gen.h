@@ -94,7 +94,8 @@ typedef struct gen {
     assay_id register_types[GEN_MAX_REGISTERS];
     uint32_t register_count, expression_depth;
     int32_t budget;
-    bool uniform; /* every invocation comes here, together */
+    int32_t instructions, least_instructions; /* of the whole module */
+    bool uniform;                             /* every invocation comes here, together */
     assay_id invocation, int_sink, float_sink, scratch, scratch_again;
 } gen;
 

@@ -162,6 +162,7 @@ static void write_function(gen *g, gen_function *f, int32_t budget) {
         const gen_id *earlier = g->at.newest;
         gen_statements(g, 12);
         if (g->at.block) gen_observe_unused(g, earlier);
+        if (is_entry && g->budget <= 0) g->budget = g->least_instructions - g->instructions;
     }
     for (gen_function *callee = g->functions.items; is_entry && g->at.block && callee != f;
          callee++)
@@ -205,13 +206,20 @@ static assay_words link_sections(gen *g, assay_id entry) {
     return words;
 }
 
+/* A large module sets off more passes, each of which is checked on all of it, so most are small. */
+static uint32_t choose_size(gen *g) {
+    if (g->bytes) return ONE_OF(g, 40, 80, 120, 160, 240, 320);
+    g->least_instructions = 190; /* before the ending */
+    return gen_chance(g, 4) ? ONE_OF(g, 160, 240, 320) : ONE_OF(g, 40, 40, 60);
+}
+
 static assay_words generate(gen *g, const assay_gen_options *options) {
     g->at.newest = gen_info(g, gen_new_id(g)); /* id 0 is the root of the values on offer */
     choose_features(g, options);
-    uint32_t size = options->size ? ASSAY_MIN(options->size, (uint32_t)ASSAY_GEN_MAX_SIZE)
-                                  : ONE_OF(g, 40, 80, 120, 160, 160, 240, 320);
     assay_id entry = gen_new_id(g);
     declare_globals(g, entry);
+    uint32_t size =
+        options->size ? ASSAY_MIN(options->size, (uint32_t)ASSAY_GEN_MAX_SIZE) : choose_size(g);
 
     uint32_t helpers = HAS(g, CALLS) ? 1 + gen_below(g, 2 + size / 160) : 0;
     for (uint32_t i = 0; i < helpers; i++) {

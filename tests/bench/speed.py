@@ -45,6 +45,13 @@ def output(*argv):
     return subprocess.run(argv, capture_output=True, text=True).stdout
 
 
+def instruction_count(module):
+    words, at, count = memoryview(module).cast("I"), 5, 0
+    while at < len(words):
+        at, count = at + (words[at] >> 16), count + 1
+    return count
+
+
 class Bench:
     def __init__(self, folder, scratch):
         self.folder, self.scratch, self.out = folder, scratch, scratch / "out.spv"
@@ -155,6 +162,13 @@ class Bench:
                f"{theirs:.2f} s", f"{theirs / one.cpu:.2f}x")
         yield "`check -j 2` against `-j 1`", "", "", f"{one.wall / two.wall:.2f}x"
 
+    def share_of_large(self):
+        """Of a sample of generated modules, those that are distinct and large enough to count."""
+        folder, count = self.scratch / "generated", 2000
+        output(ASSAY, "gen", "--count", str(count), "-o", folder)
+        modules = {file.read_bytes() for file in folder.iterdir()}
+        return sum(instruction_count(module) >= 200 for module in modules) / count
+
     def fuzz(self):
         rates = []
         for jobs in "12":
@@ -162,8 +176,8 @@ class Bench:
                                        "--out", self.scratch / f"campaign{jobs}"))
             rates.append(report["valid"] / report["seconds"])
         size = report["instructions"] / report["valid"]
-        yield (f"`fuzz -O`, modules of {size:.0f} instructions on average",
-               f"{rates[0]:.0f} a second per core", "", "")
+        yield (f"`fuzz -O`, distinct modules of 200 or more instructions, {size:.0f} on average",
+               f"{rates[0] * self.share_of_large():.0f} a second per core", "", "")
         yield "`fuzz -j 2` against `-j 1`", "", "", f"{rates[1] / rates[0]:.2f}x"
 
     def interpreter(self):
