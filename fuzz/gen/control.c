@@ -82,11 +82,11 @@ static gen_join *random_jump_target(gen *g) {
 }
 
 static void leave(gen *g) {
+    /* Even an unreachable merge block would be a way out of the continue construct. */
+    if (g->nesting.in_continue) return;
     gen_join *target = random_jump_target(g);
     if (target && gen_chance(g, 75)) {
         jump(g, target);
-    } else if (g->nesting.in_continue) {
-        return;
     } else if (g->stage == ASSAY_GEN_FRAGMENT && gen_chance(g, 12)) {
         EMIT(g, code, g->minor_version >= 6 ? SpvOpTerminateInvocation : SpvOpKill);
         g->at.block = ASSAY_NO_ID;

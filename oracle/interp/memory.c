@@ -202,15 +202,18 @@ void interp_write_word(machine *m, const interp_op *op, unsigned lane, memory_wo
     uint32_t mask = interp_ones(8 * leaf.bytes) << 8 * shift, bytes = interp_ones(leaf.bytes)
                                                                       << shift;
     assay_value *value = &word->value;
+    bool is_undefined = m->states[source].undefined >> lane & 1;
     if (leaf.bytes == 4 && !(op->flags & INITIALIZES)) {
-        if (value->bits != bits) check_order(m, op, lane, word, word->write, taint);
+        if (value->undefined && is_undefined)
+            m->probe->may_race |= word->write.invocation && !is_ordered(m, word->write, lane);
+        else if (value->bits != bits || value->undefined || is_undefined)
+            check_order(m, op, lane, word, word->write, taint);
         check_order(m, op, lane, word, word->read, taint);
         check_order(m, op, lane, word, word->atomic, taint);
         join(m, &word->write, lane);
     }
     value->bits = (value->bits & ~mask) | (bits << 8 * shift & mask);
-    value->undefined =
-        (value->undefined & ~bytes) | (m->states[source].undefined >> lane & 1 ? bytes : 0);
+    value->undefined = (value->undefined & ~bytes) | (is_undefined ? bytes : 0);
     value->type = leaf.type;
     value->inst = op->inst;
     word->taint = (leaf.bytes == 4 ? 0 : word->taint) | m->states[source].taint;

@@ -73,6 +73,7 @@ typedef struct interp_probe {
         weakly_ordered; /* 1 + an access that only a barrier without its kind of memory ordered */
     uint8_t narrowest;  /* the least width that was nudged; RelaxedPrecision counts as 16 */
     bool may_fault;     /* some value of an undefined operand would have been undefined behaviour */
+    bool may_race;      /* unordered stores of undefined values met, and the values may differ */
     bool chose_derivatives;
     bool nudged;      /* some float operation was open to a nudge */
     bool atomics_met; /* several invocations changed one word atomically */

@@ -251,6 +251,8 @@ static run_verdict inquire(match *m, inquiry *q, world w, const trial *before, c
     bool faulted = after->outcome.status != ASSAY_RUN_DONE;
     if (!change && after->outcome.status == ASSAY_RUN_UNDEFINED && before->probe.may_fault)
         return RUN_SKIPPED;
+    if (!change && after->outcome.status == ASSAY_RUN_RACE && before->probe.may_race)
+        return RUN_SKIPPED;
     if (!change && !faulted) find_suspects(m, q, w.inputs, &before->outcome, &after->outcome);
     if (!change && (faulted || q->open) && !vary(m, q, w, before, after)) return RUN_SKIPPED;
     if (!change && !faulted && !q->open) change = lost_guarantee(m, before, after);
