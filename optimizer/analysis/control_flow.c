@@ -14,7 +14,7 @@ static void push_visit(assay_arena *arena, visits *stack, assay_block *block) {
 }
 
 /* A depth-first search that takes a header's merge block first, so that it comes last. */
-static void place_blocks(assay_func *f, assay_arena *arena) {
+static void place_blocks(assay_func *f, const assay_blocks *layout, assay_arena *arena) {
     assay_module *m = f->module;
     visits stack = {0};
     push_visit(arena, &stack, f->entry);
@@ -24,6 +24,7 @@ static void place_blocks(assay_func *f, assay_arena *arena) {
         if (top.leaving) assay_push(m->arena, &f->placed, block);
         if (block->placed) continue;
         block->placed = true;
+        assay_prefetch_after(layout, block->order - UNPLACED);
         assay_push(arena, &stack, (visit){block, true});
         uint32_t first = stack.count;
         assay_foreach_successor (target, block) {
@@ -93,6 +94,7 @@ static bool link_blocks(assay_func *f) {
     f->reachable.count = 0;
     for (uint32_t i = 0; i < f->placed.count; i++) {
         assay_block *block = f->placed.items[i];
+        assay_prefetch_after(&f->placed, i);
         block->order = i;
         header = enter_block(block, header);
         if (!block->reachable) continue;
@@ -111,17 +113,18 @@ void assay_compute_cfg(assay_func *f) {
     assay_module *m = f->module;
     f->placed.count = f->reachable.count = 0;
     if (!f->entry) return;
-    uint32_t position = 0;
+    assay_arena *arena = assay_arena_create(m->arena->context);
+    assay_blocks layout = {0};
     for (assay_block *block = f->entry; block; block = block->next) {
         block->reachable = block->placed = block->in_continue = false;
-        block->order = UNPLACED + position++;
+        block->order = UNPLACED + layout.count;
+        assay_push(arena, &layout, block);
         block->preds.count = 0;
         block->header = block->merge_of = block->continue_of = NULL;
     }
-    assay_reserve(m->arena, &f->placed, position);
-    assay_reserve(m->arena, &f->reachable, position);
-    assay_arena *arena = assay_arena_create(m->arena->context);
-    place_blocks(f, arena);
+    assay_reserve(m->arena, &f->placed, layout.count);
+    assay_reserve(m->arena, &f->reachable, layout.count);
+    place_blocks(f, &layout, arena);
     f->entry->reachable = true;
     if (!link_blocks(f)) {
         assay_foreach_block (block, f) {

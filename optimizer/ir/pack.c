@@ -40,12 +40,18 @@ void assay_pack_if_scattered(assay_func *f) {
     f->entry = f->last = NULL;
     f->contents = f->placements = f->removals = 0;
     assay_foreach_param (param, f) f->contents |= assay_contents_of(m, param);
+    /* Blocks, labels and the rest lie apart, since most walks want only one of them. */
     for (const assay_block *old = first; old; old = old->next) {
         assay_block *block = ASSAY_NEW(m->arena, assay_block);
         *block = (assay_block){.id = old->id, .func = f, .previous = f->last};
         *(f->last ? &f->last->next : &f->entry) = block;
         f->last = block;
+    }
+    const assay_block *old = first;
+    for (assay_block *block = f->entry; old && block; old = old->next, block = block->next)
         block->label = relocate(m, old->label, block);
+    old = first;
+    for (assay_block *block = f->entry; old && block; old = old->next, block = block->next) {
         for (const assay_inst *from = old->insts.first; from; from = from->next) {
             assay_inst *inst = relocate(m, from, block);
             inst->previous = block->insts.last;

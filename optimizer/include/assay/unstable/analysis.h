@@ -40,7 +40,8 @@ const char *assay_find_stale_analysis(assay_module *m, const assay_inst **where)
 #define assay_foreach_reachable_block(block, f)                                                    \
     for (assay_block **block##_at_ = (f)->reachable.items, *block = NULL;                          \
          block##_at_ && block##_at_ != (f)->reachable.items + (f)->reachable.count &&              \
-         (block = *block##_at_);                                                                   \
+         (assay_prefetch_after(&(f)->reachable, (size_t)(block##_at_ - (f)->reachable.items)),     \
+          block = *block##_at_);                                                                   \
          block##_at_++)
 #define assay_foreach_predecessor(pred, block)                                                     \
     for (assay_block **pred##_at_ = (block)->preds.items, *pred = NULL;                            \

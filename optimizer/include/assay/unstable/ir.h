@@ -306,9 +306,36 @@ static inline assay_func *assay_live_func(assay_func *f) {
     return f;
 }
 
+/* In a function too large for the cache, each step of a walk would wait for memory. These are
+ * inlined by force, since gcc drops a call that only prefetches. */
+#ifdef __GNUC__
+/* The 192 bytes at `offset`, about one block or instruction. Harmless at any address. */
+__attribute__((always_inline)) static inline void assay_prefetch(const void *base, size_t offset) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const char *at = (const char *)((uintptr_t)base + offset);
+    __builtin_prefetch(at);
+    __builtin_prefetch(at + 64);
+    __builtin_prefetch(at + 128);
+}
+__attribute__((always_inline)) static inline void assay_prefetch_after(const assay_blocks *blocks,
+                                                                       size_t index) {
+    if (index + 24 >= blocks->count) return;
+    assay_prefetch(blocks->items[index + 24], 0);
+    const assay_block *block = blocks->items[index + 12];
+    __builtin_prefetch(&block->func->module->ids.items[block->id]);
+    __builtin_prefetch(&block->label->block);
+    assay_prefetch(block->insts.first, 0);
+    assay_prefetch(block->insts.last, 0);
+    if (block->merge) assay_prefetch(block->merge, 0);
+}
+#else
+#define assay_prefetch(base, offset) ((void)0)
+#define assay_prefetch_after(blocks, index) ((void)0)
+#endif
+
 #define ASSAY_FOREACH_FROM(inst, start, condition)                                                 \
     for (assay_inst *inst = (start), *inst##_next_ = NULL;                                         \
-         inst && (condition) && (inst##_next_ = inst->next, true);                                 \
+         inst && (condition) && (inst##_next_ = inst->next, assay_prefetch(inst, 2048), true);     \
          inst = assay_live_forward(inst##_next_))
 #define assay_foreach_inst(inst, block) ASSAY_FOREACH_FROM(inst, (block)->insts.first, true)
 #define assay_foreach_phi(phi, block)                                                              \
