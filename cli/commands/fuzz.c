@@ -1,4 +1,4 @@
-#include "cli.h"
+#include "test/test.h"
 #include <assay/unstable/campaign.h>
 #include <assay/unstable/generate.h>
 #include <assay/unstable/json.h>
@@ -76,6 +76,17 @@ static const char *programs(const cli_args *args, assay_engine which) {
                         folder);
 }
 
+typedef struct seed_plan {
+    assay_arena *arena;
+    assay_plan *plan;
+    assay_strings flags;
+} seed_plan;
+
+static void set_flags(void *argument) {
+    const seed_plan *own = argument;
+    assay_plan_set_flags(own->arena, own->plan, own->flags.items, own->flags.count);
+}
+
 static void load_seeds(const cli_args *args, assay_campaign *campaign) {
     cli_args seeds = *args;
     seeds.names.count = seeds.values.count = 0; /* every shard takes all the seeds */
@@ -83,9 +94,18 @@ static void load_seeds(const cli_args *args, assay_campaign *campaign) {
     if (!seeds.operands.count) return;
     cli_strings paths = cli_find_modules(&seeds);
     for (uint32_t i = 0; i < paths.count; i++) {
-        const assay_binary *module =
-            cli_load_valid(args->arena, args, &campaign->plan, paths.items[i]);
-        assay_push(args->arena, &campaign->seeds, module);
+        assay_seed seed = {0};
+        assay_plan plan = campaign->plan;
+        if (cli_has(args, "--random-passes") && strcmp(paths.items[i], "-") != 0 &&
+            !test_seed_flags(args->arena, paths.items[i], &seed.flags))
+            continue;
+        if (seed.flags.count) {
+            seed_plan own = {args->arena, &plan, seed.flags};
+            cli_about(args->arena->context, paths.items[i], set_flags, &own);
+            seed.needs_flags = plan.pipeline->options.before_legalization;
+        }
+        seed.module = cli_load_valid(args->arena, args, &plan, paths.items[i]);
+        assay_push(args->arena, &campaign->seeds, seed);
     }
 }
 

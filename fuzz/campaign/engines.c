@@ -32,7 +32,7 @@ void campaign_prepare_engine(campaign *c) {
     if (c->options->engine == ASSAY_AFL) program(c, "assay-afl-mutator.so");
     assay_folder_create(c->arena, campaign_path(c->arena, c, "corpus"));
     for (uint32_t i = 0; i < c->options->seeds.count; i++)
-        add_to_corpus(c, c->options->seeds.items[i]);
+        add_to_corpus(c, c->options->seeds.items[i].module);
     for (uint32_t i = 0; i < GENERATED_SEEDS; i++)
         add_to_corpus(c, campaign_case(c->arena, c, i).module);
 }

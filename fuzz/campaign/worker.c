@@ -13,12 +13,13 @@ static const assay_binary *binary_of(assay_arena *arena, assay_words words) {
     return assay_binary_read(arena, words.items, words.count * sizeof(uint32_t));
 }
 
-static const assay_binary *base_module(assay_arena *arena, const campaign *c, bool is_seed,
-                                       uint64_t *random) {
+static assay_seed base_module(assay_arena *arena, const campaign *c, bool is_seed,
+                              uint64_t *random) {
     const assay_campaign *options = c->options;
     if (is_seed) return options->seeds.items[assay_random(random) % options->seeds.count];
-    return binary_of(arena, assay_generate(arena, assay_random(random),
-                                           &(assay_gen_options){.size = options->size}));
+    return (assay_seed){
+        binary_of(arena, assay_generate(arena, assay_random(random),
+                                        &(assay_gen_options){.size = options->size}))};
 }
 
 /* A function of the seed and the run's number alone, so that a campaign can resume, and finds the
@@ -27,12 +28,15 @@ assay_case campaign_case(assay_arena *arena, const campaign *c, uint64_t run) {
     uint64_t random = assay_hash(assay_hash(1, c->seed), run * c->shards + c->shard);
     bool has_seeds = c->options->seeds.count > 0,
          is_seed = has_seeds && assay_random(&random) % 3 == 0;
-    assay_case made = {base_module(arena, c, is_seed, &random)};
+    assay_seed base = base_module(arena, c, is_seed, &random);
+    assay_case made = {base.module};
+    if (base.flags.count && (base.needs_flags || assay_random(&random) % 3))
+        made.flags = base.flags;
     if (assay_random(&random) % 4 != 0) made.recipe = assay_random(&random) & ASSAY_RECIPE_MASK;
     if (!is_seed && assay_random(&random) % 5 != 0) return made;
     const assay_binary *donor =
-        base_module(arena, c, has_seeds && assay_random(&random) % 2, &random);
-    uint32_t edits = 2u << assay_random(&random) % 4;
+        base_module(arena, c, has_seeds && assay_random(&random) % 2, &random).module;
+    uint32_t edits = (made.flags.count ? 1u : 2u) << assay_random(&random) % 4;
     unsigned kinds = assay_random(&random) % 3 ? ASSAY_MUTATE_ANY : ASSAY_MUTATE_KEEPING;
     made.module = binary_of(
         arena, assay_mutate(arena, made.module, donor, assay_random(&random), kinds, edits));

@@ -98,6 +98,7 @@ static void leave(gen *g) {
 
 static void body(gen *g, uint32_t percent_leaving) {
     const gen_id *outside = g->at.newest;
+    if (HAS(g, SUBGROUPS) && gen_chance(g, 25)) gen_stage_statement(g);
     gen_statements(g, ONE_OF(g, 0, 1, 1, 2, 2, 3, 4, 6));
     if (!g->at.block) return;
     gen_observe_unused(g, outside);

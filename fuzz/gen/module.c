@@ -157,7 +157,7 @@ static void write_function(gen *g, gen_function *f, int32_t budget) {
     gen_reach_outputs(g, is_entry);
     if (is_entry) initialize_privates(g);
     choose_registers(g);
-    if (is_entry && HAS(g, BARRIERS)) gen_stage_statement(g);
+    if (is_entry && (HAS(g, BARRIERS) || HAS(g, SUBGROUPS))) gen_stage_statement(g);
     while (g->at.block && g->budget > 0) {
         const gen_id *earlier = g->at.newest;
         gen_statements(g, 12);

@@ -255,8 +255,18 @@ static assay_id exchange_through_shared_memory(gen *g) {
     return value;
 }
 
+static bool is_reduction(const gen *g, const gen_id *value, uint32_t unused) {
+    (void)g, (void)unused;
+    return value->opcode >= SpvOpGroupNonUniformIAdd &&
+           value->opcode <= SpvOpGroupNonUniformBitwiseXor;
+}
+
 static assay_id subgroup_statement(gen *g) {
     assay_id uint = g->uint_type, scope = gen_uint(g, SpvScopeSubgroup);
+    /* The same again, where other invocations may be active. */
+    const gen_id *model =
+        gen_info(g, gen_chance(g, 60) ? gen_find(g, is_reduction, 0) : ASSAY_NO_ID);
+    if (model->id) return OP(g, model->opcode, uint, scope, model->operands[1], model->operands[2]);
     switch (gen_below(g, 5)) {
     case 0:
         gen_capability(g, SpvCapabilityGroupNonUniformVote);

@@ -130,8 +130,9 @@ static mutation *const changing[] = {mutate_opcode,
 
 assay_words assay_mutate(assay_arena *arena, const assay_binary *binary, const assay_binary *donor,
                          uint64_t seed, unsigned kinds, uint32_t count) {
-    mutator x = {arena, assay_module_load_verified(arena, binary, 0), NULL, seed};
-    if (donor) x.donor = assay_module_load_verified(arena, donor, 0);
+    unsigned flags = ASSAY_VERIFY_BEFORE_LEGALIZATION;
+    mutator x = {arena, assay_module_load_verified(arena, binary, flags), NULL, seed};
+    if (donor) x.donor = assay_module_load_verified(arena, donor, flags);
     bool is_shader = assay_has_capability(x.m, SpvCapabilityShader);
     assay_insts sites = mutator_sites(arena, x.m);
     for (uint32_t attempts = count * ATTEMPTS_PER_EDIT;

@@ -67,6 +67,21 @@ static bool load_marker(loader *l, assay_inst *inst) {
     return true;
 }
 
+/* The writer gives markers new ids, so nothing may refer to one. */
+static void detach_markers(loader *l) {
+    assay_foreach_global (marker, l->m, ASSAY_MARKERS) {
+        if (!marker->id) continue;
+        assay_foreach_note (note, l->m, marker->id)
+            if (note->user->opcode == SpvOpName) assay_kill(l->m, note->user);
+        for (unsigned use_class = 0; use_class < ASSAY_USE_CLASSES; use_class++) {
+            const assay_use *use = l->m->ids.items[marker->id].uses[use_class];
+            if (!use) continue;
+            l->raw = &l->m->source->insts[use->user->origin - 1];
+            refuse(l, "refers to a debug scope or line marker, which has no value");
+        }
+    }
+}
+
 /* The section that alone may hold the opcode, or ASSAY_SECTION_COUNT. */
 static assay_home fixed_section(uint32_t opcode) {
     switch (opcode) {
@@ -182,5 +197,6 @@ assay_module *assay_module_load(assay_arena *arena, const assay_binary *binary) 
         }
     }
     if (l.func) refuse(&l, "ends the module inside a function: is the file truncated?");
+    detach_markers(&l);
     return m;
 }

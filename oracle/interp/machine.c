@@ -178,6 +178,7 @@ static void dispatch(machine *m) {
     for (m->subgroup_size = 4; m->subgroup_size < ASSAY_MIN(wanted, WAVE_LANES);)
         m->subgroup_size *= 2;
     if (m->program->has_subgroups || m->entry->has_quads) first -= first % m->subgroup_size;
+    m->probe->first_invocation = first;
     m->aliased = m->program->has_aliases && setting(m->inputs, ASSAY_DISPATCH_ALIAS, 0);
     m->width = (ASSAY_MIN(m->invocations, WAVE_LANES) + VECTOR_LANES - 1) & ~(VECTOR_LANES - 1);
 

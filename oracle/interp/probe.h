@@ -67,6 +67,7 @@ typedef struct interp_probe {
     uint64_t fault_taint;           /* of the operand at fault, or of the last branch */
     uint64_t cost;                  /* roughly in proportion to the time taken */
     uint32_t group_size[3];
+    uint32_t first_invocation; /* a shader that can tell starts at a whole subgroup */
     uint32_t divergent_access; /* 1 + an instruction that needed NonUniform and lacked it */
     uint32_t precise_count, loose_count; /* float operations with and without NoContraction */
     uint32_t

@@ -249,6 +249,8 @@ static run_verdict inquire(match *m, inquiry *q, world w, const trial *before, c
                            bool reports) {
     const char *change = changed_dispatch(m, before, after);
     bool faulted = after->outcome.status != ASSAY_RUN_DONE;
+    if (!change && after->probe.first_invocation != before->probe.first_invocation)
+        return RUN_SKIPPED;
     if (!change && after->outcome.status == ASSAY_RUN_UNDEFINED && before->probe.may_fault)
         return RUN_SKIPPED;
     if (!change && after->outcome.status == ASSAY_RUN_RACE && before->probe.may_race)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import unittest
+from pathlib import Path
 
 from support import ASSAY, LOAD, SOURCE, CommandTest
 
@@ -62,6 +63,12 @@ class Campaigns(CommandTest):
         self.assertEqual((report["runs"], report["valid"], report["results"]), (15, 15, []))
         self.assertTrue(report["rewrites"])
         self.assertEqual((self.state()["seed"], self.state()["next"]), ("9", 15))
+
+    def test_a_file_test_brings_its_passes_to_its_mutants(self):
+        tests = Path(__file__).parents[1] / "files/legalize"
+        report = self.fuzz("--random-passes", "--runs", 60, "--seeds", tests)
+        self.assertEqual(report["results"], [])
+        self.assertIn("trace a resource", report["rewrites"])
 
     def test_a_finding_is_reduced_replays_and_can_be_known(self):
         report = self.fuzz(*WRONG, "--runs", 12, "-j1", status=1)

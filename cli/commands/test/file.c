@@ -96,7 +96,7 @@ static void fail_line(test *t, const line *l, int status, const char *why) {
     t->status = cli_worse(t->status, status);
 }
 
-static void read_passes(test *t, assay_plan *plan) {
+static assay_strings written_flags(test *t) {
     assay_strings flags = {0};
     FOREACH_DIRECTIVE (l, t, PASSES) {
         t->reading = l;
@@ -110,6 +110,11 @@ static void read_passes(test *t, assay_plan *plan) {
             assay_push(t->arena, &flags, word);
         }
     }
+    return flags;
+}
+
+static void read_passes(test *t, assay_plan *plan) {
+    assay_strings flags = written_flags(t);
     if (!first_directive(t, PASSES) && !first_directive(t, WITH))
         assay_push(t->arena, &flags, "-O");
     assay_foreach (const char *, flag, &plan->flags) assay_push(t->arena, &flags, *flag);
@@ -257,6 +262,15 @@ static _Noreturn void refuse(const test *t, assay_status status) {
 static bool grammar_has(const char *name) {
     return assay_entry_by_name(ASSAY_KIND_Op, name, strlen(name)) ||
            assay_entry_by_name(ASSAY_KIND_Capability, name, strlen(name));
+}
+
+bool test_seed_flags(assay_arena *arena, const char *path, assay_strings *flags) {
+    test t = {.arena = arena, .source = cli_read(arena, path)};
+    if (!assay_has_magic(t.source.items, t.source.count)) split_lines(&t);
+    FOREACH_DIRECTIVE (l, &t, NEEDS)
+        if (!grammar_has(l->value)) return false;
+    *flags = written_flags(&t);
+    return !first_directive(&t, ERROR) && !first_directive(&t, EXPECT);
 }
 
 int test_file(cli_job *job) {

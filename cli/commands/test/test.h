@@ -13,6 +13,10 @@ typedef struct test_setup {
 int test_file(cli_job *job);
 int test_finding(cli_job *job);
 
+/* The flags of a file test's `; passes:` lines; none for another module. Returns false for a test
+ * that is to be refused or to show a finding, or that this build's grammar cannot read. */
+bool test_seed_flags(assay_arena *arena, const char *path, assay_strings *flags);
+
 void test_say(cli_job *job, const char *format, ...) ASSAY_PRINTF(2, 3);
 /* Checks on the pinned input and, if that shows nothing, on inputs of the judge's own choosing. */
 assay_check_result test_check(cli_job *job, assay_plan *plan, const assay_binary *input,

@@ -32,6 +32,12 @@ typedef struct assay_campaign_status {
     const char *error;                          /* why it stopped early, or NULL */
 } assay_campaign_status;
 
+typedef struct assay_seed {
+    const assay_binary *module;
+    assay_strings flags; /* of a file test, which was written to set off those passes */
+    bool needs_flags;    /* it is valid only before legalization */
+} assay_seed;
+
 typedef struct assay_campaign {
     const char *folder;
     assay_plan plan; /* with neither flags nor a command, each case picks its own passes */
@@ -47,7 +53,7 @@ typedef struct assay_campaign {
     uint32_t jobs, size;    /* the size of generated modules; 0 leaves it to chance */
     bool stops_at_finding;  /* the first that is not known */
     bool skips_reduction;
-    ASSAY_VEC(const assay_binary *) seeds;
+    ASSAY_VEC(assay_seed) seeds;
     assay_strings known; /* folders with findings at any depth */
 
     const volatile sig_atomic_t *interrupted;

@@ -7,7 +7,8 @@
 /* A module and the passes to run on it. */
 typedef struct assay_case {
     const assay_binary *module;
-    uint32_t recipe; /* picks the passes and options, where the user named none; 0 is -O */
+    uint32_t recipe;     /* picks the passes and options, where the user named none; 0 is -O */
+    assay_strings flags; /* in place of the recipe, if there are any */
 } assay_case;
 
 /* A module whose generator word has this top byte carries its recipe in the other three. */
