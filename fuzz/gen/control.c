@@ -419,6 +419,10 @@ static void straight_statements(gen *g, uint32_t count) {
             gen_stage_statement(g);
         else if (choice == 13)
             constant_expression(g);
+        else if (choice == 21 && gen_chance(g, 15))
+            gen_signed_quotient(g);
+        else if (choice == 20 && HAS(g, VECTORS) && HAS(g, AGGREGATES) && gen_chance(g, 25))
+            gen_overlapping_inserts(g);
         else if (choice < 18 && HAS(g, RULES))
             gen_rule_statement(g);
         else
@@ -449,6 +453,8 @@ void gen_statements(gen *g, uint32_t count) {
             construct(g, switch_statement);
         } else if (choice == 7 && HAS(g, JUMPS)) {
             conditional_jump(g);
+        } else if (choice == 9 && HAS(g, LOOPS) && HAS(g, PHIS) && gen_chance(g, 20)) {
+            construct(g, gen_twin_loops);
         } else if (choice == 8 && gen_chance(g, 30)) {
             gen_join next = new_join(g);
             jump(g, &next);

@@ -187,6 +187,11 @@ assay_id gen_elementary(gen *g, assay_id type);
 /* rules.c */
 void gen_rule_statement(gen *g);
 
+/* idioms.c */
+void gen_signed_quotient(gen *g);
+void gen_overlapping_inserts(gen *g);
+void gen_twin_loops(gen *g);
+
 /* memory.c */
 assay_id gen_variable(gen *g, assay_id type, assay_id initializer);
 assay_id gen_local(gen *g, assay_id type);
