@@ -71,11 +71,12 @@ static void copying_loop(gen *g, uint32_t trips) {
              body = gen_new_id(g);
     assay_id latch = gen_new_id(g), merge = gen_new_id(g);
     go_on_in(g, header);
-    assay_id counter = OP(g, SpvOpPhi, uint, gen_uint(g, 0), before, gen_uint(g, 0), latch);
+    assay_id type = gen_int_type(g, 32, true), zero = gen_int(g, type, 0);
+    assay_id counter = OP(g, SpvOpPhi, type, zero, before, zero, latch);
     uint32_t back_edge = g->code.count - 2;
     EMIT(g, code, SpvOpLoopMerge, merge, latch, 0);
     go_on_in(g, gen_new_id(g));
-    assay_id goes_on = OP(g, SpvOpULessThan, g->bool_type, counter, gen_uint(g, trips));
+    assay_id goes_on = OP(g, SpvOpSLessThan, g->bool_type, counter, gen_int(g, type, trips));
     EMIT(g, code, SpvOpBranchConditional, goes_on, body, merge);
     begin_block(g, body);
     assay_id word = OP(g, SpvOpLoad, uint, scratch_word(g, counter));
@@ -83,7 +84,7 @@ static void copying_loop(gen *g, uint32_t trips) {
     assay_id target = scratch_word(g, counter);
     EMIT(g, code, SpvOpStore, target, word);
     go_on_in(g, latch);
-    assay_id next = OP(g, SpvOpIAdd, uint, counter, gen_uint(g, 1));
+    assay_id next = OP(g, SpvOpIAdd, type, counter, gen_int(g, type, 1));
     g->code.items[back_edge] = next;
     EMIT(g, code, SpvOpBranch, header);
     begin_block(g, merge);
