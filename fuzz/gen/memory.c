@@ -98,8 +98,10 @@ static assay_id descend(gen *g, assay_id pointer) {
         uint32_t words[3 + MAX_CHAIN] = {opcode, 0, pointer}, count = 3;
         do {
             const gen_id *info = gen_info(g, type);
-            uint32_t member = info->opcode == SpvOpTypeStruct ? gen_below(g, info->count) : 0;
-            words[count++] = info->element ? gen_index_below(g, info->count) : gen_uint(g, member);
+            uint32_t member = gen_below(g, info->count);
+            /* Vulkan wants dynamically uniform indices into push constants. */
+            bool may_vary = info->element && storage != SpvStorageClassPushConstant;
+            words[count++] = may_vary ? gen_index_below(g, info->count) : gen_uint(g, member);
             type = gen_element_type(g, type, member);
         } while (count < ASSAY_COUNT(words) && gen_info(g, type)->count && gen_chance(g, 55));
         words[1] = gen_pointer_type(g, storage, type);
