@@ -1,3 +1,4 @@
+#include "ledger.h"
 #include "test.h"
 
 #include <assay/optimize.h>
@@ -68,22 +69,6 @@ ARENA_TEST(failures_and_reports_reach_the_callback) {
         assert_contains(h.last, cases[i].message);
         assay_output_release(output);
     }
-}
-
-typedef struct ledger {
-    long until_failure, live;
-} ledger;
-
-static void *allocate(void *user, size_t size) {
-    ledger *l = user;
-    if (l->until_failure-- == 0) return NULL;
-    l->live++;
-    return malloc(size);
-}
-
-static void release(void *user, void *memory) {
-    ((ledger *)user)->live--;
-    free(memory);
 }
 
 /* Returns whether the call got as far as the allocation that fails. */

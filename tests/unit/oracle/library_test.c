@@ -1,3 +1,4 @@
+#include "ledger.h"
 #include "test.h"
 
 #include <assay/check.h>
@@ -57,22 +58,6 @@ ARENA_TEST(each_conclusion_has_its_report) {
         assert_int_equal(reports[ASSAY_SEVERITY_WARNING],
                          conclusion == ASSAY_CONCLUSION_INCONCLUSIVE);
     }
-}
-
-typedef struct ledger {
-    long until_failure, live;
-} ledger;
-
-static void *allocate(void *user, size_t size) {
-    ledger *l = user;
-    if (l->until_failure-- == 0) return NULL;
-    l->live++;
-    return malloc(size);
-}
-
-static void release(void *user, void *memory) {
-    ((ledger *)user)->live--;
-    free(memory);
 }
 
 /* Lack of memory must never pass for a verdict. `after` may be NULL, to check -O. */
