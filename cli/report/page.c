@@ -92,7 +92,8 @@ static void put_coverage(markup *out, const json_t *samples) {
         most = ASSAY_MAX(most, cli_number_field(sample, "count"));
     }
     put(out,
-        "<h2>Coverage over time</h2><svg role=img aria-label=\"coverage over time\" width=%d "
+        "<h2>Coverage over time</h2><p class=note>Distinct rules and other rewrites that have "
+        "fired.</p><svg role=img aria-label=\"coverage over time\" width=%d "
         "viewBox=\"-70 -12 %d %d\"><path d=\"M0 0V%dH%d\"/><path class=curve d=\"M0 %d",
         CHART_WIDTH + 90, CHART_WIDTH + 90, CHART_HEIGHT + 40, CHART_HEIGHT, CHART_WIDTH,
         CHART_HEIGHT);
@@ -136,7 +137,7 @@ static void put_result(markup *out, const json_t *result, bool open) {
     const json_t *blocks = json_object_get(result, "blocks");
     int count = cli_number_field(blocks, "count");
     if (blocks)
-        put(out, " <span class=note>%d inputs judged, %d of %d blocks reached</span>",
+        put(out, " <span class=note>inputs judged: %d; %d of %d blocks reached</span>",
             cli_number_field(json_object_get(result, "runs"), "judged"),
             count - (int)json_array_size(json_object_get(blocks, "unreached")), count);
     put(out, "</summary><div>");
@@ -164,6 +165,13 @@ assay_text cli_html(assay_arena *arena, const json_t *document) {
     size_t i;
     json_t *result;
     json_array_foreach (results, i, result) counts[cli_number_field(result, "status")]++;
+    const char *rest =
+        json_object_get(document, "valid")
+            ? assay_format(arena, " in %.0f valid modules, of which %.0f were conclusive",
+                           json_number_value(json_object_get(document, "valid")),
+                           json_number_value(json_object_get(document, "conclusive")))
+            : assay_format(arena, ", %u refused, %u inconclusive, %u passed", counts[CLI_BAD_INPUT],
+                           counts[CLI_INCONCLUSIVE], counts[CLI_OK]);
     put(&out,
         "<!DOCTYPE html>\n<html lang=en><meta charset=utf-8>"
         "<meta http-equiv=Content-Security-Policy content=\"default-src 'none';style-src "
@@ -172,11 +180,11 @@ assay_text cli_html(assay_arena *arena, const json_t *document) {
         "<style>%s</style>\n<svg width=0 height=0 style=\"position:absolute\"><marker id=arrow "
         "refX=6 refY=3 markerWidth=7 markerHeight=7 orient=auto><path d=\"M0 0L6 3L0 "
         "6z\"/></marker>"
-        "</svg><h1>assay %s</h1><p>%u finding%s, %u refused, %u inconclusive, %u passed. "
+        "</svg><h1>assay %s</h1><p>%u finding%s%s. "
         "<span class=note>Passing is evidence from the inputs tried, not proof. Assay "
         "%s.</span></p>\n",
-        command, style, command, counts[CLI_FINDING], counts[CLI_FINDING] == 1 ? "" : "s",
-        counts[CLI_BAD_INPUT], counts[CLI_INCONCLUSIVE], counts[CLI_OK], assay_version());
+        command, style, command, counts[CLI_FINDING], counts[CLI_FINDING] == 1 ? "" : "s", rest,
+        assay_version());
     if (json_array_size(json_object_get(document, "coverage")))
         put_coverage(&out, json_object_get(document, "coverage"));
     for (size_t k = 0; k < ASSAY_COUNT(order); k++) {

@@ -16,8 +16,11 @@ void *__wrap_dlopen(const char *path, int flags) { /* NOLINT(bugprone-reserved-i
 }
 
 static bool loads_library(const char *word) {
-    return strcmp(word, "--driver") == 0 || strcmp(word, "--load") == 0 ||
-           strncmp(word, "--load=", strlen("--load=")) == 0;
+    static const char *const options[] = {"--driver", "--device", "--load"};
+    size_t length = strcspn(word, "=");
+    for (size_t i = 0; i < ASSAY_COUNT(options); i++)
+        if (length == strlen(options[i]) && strncmp(word, options[i], length) == 0) return true;
+    return false;
 }
 
 void cli_hand_over_if_loading(char **argv) {

@@ -45,7 +45,10 @@ static void refuse_other_formats(assay_context *context, const char *text, size_
     assay_token first = assay_lex(&lexer);
     if (!first.length)
         assay_fail(context, ASSAY_BAD_INPUT, "line 1: the file %s",
-                   size ? "holds no instruction" : "is empty");
+                   !size ? "is empty"
+                   : memchr(text, '\r', size) && !memchr(text, '\n', size)
+                       ? "is all one comment: save it with LF or CRLF line ends, not CR"
+                       : "holds no instruction");
     size = ASSAY_MIN(size, 16384);
     bool is_text = !memchr(text, '\0', size);
     if (is_text && (first.text[0] == '%' || first.text[0] == '!' ||

@@ -8,7 +8,7 @@ import signal
 import struct
 import unittest
 
-from support import ASSAY_OPT, SHADERS, SUBTRACT, CommandTest
+from support import ASSAY, ASSAY_OPT, BUILD, SHADERS, SUBTRACT, CommandTest
 
 
 class Usage(CommandTest):
@@ -23,6 +23,14 @@ class Usage(CommandTest):
     def test_version_names_the_grammar(self):
         self.assertRegex(self.assay("--version").out, r"Assay \d.*\nGrammar: SPIR-V 1\.6")
         self.assertEqual(self.run_program(ASSAY_OPT, "--version").out, self.assay("--version").out)
+
+    @unittest.skipUnless((BUILD / "bin/assay-dynamic").exists(), "needs the static build")
+    def test_the_static_program_hands_over_what_loads_a_library(self):
+        alone = shutil.copy(ASSAY, self.folder)
+        self.run_program(alone, "run", "in.spvasm")
+        for option in "--driver", "--device=llvmpipe", "--load=pass.so":
+            self.assertIn("needs " + str(self.folder.resolve() / "assay-dynamic"),
+                          self.run_program(alone, "run", option, "in.spvasm", status=2).err)
 
     def test_mistakes_are_named(self):
         for argv, message in [
@@ -53,6 +61,7 @@ class BadInput(CommandTest):
         binary = self.binary()
         return [
             (b"", "line 1: the file is empty"),
+            (b"; old\rOpCapability Shader\r", "not CR"),
             (binary[:10], "word 2: truncated"),
             (binary[:-2], r"word \d+: truncated"),
             (binary[:36], "word 7: truncated"),
