@@ -57,10 +57,18 @@ void assay_inputs_set(assay_inputs *inputs, assay_place place, assay_word_type t
 }
 
 uint32_t assay_inputs_read(assay_inputs *inputs, assay_place place, assay_word_type type) {
-    const assay_input *known = assay_inputs_find(inputs, place);
-    if (known) return known->bits;
-    add(inputs, (assay_input){place, assay_inputs_generate(inputs, place, type), type});
-    return assay_last(&inputs->values).bits;
+    /* Later runs mostly read in the order of the first, and a large table is slow to visit. */
+    uint32_t next = inputs->after_last_read;
+    const assay_input *known =
+        next < inputs->values.count && assay_same_place(inputs->values.items[next].place, place)
+            ? &inputs->values.items[next]
+            : assay_inputs_find(inputs, place);
+    if (!known) {
+        add(inputs, (assay_input){place, assay_inputs_generate(inputs, place, type), type});
+        known = &assay_last(&inputs->values);
+    }
+    inputs->after_last_read = (uint32_t)(known - inputs->values.items) + 1;
+    return known->bits;
 }
 
 static uint32_t below(uint64_t *state, uint32_t limit) {

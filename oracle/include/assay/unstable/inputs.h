@@ -143,6 +143,7 @@ typedef struct assay_inputs {
     assay_input_style style;
     ASSAY_VEC(assay_input) values; /* all that was set or read, in that order */
     uint32_t *table, table_size;
+    uint32_t after_last_read; /* an index in `values` */
     /* The constants that ASSAY_STYLE_EDGES draws on. */
     const assay_words *integers, *floats;
     const struct assay_inputs *fallback; /* unless NULL, its values come before the seed's */
