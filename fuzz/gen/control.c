@@ -444,7 +444,9 @@ static void construct(gen *g, void (*statement)(gen *g)) {
 void gen_statements(gen *g, uint32_t count) {
     for (; count > 0 && g->at.block && g->budget > 0; count--) {
         uint32_t choice = g->nesting.depth < MAX_NESTING ? gen_below(g, 32) : UINT32_MAX;
-        if (choice < 4 && HAS(g, BRANCHES)) {
+        if (g->rule_percent && gen_chance(g, g->rule_percent)) {
+            gen_rule_statement(g);
+        } else if (choice < 4 && HAS(g, BRANCHES)) {
             construct(g, if_statement);
         } else if ((choice == 4 || choice == 5) && HAS(g, LOOPS) &&
                    g->nesting.trips <= MAX_NESTED_TRIPS) {

@@ -60,7 +60,7 @@ typedef struct gen {
     assay_arena *arena;
     const uint8_t *bytes, *bytes_end; /* NULL when choices come from `random` */
     uint64_t random;
-    uint32_t features, minor_version, constant_percent;
+    uint32_t features, minor_version, rule_percent, constant_percent;
     assay_gen_stage stage;
 
     assay_words capabilities, extensions, imports, modes, sources, names, annotations, globals;

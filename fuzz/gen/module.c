@@ -18,6 +18,10 @@ static void choose_features(gen *g, const assay_gen_options *options) {
         BIT(ALIASING) | BIT(VARIABLE_POINTERS) | BIT(ATOMICS) | BIT(BARRIERS) | BIT(SUBGROUPS);
     for (uint32_t i = 0; i < ASSAY_FEATURE_COUNT; i++)
         g->features |= (uint32_t)gen_chance(g, common >> i & 1 ? 65 : 30) << i;
+    /* There are hundreds of rules, and each needs many instances, so some modules are little else.
+     */
+    bool is_mostly_rules = gen_chance(g, 18);
+    if (is_mostly_rules) g->features = (g->features | BIT(RULES) | BIT(FLOATS)) & ~BIT(CALLS);
     g->features |= options->with | (options->with & need_floats ? BIT(FLOATS) : 0);
     g->features &= ~options->without;
     if (!HAS(g, FLOATS)) g->features &= ~need_floats;
@@ -32,7 +36,8 @@ static void choose_features(gen *g, const assay_gen_options *options) {
     if (g->features & (BIT(VARIABLE_POINTERS) | BIT(SUBGROUPS)))
         g->minor_version = ASSAY_MAX(g->minor_version, 3);
     if (HAS(g, FLOAT_CONTROLS)) g->minor_version = ASSAY_MAX(g->minor_version, 4);
-    g->constant_percent = ONE_OF(g, 8, 15, 15, 30, 60);
+    g->constant_percent = is_mostly_rules ? 8 : ONE_OF(g, 8, 15, 15, 30, 60);
+    g->rule_percent = is_mostly_rules && HAS(g, RULES) ? 95 : 0;
 }
 
 static void declare_spec_constants(gen *g) {
