@@ -138,7 +138,10 @@ void interp_do_compare(machine *m, const interp_op *op) {
             unsigned relation;
             if (op->mode == AS_FLOAT) {
                 double x = interp_real(m, op, a, bits, lane, &state.undefined);
-                relation = real_relation(x, interp_real(m, op, b, bits, lane, &state.undefined));
+                double y = interp_real(m, op, b, bits, lane, &state.undefined);
+                relation = real_relation(x, y);
+                if (!(op->sub & LESS) == !(op->sub & GREATER))
+                    interp_note_tie(m, op, i << 6 | lane, x - y);
             } else {
                 relation = interp_relation(a, b, bits, op->mode);
             }

@@ -231,7 +231,9 @@ static void step_into(decoder *d, chain *c, assay_id index_id) {
         emit_index(d, c, index, stride, type->length);
     c->at.flags |= d->ids[index_id].flags & IS_NON_UNIFORM;
     c->at.pointee = type->element;
-    c->at.siblings = interp_is_array(type) && !steps_handle(c) ? type->length : 0;
+    c->at.siblings = !interp_is_array(type) || steps_handle(c) ? 0
+                     : type->length                            ? type->length
+                                                               : INT32_MAX;
     c->at.stride = stride;
     c->at.position = index;
     if (c->at.memory == MEMORY_BLOCKS && !interp_is_array(type->element)) {

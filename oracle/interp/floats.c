@@ -69,10 +69,17 @@ double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned widt
         if (m->probe->doubt && fabs(value) > 0x1p14) *undefined |= 1ull << lane;
         width = 16;
     }
-    if (m->probe->nudge && value == 0 && !interp_keeps_special(m, op, width) &&
-        assay_random(&m->nudges) & 1)
-        return -value;
+    if (m->probe->nudge && value == 0 && !interp_keeps_special(m, op, width)) {
+        m->probe->met_negative_zero |= signbit(value) != 0;
+        if (assay_random(&m->nudges) & 1) return -value;
+    }
     return flushed(m, value, width);
+}
+
+void interp_note_tie(machine *m, const interp_op *op, uint32_t part, double difference) {
+    uint64_t bit = 1ull << (assay_hash(assay_hash(1, op->inst), part) >> 58);
+    if (difference < 0) m->probe->below_tie |= bit;
+    if (difference > 0) m->probe->above_tie |= bit;
 }
 
 static double nudged(machine *m, const interp_op *op, assay_real real, unsigned width) {
@@ -100,6 +107,7 @@ uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned
         return isnan(real.value) ? 0x7FC00000 : interp_float_bits((float)real.value);
     if (m->probe->doubt && (isinf(real.error) || (is_relaxed(m, op) && fabs(real.value) > 0x1p14)))
         *undefined |= 1ull << lane;
+    if (m->probe->other_nan && isnan(real.value)) return UINT64_MAX >> (64 - width);
     double value = m->probe->nudge ? nudged(m, op, real, width) : real.value;
     uint64_t bits = assay_real_to_bits(flushed(m, value, width), width, rounding(m, op, width));
     if (m->probe->doubt && !interp_keeps_special(m, op, width) &&
@@ -171,7 +179,10 @@ static assay_real real_function(machine *m, const interp_op *op, double x, uint6
     double y = op->b == CELL_ZERO ? 0 : interp_real(m, op, b, width, lane, undefined);
     m->probe->loose_count +=
         op->sub == GLSL_BASE + GLSLstd450Fma || op->sub == GLSL_BASE + GLSLstd450FMix;
-    if (op->sub < GLSL_BASE) return assay_real_remainder(op->sub, x, y, width);
+    if (op->sub < GLSL_BASE) {
+        interp_note_tie(m, op, lane, y);
+        return assay_real_remainder(op->sub, x, y, width);
+    }
     double z = op->c == CELL_ZERO ? 0 : interp_real(m, op, c, width, lane, undefined);
     return assay_glsl_scalar(op->sub - GLSL_BASE, width, x, y, z);
 }

@@ -296,8 +296,8 @@ assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay
     m.program = specialized(&m, program);
     if (m.program) {
         m.entry = &m.program->entries.items[request->entry];
-        m.slow_floats =
-            probe->nudge || m.entry->floats.toward_zero || m.entry->floats.flush_denormals;
+        m.slow_floats = probe->nudge || probe->other_nan || m.entry->floats.toward_zero ||
+                        m.entry->floats.flush_denormals;
         if (probe->log) m.logged = ASSAY_NEW_ARRAY(m.scratch, uint8_t, program->binary->inst_count);
         memcpy(probe->group_size, m.entry->group_size, sizeof probe->group_size);
         dispatch(&m);

@@ -56,6 +56,7 @@ typedef struct interp_probe {
     const interp_view *view;
     uint64_t nudge; /* unless 0, seeds an error within its bound for each inexact result */
     bool doubt;     /* what depends on a NaN or infinity that need not be kept is undefined */
+    bool other_nan; /* arithmetic gives its NaNs other bits */
     bool reverse;   /* invocations take their turns in the opposite order */
     bool fine_derivatives; /* where the device may choose; else they are coarse */
     uint8_t
@@ -75,6 +76,9 @@ typedef struct interp_probe {
     uint8_t narrowest;  /* the least width that was nudged; RelaxedPrecision counts as 16 */
     bool may_fault;     /* some value of an undefined operand would have been undefined behaviour */
     bool may_race;      /* unordered stores of undefined values met, and the values may differ */
+    bool met_negative_zero; /* in arithmetic that need not keep the sign */
+    /* Of a nudged run, by a hash of the instruction and lane: which side of a tie it fell on. */
+    uint64_t below_tie, above_tie;
     bool chose_derivatives;
     bool nudged;      /* some float operation was open to a nudge */
     bool atomics_met; /* several invocations changed one word atomically */

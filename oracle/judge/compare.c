@@ -173,9 +173,40 @@ static void observe(inquiry *q, unsigned which, assay_inputs *inputs, const assa
         for (unsigned half = 0; half < 2; half++)
             s->spreads[which][half] =
                 fmax(s->spreads[which][half], distance(s, first->bits, again.bits, half));
+        /* Nor where BEFORE is a NaN only for some of the permitted errors. */
+        wavers |= which == BEFORE && s->values[AFTER].undefined && isinf(s->spreads[BEFORE][0]);
         s->cleared = wavers || is_explained(s);
         q->open -= s->cleared;
         q->judged -= wavers;
+    }
+}
+
+/* Vulkan lets arithmetic ignore the sign of a zero, and so whatever selects by its result. */
+static void excuse_zero_signs(inquiry *q) {
+    assay_foreach (suspect, s, &q->suspects) {
+        if (s->cleared || s->strict || s->type != ASSAY_WORD_FLOAT || s->values[AFTER].undefined ||
+            (s->values[BEFORE].bits | s->values[AFTER].bits) & INT32_MAX)
+            continue;
+        s->cleared = true;
+        q->open--;
+    }
+}
+
+/* No step promises which NaN arithmetic gives, so a word that depends on that is not judged. */
+static void excuse_nan_bits(match *m, inquiry *q, world w, const trial *before) {
+    trial again = judge_run(m, BEFORE, q->arena, w.inputs, judge_fuel_for_after(m, before),
+                            (interp_probe){.other_nan = true});
+    lookup in_outcome = {q->arena, &again.outcome};
+    assay_foreach (suspect, s, &q->suspects) {
+        const assay_value *first = &s->values[BEFORE],
+                          *found = find(&in_outcome, first->place, s->positions[BEFORE]);
+        if (s->cleared || !found || s->values[AFTER].undefined ||
+            !(distance(s, first->bits, found->bits, 0) + distance(s, first->bits, found->bits, 1) >
+              0))
+            continue;
+        s->cleared = true;
+        q->open--;
+        q->judged--;
     }
 }
 
@@ -191,6 +222,7 @@ static bool needs_nudges(const match *m, const inquiry *q, const trial *after) {
 static bool vary(match *m, inquiry *q, world w, const trial *before, const trial *after) {
     bool faulted = after->outcome.status != ASSAY_RUN_DONE, reorders = before->probe.atomics_met;
     uint32_t rounds = after->outcome.status == ASSAY_RUN_OUT_OF_FUEL ? 2 : MOST_ROUNDS;
+    uint64_t only_below = 0, only_above = 0;
     for (uint32_t round = !reorders; round <= rounds && (faulted || q->open); round++) {
         if (round && !needs_nudges(m, q, after)) break;
         interp_probe probe = {.nudge = round ? assay_hash(w.inputs->seed, round) | 1 : 0,
@@ -213,11 +245,18 @@ static bool vary(match *m, inquiry *q, world w, const trial *before, const trial
             if (which == BEFORE ? !done || (faulted && again.probe.may_fault) : done && faulted)
                 return false;
             if (done && !faulted) observe(q, which, w.inputs, &again.outcome, round);
+            if (which == BEFORE && round) {
+                if (again.probe.met_negative_zero) excuse_zero_signs(q);
+                only_below |= again.probe.below_tie & ~again.probe.above_tie;
+                only_above |= again.probe.above_tie & ~again.probe.below_tie;
+            }
             assay_arena_rewind(q->arena, mark);
         }
         if (round && !nudged) break;
     }
-    return true;
+    if (!faulted && q->open) excuse_nan_bits(m, q, w, before);
+    /* Permitted errors put a value on both sides of a tie, so some error hits the tie itself. */
+    return !(faulted || q->open) || !(only_below & only_above);
 }
 
 static const char *changed_dispatch(const match *m, const trial *before, const trial *after) {

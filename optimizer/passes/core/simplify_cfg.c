@@ -39,11 +39,19 @@ static assay_block *known_target(const assay_module *m, const assay_block *block
     return target_at(m, branch, 1);
 }
 
+/* Whether the way there is structured only because it leads to a continue target. */
+static bool is_reached_by_continue(const assay_block *target, const assay_block *header) {
+    if (target == header) return false;
+    if (target->preds.count != 1) return true;
+    assay_foreach_successor (next, target->preds.items[0])
+        if (next->word != target->id && next->word != assay_merge_block(header)->id) return true;
+    return false;
+}
+
 /* A loop must have a back edge, so one that loses its own gets a continue target that nothing
  * leads to. That works if the old target does not need to be one. */
 static bool retire_back_edge(assay_module *m, assay_block *latch, assay_block *header) {
-    const assay_block *target = assay_continue_block(header);
-    if (target != header && target->preds.count > 1) return false;
+    if (is_reached_by_continue(assay_continue_block(header), header)) return false;
     assay_block *stub = assay_add_block(m, header->func, latch);
     assay_emit_at_end(m, stub, SpvOpBranch, ASSAY_NO_ID, &header->id, 1);
     assay_set_operand(m, header->merge, 1, stub->id);
