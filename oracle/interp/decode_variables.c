@@ -82,7 +82,8 @@ void interp_place_interface(decoder *d, interp_variable *variable, uint32_t mode
     place(&(placing){d, slots, variable->storage == SpvStorageClassOutput}, type, at);
     variable->slots = slots;
     variable->slot_count = type->cells;
-    variable->shared = model == SpvExecutionModelTessellationControl || is_mesh(model);
+    variable->shared = variable->storage == SpvStorageClassOutput &&
+                       (model == SpvExecutionModelTessellationControl || is_mesh(model));
 }
 
 static uint64_t binding_space(decoder *d, assay_place_kind kind) {

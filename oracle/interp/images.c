@@ -303,6 +303,8 @@ void interp_do_image(machine *m, const interp_op *op) {
     if (faulty)
         interp_fault(m, op, __builtin_ctzll(faulty), ASSAY_RUN_UNDEFINED,
                      "an undefined image or texel address", handles.taint | state.taint);
+    m->probe->may_fault |=
+        (op->sub == SpvOpImageRead || op->sub == SpvOpImageFetch) && state.undefined & m->active;
     if (op->sub != SpvOpImageTexelPointer) interp_check_uniform(m, op, image->image);
     if (image->sampler) interp_check_uniform(m, op, image->sampler);
     m->probe->cost += 8ull * m->active_count;

@@ -40,6 +40,11 @@ class Modules(CommandTest):
         done = self.assay("run", "divide.spvasm", "--fill", "zero", status=3)
         self.assertRegex(done.out, "undefined behaviour.*OpSDiv")
 
+    def test_invocations_that_share_outputs_have_their_own_inputs(self):
+        for shader, name in ("terrain.tesc", "InvocationID"), ("fan.mesh", "LocalInvocationIndex"):
+            trace = self.assay("run", "--trace", SHADERS / f"{shader}.spvasm").out
+            self.assertRegex(trace, rf"\[2\] %\d+ = OpLoad %u?int %gl_{name} +; 2 ")
+
     def test_every_stage_runs(self):
         for shader in SHADERS.glob("*.spvasm"):
             self.assertIn("outputs", self.assay("run", shader).out)

@@ -225,8 +225,18 @@ static bool depends_on_lanes(assay_module *m, const assay_block *block) {
     return false;
 }
 
+/* Such a block would become a predecessor that the absorbing block's phis do not name. */
+static bool has_unreachable_pred(const assay_module *m, const assay_block *block) {
+    assay_foreach_use (use, m, block->id) {
+        const assay_block *from = use->user->block;
+        if (from && !from->reachable && use->user == assay_terminator(from)) return true;
+    }
+    return false;
+}
+
 static bool can_absorb(assay_module *m, const assay_block *block, const assay_block *next) {
     if (next->preds.count != 1 || assay_is_loop_header(next)) return false;
+    if (block->insts.first->opcode == SpvOpPhi && has_unreachable_pred(m, next)) return false;
     uint32_t ending = assay_terminator(next)->opcode;
     if (block->merge) {
         if (next->merge || next->merge_of) return false;
