@@ -311,11 +311,12 @@ static inline assay_func *assay_live_func(assay_func *f) {
 #ifdef __GNUC__
 /* The 192 bytes at `offset`, about one block or instruction. Harmless at any address. */
 __attribute__((always_inline)) static inline void assay_prefetch(const void *base, size_t offset) {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    const char *at = (const char *)((uintptr_t)base + offset);
-    __builtin_prefetch(at);
-    __builtin_prefetch(at + 64);
-    __builtin_prefetch(at + 128);
+    uintptr_t at = (uintptr_t)base + offset; /* a sum of pointers could be undefined */
+    /* NOLINTBEGIN(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)at);
+    __builtin_prefetch((const void *)(at + 64));
+    __builtin_prefetch((const void *)(at + 128));
+    /* NOLINTEND(performance-no-int-to-ptr) */
 }
 __attribute__((always_inline)) static inline void assay_prefetch_after(const assay_blocks *blocks,
                                                                        size_t index) {
