@@ -215,7 +215,7 @@ static assay_words link_sections(gen *g, assay_id entry) {
 static uint32_t choose_size(gen *g) {
     if (g->bytes) return ONE_OF(g, 40, 80, 120, 160, 240, 320);
     g->least_instructions = 190; /* before the ending */
-    return gen_chance(g, 4) ? ONE_OF(g, 160, 240, 320) : ONE_OF(g, 40, 40, 60);
+    return gen_chance(g, 2) ? ONE_OF(g, 160, 240, 320) : ONE_OF(g, 30, 40, 50);
 }
 
 static assay_words generate(gen *g, const assay_gen_options *options) {
