@@ -237,10 +237,10 @@ static assay_id emit(instance *n, uint32_t at, bool is_signed) {
     return n->ids[at] = id;
 }
 
-static bool needs_floats(const instance *n) {
-    for (uint32_t at = 0; at < n->length; at++) {
-        if (!is_operation(n->rule->match[at])) continue;
-        const operation *op = assay_find_operation(n->rule->match[at]);
+static bool needs_floats(const rule *r) {
+    for (const node *at = r->match, *end = assay_skip_expression(at); at < end; at++) {
+        if (!is_operation(*at)) continue;
+        const operation *op = assay_find_operation(*at);
         if (op->result_class == CLASS_FLOAT || op->operand_class == CLASS_FLOAT) return true;
     }
     return false;
@@ -249,7 +249,7 @@ static bool needs_floats(const instance *n) {
 assay_id assay_instantiate_rule(assay_module *m, const assay_rule_request *request) {
     instance n = {m, request, assay_rule_by_number(request->number), .plan.m = m};
     n.length = (uint32_t)(assay_skip_expression(n.rule->match) - n.rule->match);
-    if (!request->float_widths && needs_floats(&n)) return ASSAY_NO_ID;
+    if (!request->float_widths && needs_floats(n.rule)) return ASSAY_NO_ID;
     for (uint32_t i = 0; i < ATTEMPTS; i++)
         if (draw(&n)) return emit(&n, 0, pick(&n, 2));
     return ASSAY_NO_ID;

@@ -246,7 +246,8 @@ void judge_search(match *m) {
     while (!m->judged && may_go_on(m, patience * budget, PATIENT_ATTEMPTS * effort) &&
            (is_first || c->worlds.count))
         if (++tries % 2 || !judge_pursue(m, false)) try_seed(m);
-    while (c->seed_count < FEWEST_SEEDS * effort && may_go_on(m, patience / 24 * budget, UINT32_MAX))
+    while (c->seed_count < FEWEST_SEEDS * effort &&
+           may_go_on(m, patience / 24 * budget, UINT32_MAX))
         try_seed(m);
     while (is_first && may_go_on(m, budget / 3, attempts / 3)) try_seed(m);
 

@@ -111,7 +111,7 @@ static void take_from_merged(assay_memory *memory, assay_inst *load) {
     for (assay_place *above = place; (above = literal_parent(m, above));) depth = above->depth;
     for (; depth <= place->depth; depth++) {
         assay_place *outer = place;
-        while (outer->depth > depth) outer = outer->parent;
+        while (outer->parent && outer->depth > depth) outer = outer->parent;
         assay_id whole = merged_load(memory, outer);
         if (!whole) continue;
         if (outer == place) {
