@@ -107,8 +107,7 @@ uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned
         return isnan(real.value) ? 0x7FC00000 : interp_float_bits((float)real.value);
     if (m->probe->doubt && (isinf(real.error) || (is_relaxed(m, op) && fabs(real.value) > 0x1p14)))
         *undefined |= 1ull << lane;
-    if (m->probe->other_nan && isnan(real.value))
-        return width == 64 ? UINT64_MAX : interp_ones(width);
+    if (m->probe->other_nan && isnan(real.value)) return interp_ones(width);
     double value = m->probe->nudge ? nudged(m, op, real, width) : real.value;
     uint64_t bits = assay_real_to_bits(flushed(m, value, width), width, rounding(m, op, width));
     if (m->probe->doubt && !interp_keeps_special(m, op, width) &&

@@ -189,9 +189,9 @@ uint32_t interp_read_input(machine *m, unsigned lane, const interp_slot *slot, u
 
 /* floats.c: whether NaN, the infinities and the sign of zero must come out right. */
 bool interp_keeps_special(const machine *m, const interp_op *op, unsigned width);
-/* Both set the lane's bit in `undefined` where the probe doubts the value. */
 /* For an operation that does something of its own where `difference` is exactly 0. */
 void interp_note_tie(machine *m, const interp_op *op, uint32_t part, double difference);
+/* Both set the lane's bit in `undefined` where the probe doubts the value. */
 double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned width, unsigned lane,
                    uint64_t *undefined);
 uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned width,

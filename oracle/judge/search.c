@@ -240,7 +240,6 @@ void judge_search(match *m) {
         judge_replay(m, i, trials);
 
     uint32_t tries = 0;
-
     uint64_t patience = m->judge->options.impatient ? 8 : PATIENCE;
     if (!is_first && !m->judged && !m->over) try_seed(m);
     while (!m->judged && may_go_on(m, patience * budget, PATIENT_ATTEMPTS * effort) &&

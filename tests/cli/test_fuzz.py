@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 import unittest
-from pathlib import Path
 
 from support import ASSAY, LOAD, SOURCE, CommandTest
 
@@ -65,7 +64,7 @@ class Campaigns(CommandTest):
         self.assertEqual((self.state()["seed"], self.state()["next"]), ("9", 15))
 
     def test_a_file_test_brings_its_passes_to_its_mutants(self):
-        tests = Path(__file__).parents[1] / "files/legalize"
+        tests = SOURCE / "tests/files/legalize"
         report = self.fuzz("--random-passes", "--runs", 60, "--seeds", tests)
         self.assertEqual(report["results"], [])
         self.assertIn("trace a resource", report["rewrites"])

@@ -99,7 +99,8 @@ RULES(Pow,
     RULE_WITH(pow_of_one, LIBRARY, Pow(One, X), One),
     RULE_WITH(pow_of_two, LIBRARY, Pow(Num(2), X), Exp2(X)),
     /* A root would bring back what the inner power had let underflow. */
- RULE_WITH_IF(pow_pow_const, LIBRARY | ALL_DIE, Pow(Pow(X, C), D), Both(FOrdLess(Zero, C), FOrdLess(One, D)),
+    RULE_WITH_IF(pow_pow_const, LIBRARY | ALL_DIE, Pow(Pow(X, C), D),
+                 Both(FOrdLess(Zero, C), FOrdLess(One, D)),
                  Pow(X, FMul(C, D))));
 
 RULES(FMin,
