@@ -73,6 +73,13 @@ def names_of(item: Json) -> list[str]:
     return [item.get("opname", item.get("enumerant")), *item.get("aliases", [])]
 
 
+def runs_a_function(item: Json) -> bool:
+    """Whether it hands work to a function that an operand names, as a reduction may."""
+    names = [operand.get("name", "").strip("'") for operand in item.get("operands", [])]
+    return item.get("opname") != "OpFunctionCall" and any(
+        name.endswith(("Func", "Function")) or name == "Invoke" for name in names)
+
+
 def class_of(item: Json) -> str:
     name = item.get("opname", "")
     # Vendors' types and constants are filed under their vendor's class.
@@ -80,6 +87,10 @@ def class_of(item: Json) -> str:
         return "TYPE_DECLARATION"
     if name.startswith(("OpConstant", "OpSpecConstant")):
         return "CONSTANT_CREATION"
+    # A class is only a chapter of the specification. Whatever chapter describes such an
+    # instruction, it stands in a block and may do all that the function does.
+    if runs_a_function(item):
+        return "OTHER"
     spelled = re.sub(r"\W", "_", item.get("class", "")).upper()
     return spelled if spelled in CLASSES else "OTHER"
 

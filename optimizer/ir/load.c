@@ -107,11 +107,15 @@ static assay_home fixed_section(uint32_t opcode) {
     }
 }
 
+static bool is_data(uint32_t opcode) {
+    return opcode == SpvOpVariable || opcode == SpvOpUntypedVariableKHR || opcode == SpvOpUndef ||
+           opcode == SpvOpPoisonKHR;
+}
+
 static bool may_be_global(const assay_inst *inst) {
     if (assay_opcode_is_extended(inst->opcode))
         return assay_is_debug_info(inst) || assay_set_is_non_semantic(inst->set);
-    return inst->opcode == SpvOpVariable || inst->opcode == SpvOpUntypedVariableKHR ||
-           inst->opcode == SpvOpUndef || assay_opcode_class(inst->opcode) == ASSAY_CLASS_OTHER;
+    return is_data(inst->opcode) || assay_opcode_class(inst->opcode) == ASSAY_CLASS_OTHER;
 }
 
 static void load_global(loader *l, assay_inst *inst) {
@@ -119,10 +123,9 @@ static void load_global(loader *l, assay_inst *inst) {
     if (section == ASSAY_SECTION_COUNT) {
         bool in_graphs = l->section == ASSAY_TRAILER;
         if (!may_be_global(inst) && !in_graphs) refuse(l, "is outside a function");
-        bool is_data = inst->opcode == SpvOpVariable || inst->opcode == SpvOpUndef;
         bool trails = in_graphs || l->m->first_func || inst->opcode == SpvOpGraphARM ||
                       inst->opcode == SpvOpGraphEntryPointARM;
-        section = trails && !is_data ? ASSAY_TRAILER : ASSAY_GLOBALS;
+        section = trails && !is_data(inst->opcode) ? ASSAY_TRAILER : ASSAY_GLOBALS;
     }
     if (section < l->section || (l->m->first_func && section != ASSAY_TRAILER))
         refuse(l, "comes after a later section of the module");
