@@ -1,5 +1,5 @@
 /* BUFFER and IMAGE: their types, layouts and first contents. */
-#include "../interp/float_math.h"
+#include "floats/float_math.h"
 #include "script.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Runs a job on the reference interpreter. */
-#include "../interp/float_math.h"
+#include "floats/float_math.h"
 #include "script.h"
 
 #include <assay/unstable/text.h>

@@ -1,5 +1,5 @@
 /* The interpreter's scalar arithmetic against MPFR. */
-#include "../../../oracle/interp/float_math.h"
+#include "../../../oracle/floats/float_math.h"
 #include "reference_floats.h"
 
 enum { SAMPLES = 3000 };

@@ -1,28 +1,28 @@
-/* What the parts of the judge share. A world is one set of inputs; a trial is one module's run in
- * one world; a match is the judging of one entry point of a pair. */
-#ifndef ASSAY_JUDGE_MATCH_H
-#define ASSAY_JUDGE_MATCH_H
+/* What the parts of the judge share. A test case is one set of inputs, a run result what one module
+ * does on it, and a pair the judging of one entry point of two modules. */
+#ifndef ASSAY_COMPARE_PAIR_H
+#define ASSAY_COMPARE_PAIR_H
 
-#include "interp/probe.h"
+#include "run/probe.h"
 #include <assay/unstable/judge.h>
 
-typedef struct world {
+typedef struct test_case {
     assay_inputs *inputs;
     uint64_t fuel;
-} world;
+} test_case;
 
-/* The worlds in which an entry point was found to be defined. */
+/* The cases in which an entry point was found to be defined. */
 typedef struct corpus {
-    ASSAY_VEC(world) worlds;
+    ASSAY_VEC(test_case) cases;
     uint32_t seed_count, sample_count, races, long_runs;
-    uint64_t fuel, random; /* fuel is what a new world gets */
+    uint64_t fuel, random; /* fuel is what a new test case gets */
     assay_map attempted;   /* goals, by what was compared, so that no later pair tries them again */
 } corpus;
 
-typedef struct trial {
+typedef struct run_result {
     assay_outcome outcome;
     interp_probe probe;
-} trial;
+} run_result;
 
 struct assay_judge {
     assay_arena *arena;
@@ -36,7 +36,7 @@ struct assay_judge {
 struct assay_subject {
     assay_arena *arena;
     assay_program *program;
-    assay_map trials; /* by entry and world */
+    assay_map runs; /* by entry and test case */
 };
 
 typedef struct side {
@@ -65,7 +65,7 @@ typedef struct goal_queue {
     uint32_t next;
 } goal_queue;
 
-typedef struct match {
+typedef struct pair {
     assay_judge *judge;
     const assay_terms *terms;
     assay_arena *scratch;
@@ -80,61 +80,61 @@ typedef struct match {
     bool over;             /* there is a finding, or something is unsupported */
     const char *discarded_for;
     goal_queue goals, spare_goals;
-} match;
+} pair;
 
-static inline const assay_program *judge_program(const match *m, unsigned which) {
-    return m->sides[which].subject->program;
+static inline const assay_program *judge_program(const pair *p, unsigned which) {
+    return p->sides[which].subject->program;
 }
-static inline const interp_entry *judge_entry(const match *m, unsigned which) {
-    return &judge_program(m, which)->entries.items[m->sides[which].entry];
+static inline const interp_entry *judge_entry(const pair *p, unsigned which) {
+    return &judge_program(p, which)->entries.items[p->sides[which].entry];
 }
 
-/* trials.c */
+/* search/runs.c */
 /* `probe` says how to run. */
-trial judge_run(match *m, unsigned which, assay_arena *arena, assay_inputs *inputs, uint64_t fuel,
-                interp_probe probe);
-static inline uint64_t judge_fuel_used(const trial *t) {
+run_result judge_run(pair *p, unsigned which, assay_arena *arena, assay_inputs *inputs,
+                     uint64_t fuel, interp_probe probe);
+static inline uint64_t judge_fuel_used(const run_result *t) {
     return t->outcome.steps + t->probe.cost / COST_OF_STEP;
 }
-uint64_t judge_fuel_for_after(const match *m, const trial *before);
-/* Judges the pair in a world of the corpus, or in a new one, which joins it if BEFORE is defined
- * there. Gives both trials; AFTER's is NULL unless BEFORE ran to its end. */
-void judge_replay(match *m, uint32_t index, const trial *trials[2]);
-void judge_try(match *m, assay_inputs *inputs, const trial *trials[2]);
+uint64_t judge_fuel_for_after(const pair *p, const run_result *before);
+/* Judges the pair in a test case of the corpus, or in a new one, which joins it if BEFORE is
+ * defined there. Gives both runs; AFTER's is NULL unless BEFORE ran to its end. */
+void judge_replay(pair *p, uint32_t index, const run_result *runs[2]);
+void judge_try(pair *p, assay_inputs *inputs, const run_result *runs[2]);
 
 /* compare.c */
 typedef enum run_verdict { RUN_AGREES, RUN_SKIPPED, RUN_DIFFERS } run_verdict;
 /* BEFORE has run to its end. Fills in the judgement's difference and reason if it differs. */
-run_verdict judge_compare(match *m, world w, const trial *before, const trial *after);
+run_verdict judge_compare(pair *p, test_case w, const run_result *before, const run_result *after);
 /* Whether AFTER lets a value stray that NoContraction held still in BEFORE. */
-bool judge_lost_precision(match *m, world w, const trial *before, const trial *after);
+bool judge_lost_precision(pair *p, test_case w, const run_result *before, const run_result *after);
 
 /* report.c. Each makes the verdict ASSAY_DIFFERS. */
-void judge_report_fault(match *m, const assay_inputs *inputs, const assay_outcome *after);
-void judge_report_value(match *m, const assay_inputs *inputs, const assay_value *before,
+void judge_report_fault(pair *p, const assay_inputs *inputs, const assay_outcome *after);
+void judge_report_value(pair *p, const assay_inputs *inputs, const assay_value *before,
                         const assay_value *after);
 /* `entry` may be NULL. */
 void judge_report_interface(assay_arena *arena, assay_judgement *judgement,
                             const assay_program_entry *entry, const char *reason);
-const char *judge_fault_text(const match *m, unsigned which, const assay_outcome *outcome);
+const char *judge_fault_text(const pair *p, unsigned which, const assay_outcome *outcome);
 
 /* interface.c. Each returns what changed, or NULL. */
 const char *judge_module_interface(assay_arena *arena, assay_arena *scratch,
                                    const assay_program *before, const assay_program *after,
                                    const assay_terms *terms);
-const char *judge_entry_interface(const match *m);
+const char *judge_entry_interface(const pair *p);
 /* NULL if the terms ask for no other view. */
 const interp_view *judge_view(assay_arena *arena, const assay_program *before,
                               const assay_program *after, const assay_terms *terms, unsigned which);
 
 /* search.c */
-void judge_search(match *m);
+void judge_search(pair *p);
 /* Whether the input may have a part in what has this taint in this invocation. */
-bool judge_may_influence(const match *m, const assay_input *input, uint64_t taint,
+bool judge_may_influence(const pair *p, const assay_input *input, uint64_t taint,
                          uint32_t invocation);
-/* Tries the world, and where BEFORE is undefined there, changes the inputs at fault and tries
+/* Tries the test case, and where BEFORE is undefined there, changes the inputs at fault and tries
  * again. */
-void judge_try_and_repair(match *m, assay_inputs *inputs, const trial *trials[2]);
+void judge_try_and_repair(pair *p, assay_inputs *inputs, const run_result *runs[2]);
 
 static inline uint64_t judge_site(const interp_comparison *c) {
     return assay_pair(c->inst, c->part);
@@ -147,15 +147,15 @@ static inline unsigned judge_witness(const interp_comparison *c, unsigned target
 }
 
 /* solve.c */
-void judge_solve(match *m, goal g);
+void judge_solve(pair *p, goal g);
 /* How far a is above where the target wants it. */
 double judge_gap(const interp_comparison *c, unsigned target);
 
 /* goals.c */
-void judge_note_comparisons(match *m, const assay_inputs *inputs, const trial *const trials[2]);
+void judge_note_comparisons(pair *p, const assay_inputs *inputs, const run_result *const runs[2]);
 /* Works on one goal: a relation that some comparison has never had, or if `spare`, one that it has
  * had in other circumstances. False if there is none. */
-bool judge_pursue(match *m, bool spare);
+bool judge_pursue(pair *p, bool spare);
 
 #define NOT_WRITTEN UINT32_MAX /* as the `inst` of a value */
 

@@ -3,8 +3,8 @@
  * Equal bits, the usual case, end it. Otherwise both modules run again several times, with each
  * inexact float result nudged within its allowed error and the invocations in either order. Only a
  * difference far outside the spread of those runs is a finding. */
-#include "interp/float_math.h"
-#include "match.h"
+#include "floats/float_math.h"
+#include "pair.h"
 
 #include <float.h>
 #include <math.h>
@@ -60,34 +60,34 @@ static bool is_live(const assay_terms *terms, uint32_t word) {
     return false;
 }
 
-static bool counts(const match *m, assay_place place) {
-    const assay_terms *terms = m->terms;
+static bool counts(const pair *p, assay_place place) {
+    const assay_terms *terms = p->terms;
     assay_place_kind kind = assay_kind_of_place(place);
     uint32_t word = place.index & 0xFFFFFF;
     if (kind == ASSAY_PLACE_EVENT && place.space & 1) return !terms->prints_stripped;
     if (!terms->only_live_outputs) return true;
     if (kind == ASSAY_PLACE_EVENT &&
-        judge_entry(m, BEFORE)->public.model == SpvExecutionModelGeometry &&
+        judge_entry(p, BEFORE)->public.model == SpvExecutionModelGeometry &&
         word >= EMITTED_OUTPUT && word < EMITTED_BUILTIN)
         return is_live(terms, word - EMITTED_OUTPUT);
     return kind != ASSAY_PLACE_OUTPUT || is_live(terms, word);
 }
 
 /* A word has one number in it, or two halves. */
-typedef struct suspect {
+typedef struct mismatch {
     assay_value values[2];
     uint32_t positions[2]; /* where to look first in each side's values */
     uint32_t mask;         /* the bits that are judged */
     uint8_t type;
     bool strict, cleared;
     double spreads[2][2]; /* by side, then by half */
-} suspect;
+} mismatch;
 
-typedef struct inquiry {
+typedef struct mismatches {
     assay_arena *arena;
-    ASSAY_VEC(suspect) suspects;
+    ASSAY_VEC(mismatch) words;
     uint32_t written, judged, open;
-} inquiry;
+} mismatches;
 
 static double real_distance(double a, double b) {
     if (isnan(a) || isnan(b)) return isnan(a) && isnan(b) ? 0 : INFINITY;
@@ -95,7 +95,7 @@ static double real_distance(double a, double b) {
     return fabs(a - b);
 }
 
-static double distance(const suspect *s, uint32_t a, uint32_t b, unsigned half) {
+static double distance(const mismatch *s, uint32_t a, uint32_t b, unsigned half) {
     a &= s->mask, b &= s->mask;
     if (s->type == ASSAY_WORD_HALVES)
         return real_distance(assay_real_from_bits(a >> 16 * half & 0xFFFF, 16),
@@ -108,7 +108,7 @@ static double distance(const suspect *s, uint32_t a, uint32_t b, unsigned half) 
     return ASSAY_MIN(a - b, b - a);
 }
 
-static bool is_explained(const suspect *s) {
+static bool is_explained(const mismatch *s) {
     if (s->values[AFTER].undefined & ~s->values[BEFORE].undefined) return false;
     for (unsigned half = 0; half < 2; half++) {
         double apart = distance(s, s->values[BEFORE].bits, s->values[AFTER].bits, half);
@@ -119,14 +119,14 @@ static bool is_explained(const suspect *s) {
 
 static bool is_nan_pattern(uint32_t bits) { return (bits & INT32_MAX) > 0x7F800000; }
 
-static void examine(const match *m, inquiry *q, const assay_value *before, const assay_value *after,
-                    uint32_t position) {
-    if (!counts(m, before->place)) return;
+static void examine(const pair *p, mismatches *q, const assay_value *before,
+                    const assay_value *after, uint32_t position) {
+    if (!counts(p, before->place)) return;
     q->written += before->inst != NOT_WRITTEN;
     if (before->undefined == 15) return;
     q->judged++;
     if (before->bits == after->bits && !after->undefined) return;
-    suspect s = {{*before, *after}, {position, position}, .type = before->type};
+    mismatch s = {{*before, *after}, {position, position}, .type = before->type};
     for (unsigned byte = 0; byte < 4; byte++)
         s.mask |= before->undefined >> byte & 1 ? 0 : 0xFFu << 8 * byte;
     if (after->type == ASSAY_WORD_FLOAT && before->type <= ASSAY_WORD_INT)
@@ -134,14 +134,14 @@ static void examine(const match *m, inquiry *q, const assay_value *before, const
     if (is_explained(&s)) return;
     /* No step promises the bits of a NaN, even one that is stored as an integer, and one may be
      * what became undefined. */
-    s.strict = (m->terms->exact_floats || (m->terms->exact_invariants && before->invariant)) &&
+    s.strict = (p->terms->exact_floats || (p->terms->exact_invariants && before->invariant)) &&
                !(is_nan_pattern(before->bits) && is_nan_pattern(after->bits)) && !after->undefined;
-    assay_push(q->arena, &q->suspects, s);
+    assay_push(q->arena, &q->words, s);
     q->open++;
 }
 
-static void find_suspects(const match *m, inquiry *q, assay_inputs *inputs,
-                          const assay_outcome *before, const assay_outcome *after) {
+static void find_mismatches(const pair *p, mismatches *q, assay_inputs *inputs,
+                            const assay_outcome *before, const assay_outcome *after) {
     lookup in_before = {q->arena, before}, in_after = {q->arena, after};
     uint32_t matched = 0;
     for (uint32_t i = 0; i < before->value_count; i++) {
@@ -149,20 +149,20 @@ static void find_suspects(const match *m, inquiry *q, assay_inputs *inputs,
         assay_value absent;
         matched += other != NULL;
         if (!other) absent = unwritten(inputs, value), other = &absent;
-        examine(m, q, value, other, i);
+        examine(p, q, value, other, i);
     }
     for (uint32_t i = 0; matched < after->value_count && i < after->value_count; i++) {
         if (find(&in_before, after->values[i].place, i)) continue;
         assay_value absent = unwritten(inputs, &after->values[i]);
-        examine(m, q, &absent, &after->values[i], i);
+        examine(p, q, &absent, &after->values[i], i);
     }
 }
 
 /* Widens the spreads by another run of one side. */
-static void observe(inquiry *q, unsigned which, assay_inputs *inputs, const assay_outcome *outcome,
-                    bool nudged) {
+static void observe(mismatches *q, unsigned which, assay_inputs *inputs,
+                    const assay_outcome *outcome, bool nudged) {
     lookup in_outcome = {q->arena, outcome};
-    assay_foreach (suspect, s, &q->suspects) {
+    assay_foreach (mismatch, s, &q->words) {
         if (s->cleared || (s->strict && nudged)) continue;
         const assay_value *first = &s->values[which],
                           *found = find(&in_outcome, first->place, s->positions[which]);
@@ -182,8 +182,8 @@ static void observe(inquiry *q, unsigned which, assay_inputs *inputs, const assa
 }
 
 /* Vulkan lets arithmetic ignore the sign of a zero, and so whatever selects by its result. */
-static void excuse_zero_signs(inquiry *q) {
-    assay_foreach (suspect, s, &q->suspects) {
+static void excuse_zero_signs(mismatches *q) {
+    assay_foreach (mismatch, s, &q->words) {
         if (s->cleared || s->strict || s->type != ASSAY_WORD_FLOAT || s->values[AFTER].undefined ||
             (s->values[BEFORE].bits | s->values[AFTER].bits) & INT32_MAX)
             continue;
@@ -193,11 +193,11 @@ static void excuse_zero_signs(inquiry *q) {
 }
 
 /* No step promises which NaN arithmetic gives, so a word that depends on that is not judged. */
-static void excuse_nan_bits(match *m, inquiry *q, world w, const trial *before) {
-    trial again = judge_run(m, BEFORE, q->arena, w.inputs, judge_fuel_for_after(m, before),
-                            (interp_probe){.other_nan = true});
+static void excuse_nan_bits(pair *p, mismatches *q, test_case w, const run_result *before) {
+    run_result again = judge_run(p, BEFORE, q->arena, w.inputs, judge_fuel_for_after(p, before),
+                                 (interp_probe){.other_nan = true});
     lookup in_outcome = {q->arena, &again.outcome};
-    assay_foreach (suspect, s, &q->suspects) {
+    assay_foreach (mismatch, s, &q->words) {
         const assay_value *first = &s->values[BEFORE],
                           *found = find(&in_outcome, first->place, s->positions[BEFORE]);
         if (s->cleared || !found || s->values[AFTER].undefined ||
@@ -210,21 +210,22 @@ static void excuse_nan_bits(match *m, inquiry *q, world w, const trial *before) 
     }
 }
 
-static bool needs_nudges(const match *m, const inquiry *q, const trial *after) {
-    if (after->outcome.status != ASSAY_RUN_DONE) return !m->terms->exact_floats;
-    assay_foreach (suspect, s, &q->suspects) {
+static bool needs_nudges(const pair *p, const mismatches *q, const run_result *after) {
+    if (after->outcome.status != ASSAY_RUN_DONE) return !p->terms->exact_floats;
+    assay_foreach (mismatch, s, &q->words) {
         if (!s->strict && !s->cleared) return true;
     }
     return false;
 }
 
 /* False if the run turns out to be one that cannot be judged. */
-static bool vary(match *m, inquiry *q, world w, const trial *before, const trial *after) {
+static bool vary(pair *p, mismatches *q, test_case w, const run_result *before,
+                 const run_result *after) {
     bool faulted = after->outcome.status != ASSAY_RUN_DONE, reorders = before->probe.atomics_met;
     uint32_t rounds = after->outcome.status == ASSAY_RUN_OUT_OF_FUEL ? 2 : MOST_ROUNDS;
     uint64_t only_below = 0, only_above = 0;
     for (uint32_t round = !reorders; round <= rounds && (faulted || q->open); round++) {
-        if (round && !needs_nudges(m, q, after)) break;
+        if (round && !needs_nudges(p, q, after)) break;
         interp_probe probe = {.nudge = round ? assay_hash(w.inputs->seed, round) | 1 : 0,
                               .reverse = reorders && round % 2 == 0};
         bool nudged = false;
@@ -233,13 +234,13 @@ static bool vary(match *m, inquiry *q, world w, const trial *before, const trial
             assay_mark mark = assay_arena_mark(q->arena);
             probe.doubt = round && which == BEFORE;
             /* AFTER's own error excuses nothing if it comes of narrower floats than BEFORE's. */
-            probe.least_nudged_width = which == BEFORE || m->terms->precision_relaxed ? 0
+            probe.least_nudged_width = which == BEFORE || p->terms->precision_relaxed ? 0
                                        : narrowest                                    ? narrowest
                                                                                       : 32;
-            trial again =
-                judge_run(m, which, q->arena, w.inputs, judge_fuel_for_after(m, before), probe);
+            run_result again =
+                judge_run(p, which, q->arena, w.inputs, judge_fuel_for_after(p, before), probe);
             bool done = again.outcome.status == ASSAY_RUN_DONE;
-            m->spent += again.probe.cost;
+            p->spent += again.probe.cost;
             nudged |= again.probe.nudged;
             if (which == BEFORE) narrowest = again.probe.narrowest;
             if (which == BEFORE ? !done || (faulted && again.probe.may_fault) : done && faulted)
@@ -254,39 +255,41 @@ static bool vary(match *m, inquiry *q, world w, const trial *before, const trial
         }
         if (round && !nudged) break;
     }
-    if (!faulted && q->open) excuse_nan_bits(m, q, w, before);
+    if (!faulted && q->open) excuse_nan_bits(p, q, w, before);
     /* Permitted errors put a value on both sides of a tie, so some error hits the tie itself. */
     return !(faulted || q->open) || !(only_below & only_above);
 }
 
-static const char *changed_dispatch(const match *m, const trial *before, const trial *after) {
+static const char *changed_dispatch(const pair *p, const run_result *before,
+                                    const run_result *after) {
     const uint32_t *was = before->probe.group_size, *is = after->probe.group_size;
     if (memcmp(was, is, sizeof before->probe.group_size) == 0 || !is[0]) return NULL;
-    return assay_format(m->judge->arena,
+    return assay_format(p->judge->arena,
                         "the workgroup size was %u x %u x %u and is now %u x %u x %u", was[0],
                         was[1], was[2], is[0], is[1], is[2]);
 }
 
-static const char *blame(const match *m, uint32_t number, const char *what) {
-    const assay_binary *binary = judge_program(m, AFTER)->binary;
+static const char *blame(const pair *p, uint32_t number, const char *what) {
+    const assay_binary *binary = judge_program(p, AFTER)->binary;
     const assay_raw_inst *inst = &binary->insts[number - 1];
-    return assay_format(m->judge->arena, "%s at %s %s", assay_opcode_name(inst->opcode),
-                        assay_raw_place(m->judge->arena, binary, inst), what);
+    return assay_format(p->judge->arena, "%s at %s %s", assay_opcode_name(inst->opcode),
+                        assay_raw_place(p->judge->arena, binary, inst), what);
 }
 
-static const char *lost_guarantee(const match *m, const trial *before, const trial *after) {
+static const char *lost_guarantee(const pair *p, const run_result *before,
+                                  const run_result *after) {
     if (after->probe.divergent_access && !before->probe.divergent_access)
-        return blame(m, after->probe.divergent_access,
+        return blame(p, after->probe.divergent_access,
                      "uses a descriptor that differs among invocations, without NonUniform");
     if (after->probe.weakly_ordered && !before->probe.weakly_ordered)
-        return blame(m, after->probe.weakly_ordered,
+        return blame(p, after->probe.weakly_ordered,
                      "follows a barrier that no longer orders its kind of memory");
     return NULL;
 }
 
-static run_verdict inquire(match *m, inquiry *q, world w, const trial *before, const trial *after,
-                           bool reports) {
-    const char *change = changed_dispatch(m, before, after);
+static run_verdict compare_runs(pair *p, mismatches *q, test_case w, const run_result *before,
+                                const run_result *after, bool reports) {
+    const char *change = changed_dispatch(p, before, after);
     bool faulted = after->outcome.status != ASSAY_RUN_DONE;
     if (!change && after->probe.first_invocation != before->probe.first_invocation)
         return RUN_SKIPPED;
@@ -294,53 +297,54 @@ static run_verdict inquire(match *m, inquiry *q, world w, const trial *before, c
         return RUN_SKIPPED;
     if (!change && after->outcome.status == ASSAY_RUN_RACE && before->probe.may_race)
         return RUN_SKIPPED;
-    if (!change && !faulted) find_suspects(m, q, w.inputs, &before->outcome, &after->outcome);
-    if (!change && (faulted || q->open) && !vary(m, q, w, before, after)) return RUN_SKIPPED;
-    if (!change && !faulted && !q->open) change = lost_guarantee(m, before, after);
+    if (!change && !faulted) find_mismatches(p, q, w.inputs, &before->outcome, &after->outcome);
+    if (!change && (faulted || q->open) && !vary(p, q, w, before, after)) return RUN_SKIPPED;
+    if (!change && !faulted && !q->open) change = lost_guarantee(p, before, after);
     if (!change && !faulted && !q->open) return q->written && !q->judged ? RUN_SKIPPED : RUN_AGREES;
     if (!reports) return RUN_DIFFERS;
     if (change) {
-        judge_report_interface(m->judge->arena, m->judgement, &judge_entry(m, BEFORE)->public,
+        judge_report_interface(p->judge->arena, p->judgement, &judge_entry(p, BEFORE)->public,
                                change);
     } else if (faulted) {
-        judge_report_fault(m, w.inputs, &after->outcome);
+        judge_report_fault(p, w.inputs, &after->outcome);
     } else {
-        const suspect *s = q->suspects.items;
+        const mismatch *s = q->words.items;
         while (s->cleared) s++;
-        judge_report_value(m, w.inputs, &s->values[BEFORE], &s->values[AFTER]);
+        judge_report_value(p, w.inputs, &s->values[BEFORE], &s->values[AFTER]);
     }
     return RUN_DIFFERS;
 }
 
-/* One side may have given the world a buffer's size or a specialization since the other ran. */
-static run_verdict inquire_afresh(match *m, assay_arena *arena, world w, bool reports) {
-    trial before = judge_run(m, BEFORE, arena, w.inputs, w.fuel, (interp_probe){0});
+/* One side may have given the test case a buffer's size or a specialization since the other ran. */
+static run_verdict compare_runs_afresh(pair *p, assay_arena *arena, test_case w, bool reports) {
+    run_result before = judge_run(p, BEFORE, arena, w.inputs, w.fuel, (interp_probe){0});
     if (before.outcome.status != ASSAY_RUN_DONE) return RUN_SKIPPED;
-    trial after =
-        judge_run(m, AFTER, arena, w.inputs, judge_fuel_for_after(m, &before), (interp_probe){0});
+    run_result after =
+        judge_run(p, AFTER, arena, w.inputs, judge_fuel_for_after(p, &before), (interp_probe){0});
     if (after.outcome.status == ASSAY_RUN_UNSUPPORTED) return RUN_SKIPPED;
-    return inquire(m, &(inquiry){arena}, w, &before, &after, reports);
+    return compare_runs(p, &(mismatches){arena}, w, &before, &after, reports);
 }
 
-run_verdict judge_compare(match *m, world w, const trial *before, const trial *after) {
-    assay_arena *arena = assay_arena_create(m->scratch->context);
-    run_verdict verdict = inquire(m, &(inquiry){arena}, w, before, after, false);
+run_verdict judge_compare(pair *p, test_case w, const run_result *before, const run_result *after) {
+    assay_arena *arena = assay_arena_create(p->scratch->context);
+    run_verdict verdict = compare_runs(p, &(mismatches){arena}, w, before, after, false);
     if (verdict == RUN_DIFFERS && before->probe.chose_derivatives) {
-        m->fine_derivatives = true;
-        verdict = inquire_afresh(m, arena, w, false);
-        m->fine_derivatives = false;
+        p->fine_derivatives = true;
+        verdict = compare_runs_afresh(p, arena, w, false);
+        p->fine_derivatives = false;
     }
-    if (verdict == RUN_DIFFERS) verdict = inquire_afresh(m, arena, w, true);
+    if (verdict == RUN_DIFFERS) verdict = compare_runs_afresh(p, arena, w, true);
     assay_arena_destroy(arena);
     return verdict;
 }
 
 /* Clears the bit of each of BEFORE's values that a nudged run of one side gives otherwise. */
-static trial keep_steady(match *m, unsigned which, world w, const trial *before, uint32_t round,
-                         uint64_t *steady) {
+static run_result keep_steady(pair *p, unsigned which, test_case w, const run_result *before,
+                              uint32_t round, uint64_t *steady) {
     interp_probe probe = {.nudge = assay_hash(w.inputs->seed, round) | 1};
-    trial again = judge_run(m, which, m->scratch, w.inputs, judge_fuel_for_after(m, before), probe);
-    lookup in_again = {m->scratch, &again.outcome};
+    run_result again =
+        judge_run(p, which, p->scratch, w.inputs, judge_fuel_for_after(p, before), probe);
+    lookup in_again = {p->scratch, &again.outcome};
     for (uint32_t i = 0; i < before->outcome.value_count; i++) {
         const assay_value *value = &before->outcome.values[i],
                           *other = find(&in_again, value->place, i);
@@ -350,29 +354,29 @@ static trial keep_steady(match *m, unsigned which, world w, const trial *before,
     return again;
 }
 
-bool judge_lost_precision(match *m, world w, const trial *before, const trial *after) {
+bool judge_lost_precision(pair *p, test_case w, const run_result *before, const run_result *after) {
     uint32_t count = before->outcome.value_count;
     uint64_t *steady[2];
-    trial first[2];
+    run_result first[2];
     for (unsigned which = BEFORE; which <= AFTER; which++) {
         steady[which] =
-            memset(assay_bits_create(m->scratch, count), 0xFF, (count / 64 + 1) * sizeof(uint64_t));
-        first[which] = keep_steady(m, which, w, before, 0, steady[which]);
+            memset(assay_bits_create(p->scratch, count), 0xFF, (count / 64 + 1) * sizeof(uint64_t));
+        first[which] = keep_steady(p, which, w, before, 0, steady[which]);
     }
     if (first[AFTER].outcome.status != ASSAY_RUN_DONE ||
         first[AFTER].probe.precise_count >= first[BEFORE].probe.precise_count ||
         first[AFTER].probe.loose_count <= first[BEFORE].probe.loose_count)
         return false;
     for (uint32_t round = 1; round < PRECISION_ROUNDS; round++)
-        keep_steady(m, BEFORE, w, before, round, steady[BEFORE]);
-    lookup in_after = {m->scratch, &after->outcome};
+        keep_steady(p, BEFORE, w, before, round, steady[BEFORE]);
+    lookup in_after = {p->scratch, &after->outcome};
     for (uint32_t i = 0; i < count; i++) {
         const assay_value *value = &before->outcome.values[i];
-        if (value->undefined || !counts(m, value->place) || !assay_bit(steady[BEFORE], i) ||
+        if (value->undefined || !counts(p, value->place) || !assay_bit(steady[BEFORE], i) ||
             assay_bit(steady[AFTER], i) || !find(&in_after, value->place, i))
             continue;
-        assay_arena *arena = m->judge->arena;
-        judge_report_interface(arena, m->judgement, &judge_entry(m, BEFORE)->public,
+        assay_arena *arena = p->judge->arena;
+        judge_report_interface(arena, p->judgement, &judge_entry(p, BEFORE)->public,
                                assay_format(arena,
                                             "%s was computed under NoContraction and no longer is",
                                             assay_place_text(arena, value->place)));

@@ -256,21 +256,18 @@ static void decode(void *argument) {
 }
 
 assay_program *interp_decode(assay_arena *arena, const assay_binary *binary,
-                             const assay_hooks *hooks, assay_inputs *specs) {
+                             const assay_hooks *hooks, assay_inputs *specs,
+                             interp_evaluator *evaluate) {
     assay_program *program = ASSAY_NEW(arena, assay_program);
     *program = (assay_program){.arena = arena, .binary = binary, .hooks = hooks};
-    decoder d = {.arena = arena, .program = program, .binary = binary, .specs = specs};
+    decoder d = {
+        .arena = arena, .program = program, .binary = binary, .specs = specs, .evaluate = evaluate};
     list_entries(&d);
     assay_status status = assay_try(arena->context, decode, &d);
     if (status == ASSAY_OUT_OF_MEMORY) assay_fail(arena->context, status, "out of memory");
     if (status != ASSAY_OK)
         program->failure = assay_format(arena, "%s", assay_context_error(arena->context));
     return program;
-}
-
-assay_program *assay_program_decode(assay_arena *arena, const assay_binary *binary,
-                                    const assay_hooks *hooks) {
-    return interp_decode(arena, binary, hooks, NULL);
 }
 
 uint32_t assay_program_entry_count(const assay_program *program) { return program->entries.count; }

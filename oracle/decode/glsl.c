@@ -1,6 +1,6 @@
 /* GLSL.std.450. The operands in hand start after the instruction's number. */
 #include "decoder.h"
-#include "float_math.h"
+#include "floats/float_math.h"
 
 /* An operation on whole vectors or matrices: n is their size, and `extra` the result's. */
 static void whole_vectors(decoder *d, uint32_t instruction, uint32_t arity) {

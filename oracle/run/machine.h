@@ -4,7 +4,7 @@
 #ifndef ASSAY_INTERP_MACHINE_H
 #define ASSAY_INTERP_MACHINE_H
 
-#include "float_math.h"
+#include "floats/float_math.h"
 #include "probe.h"
 
 enum { WAVE_LANES = 64, VECTOR_LANES = 8 };

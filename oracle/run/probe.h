@@ -2,7 +2,7 @@
 #ifndef ASSAY_INTERP_PROBE_H
 #define ASSAY_INTERP_PROBE_H
 
-#include "program.h"
+#include "decode/program.h"
 
 /* The indices of ASSAY_PLACE_IMAGE. */
 enum {

@@ -250,9 +250,13 @@ struct assay_program {
     struct assay_program *next_variant; /* the same, for other structural constants */
 };
 
+/* Runs the constants emitted since the last call, and returns the cell. */
+struct decoder;
+typedef uint32_t interp_evaluator(struct decoder *d, uint32_t cell);
 /* `specs` gives the structural constants their values; NULL leaves the defaults. */
 assay_program *interp_decode(assay_arena *arena, const assay_binary *binary,
-                             const assay_hooks *hooks, assay_inputs *specs);
+                             const assay_hooks *hooks, assay_inputs *specs,
+                             interp_evaluator *evaluate);
 
 static inline uint32_t interp_cells_of(unsigned bits) { return bits == 64 ? 2 : 1; }
 static inline uint64_t interp_ones(unsigned bits) { return bits ? UINT64_MAX >> (64 - bits) : 0; }

@@ -99,5 +99,5 @@ uint32_t interp_structural(decoder *d, assay_id id, uint32_t cell) {
     interp_value value = interp_value_of(d, id);
     interp_require(d, cell < value.type->cells);
     mark_structural(d, id);
-    return interp_evaluate(d, value.cell + cell);
+    return d->evaluate(d, value.cell + cell);
 }

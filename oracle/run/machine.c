@@ -1,6 +1,6 @@
 /* A run from start to end: the dispatch, its waves, and the outcome. */
 #include "machine.h"
-#include "decoder.h"
+#include "decode/decoder.h"
 
 #include <stdlib.h>
 
@@ -83,7 +83,7 @@ struct interp_evaluation {
     uint32_t capacity, done;
 };
 
-uint32_t interp_evaluate(decoder *d, uint32_t cell) {
+static uint32_t evaluate_constant(decoder *d, uint32_t cell) {
     if (!d->evaluation) d->evaluation = ASSAY_NEW(d->scratch, struct interp_evaluation);
     if (!d->specs) d->specs = assay_inputs_create(d->scratch, 0, ASSAY_STYLE_ZERO);
     struct interp_evaluation *e = d->evaluation;
@@ -109,6 +109,11 @@ uint32_t interp_evaluate(decoder *d, uint32_t cell) {
     interp_execute(&m, &e->wave);
     e->done = --d->constants.count;
     return e->wave.cells[(size_t)cell * VECTOR_LANES];
+}
+
+assay_program *assay_program_decode(assay_arena *arena, const assay_binary *binary,
+                                    const assay_hooks *hooks) {
+    return interp_decode(arena, binary, hooks, NULL, evaluate_constant);
 }
 
 static void start_wave(machine *m, wave *w, uint32_t first, uint32_t count) {
@@ -267,8 +272,8 @@ static const assay_program *specialized(machine *m, assay_program *base) {
             assay_inputs_set(specs, assay_spec_place(base->specs.items[i].id, word),
                              ASSAY_WORD_UINT, values[i] >> 32 * word);
     bool keep = kept < MOST_VARIANTS;
-    assay_program *variant =
-        interp_decode(keep ? base->arena : m->scratch, base->binary, base->hooks, specs);
+    assay_program *variant = interp_decode(keep ? base->arena : m->scratch, base->binary,
+                                           base->hooks, specs, evaluate_constant);
     m->probe->cost += 8 * (uint64_t)base->binary->inst_count * !keep;
     if (variant->failure) return NULL;
     if (!keep) return variant;

@@ -1,7 +1,7 @@
-/* Which worlds a match tries: those that earlier pairs found, then seeded ones of each style, then
+/* Which cases a pair tries: those that earlier pairs found, then seeded ones of each style, then
  * variations that turn a comparison another way. Work is counted in the machine's units of cost,
  * never in time, so the verdict is the same on every host. */
-#include "match.h"
+#include "compare/pair.h"
 
 enum {
     BUDGET = 40000,
@@ -21,44 +21,44 @@ static void set(assay_inputs *inputs, assay_dispatch_setting setting, uint32_t v
     assay_inputs_set(inputs, assay_dispatch_place(setting), ASSAY_WORD_UINT, value);
 }
 
-static uint32_t group_size(const match *m) {
-    const uint32_t *size = judge_entry(m, BEFORE)->group_size;
+static uint32_t group_size(const pair *p) {
+    const uint32_t *size = judge_entry(p, BEFORE)->group_size;
     return size[0] * size[1] * size[2];
 }
 
 /* Otherwise its invocations cannot tell how many others run, and a few stand for all. */
-static bool needs_whole_group(const match *m) {
-    const assay_program *program = judge_program(m, BEFORE);
-    return group_size(m) &&
-           (program->has_barriers || program->has_subgroups || judge_entry(m, BEFORE)->has_quads);
+static bool needs_whole_group(const pair *p) {
+    const assay_program *program = judge_program(p, BEFORE);
+    return group_size(p) &&
+           (program->has_barriers || program->has_subgroups || judge_entry(p, BEFORE)->has_quads);
 }
 
-static void choose_dispatch(const match *m, assay_inputs *inputs, uint32_t number) {
+static void choose_dispatch(const pair *p, assay_inputs *inputs, uint32_t number) {
     static const uint8_t subgroup_sizes[] = {32, 4, 8, 64, 16};
-    const assay_program *program = judge_program(m, BEFORE);
+    const assay_program *program = judge_program(p, BEFORE);
     uint64_t state = inputs->seed;
-    uint32_t size = group_size(m), count = FEW_INVOCATIONS;
-    bool has_quads = judge_entry(m, BEFORE)->has_quads;
+    uint32_t size = group_size(p), count = FEW_INVOCATIONS;
+    bool has_quads = judge_entry(p, BEFORE)->has_quads;
     if (number < 2 && has_quads) count = 2 * FEW_INVOCATIONS;
     if (program->has_subgroups) count = number % 2 ? 12 : 24;
     /* Odd values in one invocation are likely to be defined; in several, seldom all. */
-    if (m->corpus->races > 2 || number % 8 == 3 ||
+    if (p->corpus->races > 2 || number % 8 == 3 ||
         (inputs->style >= ASSAY_STYLE_EDGES && !program->has_subgroups && number % 4))
         count = 1;
-    if (m->judge->sample_size) count = number > 1 ? 1 : has_quads ? 4 : 2;
-    if (needs_whole_group(m)) count = UINT32_MAX;
+    if (p->judge->sample_size) count = number > 1 ? 1 : has_quads ? 4 : 2;
+    if (needs_whole_group(p)) count = UINT32_MAX;
     set(inputs, ASSAY_DISPATCH_INVOCATIONS, count);
     if (size) {
         bool at_origin = number % 2 == 0 || inputs->style == ASSAY_STYLE_TINY;
         uint32_t axes =
-            judge_entry(m, BEFORE)->public.model == SpvExecutionModelTessellationControl ? 0 : 3;
+            judge_entry(p, BEFORE)->public.model == SpvExecutionModelTessellationControl ? 0 : 3;
         for (uint32_t i = 0; i < axes; i++)
             set(inputs, ASSAY_DISPATCH_FIRST_GROUP_X + i,
                 at_origin ? 0 : assay_random(&state) % (size > 8 ? 3 : 12));
         if (count < size)
             set(inputs, ASSAY_DISPATCH_FIRST_INVOCATION,
                 number % 4 ? assay_random(&state) % size : 0);
-        if (axes && number % 8 == 2 && size <= 64 && !m->corpus->races)
+        if (axes && number % 8 == 2 && size <= 64 && !p->corpus->races)
             set(inputs, ASSAY_DISPATCH_GROUPS_X, 2);
     }
     set(inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, subgroup_sizes[number % ASSAY_COUNT(subgroup_sizes)]);
@@ -66,24 +66,24 @@ static void choose_dispatch(const match *m, assay_inputs *inputs, uint32_t numbe
     if (program->has_aliases) set(inputs, ASSAY_DISPATCH_ALIAS, number % 3 != 1);
 }
 
-static assay_inputs *seeded(match *m, uint32_t number) {
+static assay_inputs *seeded(pair *p, uint32_t number) {
     static const uint8_t styles[] = {ASSAY_STYLE_TAME,  ASSAY_STYLE_SIGNED, ASSAY_STYLE_FAINT,
                                      ASSAY_STYLE_EXACT, ASSAY_STYLE_TAME,   ASSAY_STYLE_EDGES,
                                      ASSAY_STYLE_TINY,  ASSAY_STYLE_WILD,   ASSAY_STYLE_SIGNED,
                                      ASSAY_STYLE_EDGES, ASSAY_STYLE_FAINT,  ASSAY_STYLE_EXACT,
                                      ASSAY_STYLE_EDGES, ASSAY_STYLE_WILD,   ASSAY_STYLE_EDGES};
-    assay_judge *judge = m->judge;
-    uint64_t seed = assay_random(&m->corpus->random);
+    assay_judge *judge = p->judge;
+    uint64_t seed = assay_random(&p->corpus->random);
     /* The low bits say whether a quad's inputs lie close together, which they should at first. */
     assay_inputs *inputs = assay_inputs_create(judge->arena, (seed & ~3ull) | (number + 1) % 4,
                                                styles[number % ASSAY_COUNT(styles)]);
     inputs->integers = &judge->integers;
     inputs->floats = &judge->floats;
-    choose_dispatch(m, inputs, number);
+    choose_dispatch(p, inputs, number);
     return inputs;
 }
 
-bool judge_may_influence(const match *m, const assay_input *input, uint64_t taint,
+bool judge_may_influence(const pair *p, const assay_input *input, uint64_t taint,
                          uint32_t invocation) {
     if (!(interp_taint_of(input->place) & taint)) return false;
     if (assay_kind_of_place(input->place) == ASSAY_PLACE_DISPATCH)
@@ -93,8 +93,8 @@ bool judge_may_influence(const match *m, const assay_input *input, uint64_t tain
     if (!interp_is_per_invocation(input->place) || invocation == UINT32_MAX) return true;
     uint32_t owner = interp_invocation_of(input->place);
     return owner == invocation ||
-           (group_size(m) ? owner == 0
-                          : judge_entry(m, BEFORE)->has_quads && owner == (invocation & ~3u));
+           (group_size(p) ? owner == 0
+                          : judge_entry(p, BEFORE)->has_quads && owner == (invocation & ~3u));
 }
 
 static uint32_t milder(const assay_inputs *inputs, const assay_input *input, uint32_t step,
@@ -112,21 +112,21 @@ static uint32_t milder(const assay_inputs *inputs, const assay_input *input, uin
 }
 
 /* False if there is nothing to change. */
-static bool repair(match *m, assay_inputs *inputs, const trial *failed, uint32_t step) {
+static bool repair(pair *p, assay_inputs *inputs, const run_result *failed, uint32_t step) {
     assay_run_status status = failed->outcome.status;
     bool changed = false;
-    m->corpus->races += status == ASSAY_RUN_RACE;
+    p->corpus->races += status == ASSAY_RUN_RACE;
     assay_input *count =
         assay_inputs_find(inputs, assay_dispatch_place(ASSAY_DISPATCH_INVOCATIONS));
     assay_input *groups = assay_inputs_find(inputs, assay_dispatch_place(ASSAY_DISPATCH_GROUPS_X));
     if (groups && groups->bits > 1) groups->bits = 1, changed = true;
-    if (count->bits > 1 && !needs_whole_group(m) &&
+    if (count->bits > 1 && !needs_whole_group(p) &&
         (status == ASSAY_RUN_RACE || step || !failed->probe.fault_taint))
         count->bits = 1, changed = true;
     if (changed && status == ASSAY_RUN_RACE) return true;
-    uint64_t salt = assay_random(&m->corpus->random);
+    uint64_t salt = assay_random(&p->corpus->random);
     assay_foreach (assay_input, input, &inputs->values) {
-        if (!judge_may_influence(m, input, failed->probe.fault_taint, UINT32_MAX)) continue;
+        if (!judge_may_influence(p, input, failed->probe.fault_taint, UINT32_MAX)) continue;
         input->bits = milder(inputs, input, step, salt);
         changed = true;
     }
@@ -134,62 +134,62 @@ static bool repair(match *m, assay_inputs *inputs, const trial *failed, uint32_t
 }
 
 /* A few times in a chain, a run that may only be long gets far more fuel. */
-static void try_longer(match *m, assay_inputs *inputs, const trial *trials[2]) {
-    uint64_t usual = m->corpus->fuel;
-    m->corpus->fuel = usual * LONG_RUN * ASSAY_MIN(m->judge->options.effort, LONG_RUN);
-    m->corpus->long_runs++;
-    judge_try(m, inputs, trials);
-    m->corpus->fuel = trials[AFTER] ? ASSAY_MAX(usual, 2 * judge_fuel_used(trials[BEFORE])) : usual;
+static void try_longer(pair *p, assay_inputs *inputs, const run_result *runs[2]) {
+    uint64_t usual = p->corpus->fuel;
+    p->corpus->fuel = usual * LONG_RUN * ASSAY_MIN(p->judge->options.effort, LONG_RUN);
+    p->corpus->long_runs++;
+    judge_try(p, inputs, runs);
+    p->corpus->fuel = runs[AFTER] ? ASSAY_MAX(usual, 2 * judge_fuel_used(runs[BEFORE])) : usual;
 }
 
-void judge_try_and_repair(match *m, assay_inputs *inputs, const trial *trials[2]) {
-    judge_try(m, inputs, trials);
-    for (uint32_t step = 0; !trials[AFTER] && !m->over && step < (m->judged ? 2u : 6u); step++) {
-        bool is_long = trials[BEFORE]->outcome.status == ASSAY_RUN_OUT_OF_FUEL;
-        if (is_long && !m->judged && !m->judge->options.impatient &&
-            m->corpus->long_runs < LONG_RUNS &&
-            (!trials[BEFORE]->probe.fault_taint || (step == 2 && m->corpus->seed_count > 2))) {
-            try_longer(m, inputs, trials);
+void judge_try_and_repair(pair *p, assay_inputs *inputs, const run_result *runs[2]) {
+    judge_try(p, inputs, runs);
+    for (uint32_t step = 0; !runs[AFTER] && !p->over && step < (p->judged ? 2u : 6u); step++) {
+        bool is_long = runs[BEFORE]->outcome.status == ASSAY_RUN_OUT_OF_FUEL;
+        if (is_long && !p->judged && !p->judge->options.impatient &&
+            p->corpus->long_runs < LONG_RUNS &&
+            (!runs[BEFORE]->probe.fault_taint || (step == 2 && p->corpus->seed_count > 2))) {
+            try_longer(p, inputs, runs);
             continue;
         }
-        if (is_long && step > (m->judged ? 0 : 2)) return;
-        inputs = assay_inputs_copy(m->judge->arena, inputs);
-        if (!repair(m, inputs, trials[BEFORE], step)) return;
-        judge_try(m, inputs, trials);
+        if (is_long && step > (p->judged ? 0 : 2)) return;
+        inputs = assay_inputs_copy(p->judge->arena, inputs);
+        if (!repair(p, inputs, runs[BEFORE], step)) return;
+        judge_try(p, inputs, runs);
     }
 }
 
-static bool may_go_on(const match *m, uint64_t budget, uint32_t attempts) {
-    return !m->over && m->spent < budget && m->attempts < attempts;
+static bool may_go_on(const pair *p, uint64_t budget, uint32_t attempts) {
+    return !p->over && p->spent < budget && p->attempts < attempts;
 }
 
-static void try_seed(match *m) {
-    const trial *trials[2];
-    judge_try_and_repair(m, seeded(m, m->corpus->seed_count++), trials);
+static void try_seed(pair *p) {
+    const run_result *runs[2];
+    judge_try_and_repair(p, seeded(p, p->corpus->seed_count++), runs);
 }
 
 /* Gives integer inputs each of the modules' constants in turn, and its neighbours. `cursor` counts
  * those tried. False once there are no more. */
-static bool sweep_constants(match *m, uint32_t *cursor, assay_map *swept) {
-    const assay_words *pool = &m->judge->integers;
-    if (!m->corpus->worlds.count) return false;
-    const assay_inputs *first = m->corpus->worlds.items->inputs;
+static bool sweep_constants(pair *p, uint32_t *cursor, assay_map *swept) {
+    const assay_words *pool = &p->judge->integers;
+    if (!p->corpus->cases.count) return false;
+    const assay_inputs *first = p->corpus->cases.items->inputs;
     while (*cursor < 3 * pool->count) {
         uint32_t value = pool->items[*cursor % pool->count] + *cursor / pool->count - 1,
                  changed = 0;
         ++*cursor;
-        if (value < SMALL_INTEGERS || (*assay_map_at(m->scratch, swept, value))++) continue;
-        assay_inputs *inputs = assay_inputs_copy(m->judge->arena, first);
+        if (value < SMALL_INTEGERS || (*assay_map_at(p->scratch, swept, value))++) continue;
+        assay_inputs *inputs = assay_inputs_copy(p->judge->arena, first);
         assay_foreach (assay_input, input, &inputs->values) {
             assay_place_kind kind = assay_kind_of_place(input->place);
             if (input->type > ASSAY_WORD_INT || kind == ASSAY_PLACE_DISPATCH ||
                 kind == ASSAY_PLACE_IMAGE || kind == ASSAY_PLACE_BUFFER_SIZE)
                 continue;
-            if (changed++ < 2 || assay_random(&m->corpus->random) & 1) input->bits = value;
+            if (changed++ < 2 || assay_random(&p->corpus->random) & 1) input->bits = value;
         }
-        const trial *trials[2];
+        const run_result *runs[2];
         if (changed)
-            judge_try(m, inputs, trials);
+            judge_try(p, inputs, runs);
         else
             *cursor = 3 * pool->count;
         return changed;
@@ -198,10 +198,10 @@ static bool sweep_constants(match *m, uint32_t *cursor, assay_map *swept) {
 }
 
 /* Whether the runs so far read nothing but the dispatch, so that other seeds would tell no more. */
-static bool is_closed(const match *m) {
-    if (m->corpus->seed_count < 8 || !m->judged || m->attempts > m->corpus->worlds.count)
+static bool is_closed(const pair *p) {
+    if (p->corpus->seed_count < 8 || !p->judged || p->attempts > p->corpus->cases.count)
         return false;
-    assay_foreach (world, w, &m->corpus->worlds) {
+    assay_foreach (test_case, w, &p->corpus->cases) {
         if (assay_kind_of_place(assay_last(&w->inputs->values).place) != ASSAY_PLACE_DISPATCH)
             return false;
     }
@@ -209,59 +209,58 @@ static bool is_closed(const match *m) {
 }
 
 /* Seeds alone, the most telling styles first. A few more are tried only if none is judged. */
-static void sample(match *m) {
+static void sample(pair *p) {
     static const uint8_t numbers[] = {1, 5, 3, 6, 7, 4, 9, 2};
-    corpus *c = m->corpus;
-    const trial *trials[2];
-    uint32_t wanted = m->judge->sample_size;
-    for (uint32_t i = 0; i < c->worlds.count && m->judged < wanted && !m->over; i++)
-        judge_replay(m, i, trials);
-    while (c->sample_count < (m->judged ? wanted : ASSAY_COUNT(numbers)) &&
-           may_go_on(m, (uint64_t)wanted * BUDGET, UINT32_MAX))
-        judge_try_and_repair(m, seeded(m, numbers[c->sample_count++ % ASSAY_COUNT(numbers)]),
-                             trials);
+    corpus *c = p->corpus;
+    const run_result *runs[2];
+    uint32_t wanted = p->judge->sample_size;
+    for (uint32_t i = 0; i < c->cases.count && p->judged < wanted && !p->over; i++)
+        judge_replay(p, i, runs);
+    while (c->sample_count < (p->judged ? wanted : ASSAY_COUNT(numbers)) &&
+           may_go_on(p, (uint64_t)wanted * BUDGET, UINT32_MAX))
+        judge_try_and_repair(p, seeded(p, numbers[c->sample_count++ % ASSAY_COUNT(numbers)]), runs);
 }
 
-void judge_search(match *m) {
-    corpus *c = m->corpus;
-    uint32_t effort = ASSAY_MIN(m->judge->options.effort, 1u << 20),
+void judge_search(pair *p) {
+    corpus *c = p->corpus;
+    uint32_t effort = ASSAY_MIN(p->judge->options.effort, 1u << 20),
              attempts = MOST_ATTEMPTS * effort;
     uint64_t budget = (uint64_t)BUDGET * effort,
-             size = judge_program(m, BEFORE)->binary->inst_count;
+             size = judge_program(p, BEFORE)->binary->inst_count;
     c->fuel = ASSAY_MAX(c->fuel,
-                        (FIRST_FUEL + 4 * size) * (1 + needs_whole_group(m) * group_size(m) / 256));
-    if (m->judge->sample_size) {
-        sample(m);
+                        (FIRST_FUEL + 4 * size) * (1 + needs_whole_group(p) * group_size(p) / 256));
+    if (p->judge->sample_size) {
+        sample(p);
         return;
     }
-    const trial *trials[2];
+    const run_result *runs[2];
     bool is_first = !c->seed_count;
-    for (uint32_t i = 0, count = c->worlds.count; i < count && !m->over; i++)
-        judge_replay(m, i, trials);
+    for (uint32_t i = 0, count = c->cases.count; i < count && !p->over; i++)
+        judge_replay(p, i, runs);
 
     uint32_t tries = 0;
-    uint64_t patience = m->judge->options.impatient ? 8 : PATIENCE;
-    if (!is_first && !m->judged && !m->over) try_seed(m);
-    while (!m->judged && may_go_on(m, patience * budget, PATIENT_ATTEMPTS * effort) &&
-           (is_first || c->worlds.count))
-        if (++tries % 2 || !judge_pursue(m, false)) try_seed(m);
+    uint64_t patience = p->judge->options.impatient ? 8 : PATIENCE;
+    if (!is_first && !p->judged && !p->over) try_seed(p);
+    while (!p->judged && may_go_on(p, patience * budget, PATIENT_ATTEMPTS * effort) &&
+           (is_first || c->cases.count))
+        if (++tries % 2 || !judge_pursue(p, false)) try_seed(p);
     while (c->seed_count < FEWEST_SEEDS * effort &&
-           may_go_on(m, patience / 24 * budget, UINT32_MAX))
-        try_seed(m);
-    while (is_first && may_go_on(m, budget / 3, attempts / 3)) try_seed(m);
+           may_go_on(p, patience / 24 * budget, UINT32_MAX))
+        try_seed(p);
+    while (is_first && may_go_on(p, budget / 3, attempts / 3)) try_seed(p);
 
     /* However costly its runs, a module gets some for its comparisons: AFTER may have new ones. */
-    uint64_t each = m->spent / ASSAY_MAX(m->attempts, 1), share = is_first ? budget : budget / 8;
+    uint64_t each = p->spent / ASSAY_MAX(p->attempts, 1), share = is_first ? budget : budget / 8;
     uint64_t limit =
-        m->spent + ASSAY_MAX(share, ASSAY_MIN((is_first ? 16 : 3) * each * effort, 16 * share));
-    uint32_t most = m->attempts + attempts / (is_first ? 2 : 8);
-    while (may_go_on(m, limit, most) && judge_pursue(m, false)) continue;
+        p->spent + ASSAY_MAX(share, ASSAY_MIN((is_first ? 16 : 3) * each * effort, 16 * share));
+    uint32_t most = p->attempts + attempts / (is_first ? 2 : 8);
+    while (may_go_on(p, limit, most) && judge_pursue(p, false)) continue;
 
     assay_map swept = {0};
-    for (uint32_t turn = 0, cursor = 0; is_first && may_go_on(m, budget, attempts); turn++) {
-        if (judge_pursue(m, false) || (turn % 3 && judge_pursue(m, true))) continue;
-        if (turn % 2 && sweep_constants(m, &cursor, &swept)) continue;
-        if (turn % 8 == 0 && is_closed(m)) break;
-        try_seed(m);
+    for (uint32_t turn = 0, cursor = 0; is_first && may_go_on(p, budget, attempts); turn++) {
+        if (judge_pursue(p, false) || (turn % 3 && judge_pursue(p, true))) continue;
+        if (turn % 2 && sweep_constants(p, &cursor, &swept)) continue;
+        if (turn % 8 == 0 && is_closed(p)) break;
+        try_seed(p);
     }
 }

@@ -1,5 +1,5 @@
 /* A pair of modules, entry point by entry point. */
-#include "match.h"
+#include "compare/pair.h"
 
 assay_judge *assay_judge_create(assay_arena *arena, const assay_judge_options *options) {
     assay_judge *judge = ASSAY_NEW(arena, assay_judge);
@@ -48,13 +48,13 @@ static assay_map index_entries(assay_arena *arena, const assay_program *program)
     return entries;
 }
 
-static bool has_all_entries(match *m, const assay_program *of, const assay_map *in,
+static bool has_all_entries(pair *p, const assay_program *of, const assay_map *in,
                             const char *format) {
     assay_foreach (interp_entry, entry, &of->entries) {
         if (assay_map_get(in, key_of(&entry->public))) continue;
-        assay_arena *arena = m->judge->arena;
+        assay_arena *arena = p->judge->arena;
         judge_report_interface(
-            arena, m->judgement, &entry->public,
+            arena, p->judgement, &entry->public,
             assay_format(arena, "entry point '%s' is %s", entry->public.name, format));
         return false;
     }
@@ -79,66 +79,66 @@ static void leave_open(assay_judgement *judgement, const char *reason) {
     judgement->reason = reason;
 }
 
-static void judge_entry_point(match m) {
-    assay_arena *arena = m.judge->arena;
-    const assay_program_entry *entry = &judge_entry(&m, BEFORE)->public;
-    m.scratch = assay_arena_create(arena->context);
-    m.corpus = corpus_of(m.judge, entry);
-    const char *change = judge_entry_interface(&m);
+static void judge_entry_point(pair p) {
+    assay_arena *arena = p.judge->arena;
+    const assay_program_entry *entry = &judge_entry(&p, BEFORE)->public;
+    p.scratch = assay_arena_create(arena->context);
+    p.corpus = corpus_of(p.judge, entry);
+    const char *change = judge_entry_interface(&p);
     if (change) {
-        judge_report_interface(arena, m.judgement, entry, change);
+        judge_report_interface(arena, p.judgement, entry, change);
     } else {
-        judge_search(&m);
-        if (m.over && m.judgement->verdict != ASSAY_DIFFERS)
-            leave_open(m.judgement, assay_format(arena, "not supported: %s", m.discarded_for));
-        else if (!m.judged)
-            leave_open(m.judgement, assay_format(arena, "no run of '%s' could be judged: %s",
-                                                 entry->name, m.discarded_for));
+        judge_search(&p);
+        if (p.over && p.judgement->verdict != ASSAY_DIFFERS)
+            leave_open(p.judgement, assay_format(arena, "not supported: %s", p.discarded_for));
+        else if (!p.judged)
+            leave_open(p.judgement, assay_format(arena, "no run of '%s' could be judged: %s",
+                                                 entry->name, p.discarded_for));
     }
-    assay_arena_destroy(m.scratch);
+    assay_arena_destroy(p.scratch);
 }
 
-static void list_unreached(match *m) {
-    const assay_program *program = judge_program(m, BEFORE);
+static void list_unreached(pair *p) {
+    const assay_program *program = judge_program(p, BEFORE);
     assay_words labels = {0};
     for (uint32_t i = 0; i < program->labels.count; i++)
-        if (!assay_bit(m->reached, i))
-            assay_push(m->judge->arena, &labels, program->labels.items[i]);
-    m->judgement->block_count = program->labels.count;
-    m->judgement->unreached = labels.items;
-    m->judgement->unreached_count = labels.count;
+        if (!assay_bit(p->reached, i))
+            assay_push(p->judge->arena, &labels, program->labels.items[i]);
+    p->judgement->block_count = program->labels.count;
+    p->judgement->unreached = labels.items;
+    p->judgement->unreached_count = labels.count;
 }
 
-static void judge_modules(match m) {
-    const assay_program *before = judge_program(&m, BEFORE), *after = judge_program(&m, AFTER);
-    assay_arena *arena = m.judge->arena;
-    assay_map before_entries = index_entries(m.scratch, before),
-              after_entries = index_entries(m.scratch, after);
-    if (!has_all_entries(&m, before, &after_entries, "gone") ||
-        !has_all_entries(&m, after, &before_entries, "new"))
+static void judge_modules(pair p) {
+    const assay_program *before = judge_program(&p, BEFORE), *after = judge_program(&p, AFTER);
+    assay_arena *arena = p.judge->arena;
+    assay_map before_entries = index_entries(p.scratch, before),
+              after_entries = index_entries(p.scratch, after);
+    if (!has_all_entries(&p, before, &after_entries, "gone") ||
+        !has_all_entries(&p, after, &before_entries, "new"))
         return;
     if (before->failure || after->failure) {
-        leave_open(m.judgement, assay_format(arena, "cannot interpret %s",
+        leave_open(p.judgement, assay_format(arena, "cannot interpret %s",
                                              before->failure ? before->failure : after->failure));
         return;
     }
-    const char *change = judge_module_interface(arena, m.scratch, before, after, m.terms);
+    const char *change = judge_module_interface(arena, p.scratch, before, after, p.terms);
     if (change) {
-        judge_report_interface(arena, m.judgement, NULL, change);
+        judge_report_interface(arena, p.judgement, NULL, change);
         return;
     }
-    pool_constants(m.judge, before, after);
-    m.reached = assay_bits_create(m.scratch, before->labels.count);
+    pool_constants(p.judge, before, after);
+    p.reached = assay_bits_create(p.scratch, before->labels.count);
     for (unsigned which = BEFORE; which <= AFTER; which++)
-        m.sides[which].view = judge_view(m.scratch, before, after, m.terms, which);
-    for (uint32_t i = 0; i < before->entries.count && m.judgement->verdict != ASSAY_DIFFERS; i++) {
+        p.sides[which].view = judge_view(p.scratch, before, after, p.terms, which);
+    for (uint32_t i = 0; i < before->entries.count && p.judgement->verdict != ASSAY_DIFFERS; i++) {
         uint64_t key = key_of(&before->entries.items[i].public);
         if (assay_map_get(&before_entries, key) != i + 1) continue;
-        m.sides[BEFORE].entry = i;
-        m.sides[AFTER].entry = assay_map_get(&after_entries, key) - 1;
-        judge_entry_point(m);
+        p.sides[BEFORE].entry = i;
+        p.sides[AFTER].entry = assay_map_get(&after_entries, key) - 1;
+        judge_entry_point(p);
     }
-    list_unreached(&m);
+    list_unreached(&p);
 }
 
 assay_judgement assay_judge_pair(assay_judge *judge, assay_subject *before, assay_subject *after,
@@ -146,11 +146,11 @@ assay_judgement assay_judge_pair(assay_judge *judge, assay_subject *before, assa
     static const assay_terms plain;
     assay_judgement judgement = {0};
     assay_arena *scratch = assay_arena_create(judge->arena->context);
-    judge_modules((match){.judge = judge,
-                          .terms = terms ? terms : &plain,
-                          .scratch = scratch,
-                          .judgement = &judgement,
-                          .sides = {{before}, {after}}});
+    judge_modules((pair){.judge = judge,
+                         .terms = terms ? terms : &plain,
+                         .scratch = scratch,
+                         .judgement = &judgement,
+                         .sides = {{before}, {after}}});
     assay_arena_destroy(scratch);
     return judgement;
 }

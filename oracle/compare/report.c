@@ -1,6 +1,6 @@
 /* Differences, in words. All that a judgement points at lives in the judge's arena or the binaries.
  */
-#include "match.h"
+#include "pair.h"
 
 const char *assay_difference_name(assay_difference_kind kind) {
     static const char *const names[] = {"value", "undefined-value", "undefined-behaviour",
@@ -32,33 +32,33 @@ void judge_report_interface(assay_arena *arena, assay_judgement *judgement,
     judgement->reason = reason;
 }
 
-const char *judge_fault_text(const match *m, unsigned which, const assay_outcome *outcome) {
-    const assay_binary *binary = judge_program(m, which)->binary;
-    assay_arena *arena = m->judge->arena;
+const char *judge_fault_text(const pair *p, unsigned which, const assay_outcome *outcome) {
+    const assay_binary *binary = judge_program(p, which)->binary;
+    assay_arena *arena = p->judge->arena;
     return assay_format(arena, "%s at %s", outcome->cause,
                         assay_raw_place(arena, binary, &binary->insts[outcome->inst]));
 }
 
-void judge_report_fault(match *m, const assay_inputs *inputs, const assay_outcome *after) {
-    assay_arena *arena = m->judge->arena;
+void judge_report_fault(pair *p, const assay_inputs *inputs, const assay_outcome *after) {
+    assay_arena *arena = p->judge->arena;
     assay_difference_kind kind = after->status == ASSAY_RUN_RACE ? ASSAY_DIFFERENCE_RACE
                                  : after->status == ASSAY_RUN_OUT_OF_FUEL
                                      ? ASSAY_DIFFERENCE_NO_END
                                      : ASSAY_DIFFERENCE_UNDEFINED_BEHAVIOUR;
     assay_difference *difference =
-        begin(arena, m->judgement, kind, &judge_entry(m, BEFORE)->public, inputs);
+        begin(arena, p->judgement, kind, &judge_entry(p, BEFORE)->public, inputs);
     difference->before.text = "runs to its end";
     difference->after.text = kind == ASSAY_DIFFERENCE_NO_END ? "does not end" : after->cause;
-    difference->after.inst = &judge_program(m, AFTER)->binary->insts[after->inst];
-    m->judgement->reason = kind == ASSAY_DIFFERENCE_NO_END
+    difference->after.inst = &judge_program(p, AFTER)->binary->insts[after->inst];
+    p->judgement->reason = kind == ASSAY_DIFFERENCE_NO_END
                                ? "a run that ended no longer does"
                                : assay_format(arena, "a defined run now has %s", after->cause);
 }
 
-static assay_side side_of(const match *m, unsigned which, const assay_value *value) {
-    assay_arena *arena = m->judge->arena;
+static assay_side side_of(const pair *p, unsigned which, const assay_value *value) {
+    assay_arena *arena = p->judge->arena;
     bool written = value->inst != NOT_WRITTEN;
-    assay_side described = {written ? &judge_program(m, which)->binary->insts[value->inst] : NULL,
+    assay_side described = {written ? &judge_program(p, which)->binary->insts[value->inst] : NULL,
                             NULL, value->bits};
     assay_place_kind kind = assay_kind_of_place(value->place);
     if (kind == ASSAY_PLACE_DISCARDED)
@@ -76,18 +76,18 @@ static assay_side side_of(const match *m, unsigned which, const assay_value *val
     return described;
 }
 
-void judge_report_value(match *m, const assay_inputs *inputs, const assay_value *before,
+void judge_report_value(pair *p, const assay_inputs *inputs, const assay_value *before,
                         const assay_value *after) {
-    assay_arena *arena = m->judge->arena;
+    assay_arena *arena = p->judge->arena;
     assay_difference_kind kind = after->undefined & ~before->undefined
                                      ? ASSAY_DIFFERENCE_UNDEFINED_VALUE
                                      : ASSAY_DIFFERENCE_VALUE;
     assay_difference *difference =
-        begin(arena, m->judgement, kind, &judge_entry(m, BEFORE)->public, inputs);
+        begin(arena, p->judgement, kind, &judge_entry(p, BEFORE)->public, inputs);
     difference->place = before->place;
-    difference->before = side_of(m, BEFORE, before);
-    difference->after = side_of(m, AFTER, after);
-    m->judgement->reason =
+    difference->before = side_of(p, BEFORE, before);
+    difference->after = side_of(p, AFTER, after);
+    p->judgement->reason =
         assay_format(arena, "%s was %s and is now %s", assay_place_text(arena, before->place),
                      difference->before.text, difference->after.text);
 }

@@ -1,5 +1,5 @@
 /* What the pipeline around a shader relies on, and running it cannot show. */
-#include "match.h"
+#include "pair.h"
 
 static bool has_binding(const interp_variable *variable) {
     assay_place_kind kind = variable->space >> 56;
@@ -169,23 +169,23 @@ static uint64_t mode_key(const assay_binary *binary, uint32_t index) {
            1;
 }
 
-static const char *changed_modes(const match *m) {
+static const char *changed_modes(const pair *p) {
     for (unsigned which = BEFORE; which <= AFTER; which++) {
-        const assay_binary *binary = judge_program(m, which)->binary;
+        const assay_binary *binary = judge_program(p, which)->binary;
         assay_map others = {0};
-        assay_foreach (uint32_t, index, &judge_entry(m, !which)->modes) {
-            *assay_map_at(m->scratch, &others, mode_key(judge_program(m, !which)->binary, *index)) =
+        assay_foreach (uint32_t, index, &judge_entry(p, !which)->modes) {
+            *assay_map_at(p->scratch, &others, mode_key(judge_program(p, !which)->binary, *index)) =
                 1;
         }
-        assay_foreach (uint32_t, index, &judge_entry(m, which)->modes) {
+        assay_foreach (uint32_t, index, &judge_entry(p, which)->modes) {
             if (assay_map_get(&others, mode_key(binary, *index))) continue;
             uint32_t mode = assay_raw_operands(binary, &binary->insts[*index])[1];
-            return assay_format(m->judge->arena, "execution mode %s is %s",
+            return assay_format(p->judge->arena, "execution mode %s is %s",
                                 assay_name_of(ASSAY_KIND_ExecutionMode, mode),
                                 which == BEFORE ? "gone or changed" : "new");
         }
     }
-    bool same = !memcmp(&judge_entry(m, BEFORE)->floats, &judge_entry(m, AFTER)->floats,
+    bool same = !memcmp(&judge_entry(p, BEFORE)->floats, &judge_entry(p, AFTER)->floats,
                         sizeof(interp_float_modes));
     return same ? NULL : "execution mode FPFastMathDefault is changed";
 }
@@ -202,15 +202,15 @@ static uint64_t full_key(const interp_slot *slot) {
 }
 
 /* By slot_key and by full_key: the variable's index, and the slot's within it. */
-static assay_map index_slots(const match *m, unsigned which) {
+static assay_map index_slots(const pair *p, unsigned which) {
     assay_map slots = {0};
-    assay_foreach (uint32_t, index, &judge_entry(m, which)->interface) {
-        const interp_variable *variable = &judge_program(m, which)->variables.items[*index];
+    assay_foreach (uint32_t, index, &judge_entry(p, which)->interface) {
+        const interp_variable *variable = &judge_program(p, which)->variables.items[*index];
         for (uint32_t i = 0; i < variable->slot_count; i++) {
-            uint64_t *known = assay_map_at(m->scratch, &slots, slot_key(&variable->slots[i]));
+            uint64_t *known = assay_map_at(p->scratch, &slots, slot_key(&variable->slots[i]));
             if (!*known || variable->used) *known = assay_pair(*index, i);
             if (which == BEFORE)
-                *assay_map_at(m->scratch, &slots, full_key(&variable->slots[i])) =
+                *assay_map_at(p->scratch, &slots, full_key(&variable->slots[i])) =
                     assay_pair(*index, i);
         }
     }
@@ -231,9 +231,9 @@ static const char *changed_qualifier(const interp_slot *before, const interp_slo
                                                : NULL;
 }
 
-static const char *changed_slot(const match *m, unsigned which, const interp_variable *variable,
+static const char *changed_slot(const pair *p, unsigned which, const interp_variable *variable,
                                 const interp_slot *slot, const assay_map *others) {
-    const assay_terms *terms = m->terms;
+    const assay_terms *terms = p->terms;
     assay_place_kind kind = slot->space >> 56;
     uint64_t other = assay_map_get(others, slot_key(slot));
     if (which == BEFORE) {
@@ -244,23 +244,23 @@ static const char *changed_slot(const match *m, unsigned which, const interp_var
     }
     if (!variable->used || assay_map_get(others, full_key(slot))) return NULL;
     if (!other) return kind == ASSAY_PLACE_BUILTIN_INPUT ? NULL : "is new";
-    const interp_variable *old = &judge_program(m, BEFORE)->variables.items[other >> 32];
+    const interp_variable *old = &judge_program(p, BEFORE)->variables.items[other >> 32];
     return old->used ? changed_qualifier(&old->slots[(uint32_t)other], slot) : NULL;
 }
 
-const char *judge_entry_interface(const match *m) {
-    const char *change = changed_modes(m);
+const char *judge_entry_interface(const pair *p) {
+    const char *change = changed_modes(p);
     for (unsigned which = BEFORE; !change && which <= AFTER; which++) {
-        assay_map others = index_slots(m, !which);
-        assay_foreach (uint32_t, index, &judge_entry(m, which)->interface) {
-            const interp_variable *variable = &judge_program(m, which)->variables.items[*index];
+        assay_map others = index_slots(p, !which);
+        assay_foreach (uint32_t, index, &judge_entry(p, which)->interface) {
+            const interp_variable *variable = &judge_program(p, which)->variables.items[*index];
             for (const interp_slot *slot = variable->slots;
                  slot < variable->slots + variable->slot_count; slot++) {
-                change = changed_slot(m, which, variable, slot, &others);
+                change = changed_slot(p, which, variable, slot, &others);
                 if (change)
                     return assay_format(
-                        m->judge->arena, "%s %s",
-                        assay_place_text(m->judge->arena, (assay_place){slot->space, slot->word}),
+                        p->judge->arena, "%s %s",
+                        assay_place_text(p->judge->arena, (assay_place){slot->space, slot->word}),
                         change);
             }
         }

@@ -55,7 +55,8 @@ typedef struct decoder {
     interp_ops constants, code, *out;
     ASSAY_VEC(interp_function) functions;
     assay_inputs *specs;
-    struct interp_evaluation *evaluation;
+    interp_evaluator *evaluate;
+    struct interp_evaluation *evaluation; /* its state */
     uint32_t temporary, temporary_count;
     bool explicit_workgroup;
 
@@ -68,7 +69,7 @@ typedef struct decoder {
     uint8_t rounding;
 } decoder;
 
-/* decode_support.c */
+/* support.c */
 _Noreturn void interp_malformed(decoder *d, const char *cause);
 static inline void interp_require(decoder *d, bool condition) {
     if (!condition) interp_malformed(d, "its operands do not fit it");
@@ -102,7 +103,7 @@ static inline uint32_t interp_components(const interp_type *type) {
     return type->cells / interp_cells_of(type->bits);
 }
 
-/* decode_types.c */
+/* types.c */
 void interp_scan_decorations(decoder *d);
 uint32_t interp_member_flags(decoder *d, assay_id id, uint32_t member);
 /* The decoration's operands, or NULL. */
@@ -111,38 +112,38 @@ void interp_decode_type(decoder *d);
 interp_type *interp_type_of(decoder *d, assay_id type);
 const interp_leaf *interp_leaves(decoder *d, interp_type *type, bool explicit_layout);
 
-/* decode_constants.c */
+/* constants.c */
 void interp_decode_constant(decoder *d);
 /* One cell of a constant that the code will depend on. */
 uint32_t interp_structural(decoder *d, assay_id id, uint32_t cell);
 
-/* decode_variables.c */
+/* variables.c */
 void interp_decode_variable(decoder *d);
 void interp_place_interface(decoder *d, interp_variable *variable, uint32_t model);
 
-/* decode_function.c */
+/* function.c */
 interp_function *interp_need_function(decoder *d, assay_id id);
 void interp_decode_function(decoder *d, uint32_t number);
 
-/* decode_memory.c */
+/* memory.c */
 interp_pointer interp_pointer_of(decoder *d, assay_id id);
 interp_memory interp_memory_of(decoder *d, uint32_t storage, interp_type *pointee);
 uint32_t interp_pointer_cell(decoder *d, interp_pointer pointer);
 void interp_load(decoder *d, uint32_t dst, interp_pointer from);
 void interp_store(decoder *d, interp_pointer to, uint32_t source);
 
-/* decode_arithmetic.c: converts each component to `bits`, into temporary cells if need be. */
+/* arithmetic.c: converts each component to `bits`, into temporary cells if need be. */
 uint32_t interp_resize(decoder *d, interp_value value, unsigned bits, bool is_signed);
 void interp_convert(decoder *d, uint32_t opcode, uint32_t dst, unsigned bits, uint32_t source,
                     unsigned source_bits, uint32_t n);
 
-/* decode_effects.c */
+/* effects.c */
 void interp_decode_print(decoder *d);
 void interp_decode_import_call(decoder *d);
 /* Moves a value between cells and each invocation's words of `space`. */
 void interp_transfer(decoder *d, bool is_output, uint64_t space, uint32_t cell, interp_type *type);
 
-/* decode_instruction.c: any instruction that may stand in a block, but for control flow. */
+/* instruction.c: any instruction that may stand in a block, but for control flow. */
 typedef void interp_handler(decoder *d);
 interp_handler *interp_handler_of(uint32_t opcode);
 void interp_decode_instruction(decoder *d);
@@ -156,8 +157,5 @@ void interp_decode_trinary(decoder *d, uint32_t instruction);
 void interp_decode_call(decoder *d);
 /* One operation on each component of `arity` operands. Scalars are repeated. */
 interp_op *interp_componentwise(decoder *d, interp_code code, uint32_t sub, uint32_t arity);
-
-/* machine.c: runs the constants emitted since the last call, and returns the cell. */
-uint32_t interp_evaluate(decoder *d, uint32_t cell);
 
 #endif

@@ -3,8 +3,8 @@
  * The comparison's taint names the inputs that may have fed it. One of them is moved by the amount
  * that the operands are apart, which settles copies, sums and masks. If that misses, the two runs
  * give a slope, and the secant method takes over. Every run on the way is judged like any other. */
-#include "interp/float_math.h"
-#include "match.h"
+#include "compare/pair.h"
+#include "floats/float_math.h"
 
 #include <math.h>
 
@@ -67,12 +67,12 @@ static uint64_t from_number(const assay_input *input, double number) {
 }
 
 /* A quad's invocations change together, so that they keep taking the same branches. */
-static void assign(const match *m, assay_inputs *inputs, const assay_input *input, uint64_t bits) {
+static void assign(const pair *p, assay_inputs *inputs, const assay_input *input, uint64_t bits) {
     if (input->type == ASSAY_WORD_HALVES) bits = (bits & 0xFFFF) * 0x10001;
     assay_inputs_set(inputs, input->place, input->type, bits);
     if (width_of(input) == 64)
         assay_inputs_set(inputs, next_word(input->place), input->type + 1, bits >> 32);
-    if (!judge_entry(m, BEFORE)->has_quads || !interp_is_per_invocation(input->place)) return;
+    if (!judge_entry(p, BEFORE)->has_quads || !interp_is_per_invocation(input->place)) return;
     for (uint32_t i = 1; i < 4; i++) {
         assay_input *other = assay_inputs_find(
             inputs, (assay_place){input->place.space,
@@ -82,7 +82,7 @@ static void assign(const match *m, assay_inputs *inputs, const assay_input *inpu
 }
 
 typedef struct attempt {
-    match *m;
+    pair *p;
     goal g;
     const assay_inputs *from;
     const struct attempt *outer; /* whose change this one makes up for, and must keep */
@@ -97,29 +97,29 @@ static void solve(attempt a);
  * turn that back. */
 static void restore_path(attempt *a, const assay_inputs *inputs, const interp_comparisons *log) {
     const interp_comparison *old = a->g.comparison - a->g.position;
-    if (a->has_restored || a->depth == DEEPEST || a->m->over) return;
+    if (a->has_restored || a->depth == DEEPEST || a->p->over) return;
     a->has_restored = true;
     for (uint32_t i = 0; i < ASSAY_MIN(a->g.position, log->count); i++) {
         const interp_comparison *now = &log->items[i];
         if (judge_site(now) != judge_site(&old[i])) return;
         if (now->is_implied || !(old[i].relation & EQUAL) || now->relation & EQUAL) continue;
         goal back = {now, inputs, i, a->g.side, EQUAL};
-        solve((attempt){a->m, back, inputs, a, .depth = a->depth + 1});
+        solve((attempt){a->p, back, inputs, a, .depth = a->depth + 1});
         return;
     }
 }
 
 /* The goal's comparison as it came out in these inputs, or NULL if no defined run reached it. */
 static const interp_comparison *outcome_in(attempt *a, assay_inputs *inputs) {
-    const trial *trials[2];
-    judge_try(a->m, inputs, trials);
-    const trial *t = trials[a->g.side];
+    const run_result *runs[2];
+    judge_try(a->p, inputs, runs);
+    const run_result *t = runs[a->g.side];
     for (uint32_t i = 0; t && i < t->probe.comparisons.count; i++) {
         const interp_comparison *c = &t->probe.comparisons.items[i];
         if (judge_site(c) != judge_site(a->g.comparison)) continue;
         a->met = c->relation & judge_witness(c, a->g.relation);
         /* The code behind the comparison may want other inputs mended. */
-        if (a->met && !trials[AFTER] && !a->m->over) judge_try_and_repair(a->m, inputs, trials);
+        if (a->met && !runs[AFTER] && !a->p->over) judge_try_and_repair(a->p, inputs, runs);
         return c;
     }
     if (t) restore_path(a, inputs, &t->probe.comparisons);
@@ -127,8 +127,8 @@ static const interp_comparison *outcome_in(attempt *a, assay_inputs *inputs) {
 }
 
 static const interp_comparison *outcome_with(attempt *a, const assay_input *input, uint64_t bits) {
-    assay_inputs *inputs = assay_inputs_copy(a->m->judge->arena, a->from);
-    assign(a->m, inputs, input, bits);
+    assay_inputs *inputs = assay_inputs_copy(a->p->judge->arena, a->from);
+    assign(a->p, inputs, input, bits);
     return outcome_in(a, inputs);
 }
 
@@ -138,7 +138,7 @@ static uint64_t odd_inverse(uint64_t odd) {
     return inverse;
 }
 
-static bool is_done(const attempt *a) { return a->met || a->m->over; }
+static bool is_done(const attempt *a) { return a->met || a->p->over; }
 
 static void move_integer(attempt *a, const assay_input *input) {
     const interp_comparison *c = a->g.comparison, *next;
@@ -198,13 +198,13 @@ static void move_number(attempt *a, const assay_input *input) {
 static void replace_halves(attempt *a, const assay_input *candidates, uint32_t count) {
     const interp_comparison *c = a->g.comparison;
     uint64_t wanted = c->a - integer_gap(c, a->g.relation);
-    assay_inputs *inputs = assay_inputs_copy(a->m->judge->arena, a->from);
+    assay_inputs *inputs = assay_inputs_copy(a->p->judge->arena, a->from);
     bool has_low = false;
     for (uint32_t i = 0; i < count; i++) {
         bool is_low = !has_low && candidates[i].bits == (uint32_t)c->a;
         has_low |= is_low;
         if (is_low || candidates[i].bits == c->a >> 32)
-            assign(a->m, inputs, &candidates[i], is_low ? wanted : wanted >> 32);
+            assign(a->p, inputs, &candidates[i], is_low ? wanted : wanted >> 32);
     }
     if (has_low) outcome_in(a, inputs);
 }
@@ -212,12 +212,12 @@ static void replace_halves(attempt *a, const assay_input *candidates, uint32_t c
 /* As when each invocation walks a list, and all must find its end. */
 static void replace_all(attempt *a) {
     const interp_comparison *c = a->g.comparison;
-    assay_inputs *inputs = assay_inputs_copy(a->m->judge->arena, a->from);
+    assay_inputs *inputs = assay_inputs_copy(a->p->judge->arena, a->from);
     assay_foreach (assay_input, input, &inputs->values) {
         if (input->type <= ASSAY_WORD_INT &&
             assay_kind_of_place(input->place) >= ASSAY_PLACE_PUSH &&
             assay_kind_of_place(input->place) != ASSAY_PLACE_BUFFER_SIZE &&
-            judge_may_influence(a->m, input, c->taint, UINT32_MAX))
+            judge_may_influence(a->p, input, c->taint, UINT32_MAX))
             input->bits = c->a - integer_gap(c, a->g.relation);
     }
     outcome_in(a, inputs);
@@ -226,13 +226,13 @@ static void replace_all(attempt *a) {
 static void draw_again(attempt *a) {
     static const uint8_t styles[] = {ASSAY_STYLE_SIGNED, ASSAY_STYLE_TINY, ASSAY_STYLE_WILD,
                                      ASSAY_STYLE_EXACT};
-    assay_inputs *inputs = assay_inputs_copy(a->m->judge->arena, a->from), other = *inputs;
-    other.seed = assay_random(&a->m->corpus->random);
+    assay_inputs *inputs = assay_inputs_copy(a->p->judge->arena, a->from), other = *inputs;
+    other.seed = assay_random(&a->p->corpus->random);
     other.style = styles[other.seed >> 62];
     assay_foreach (assay_input, input, &inputs->values) {
         if (assay_kind_of_place(input->place) > ASSAY_PLACE_DISPATCH &&
             assay_kind_of_place(input->place) != ASSAY_PLACE_BUFFER_SIZE &&
-            judge_may_influence(a->m, input, a->g.comparison->taint, UINT32_MAX))
+            judge_may_influence(a->p, input, a->g.comparison->taint, UINT32_MAX))
             input->bits = assay_inputs_generate(&other, input->place, input->type);
     }
     outcome_in(a, inputs);
@@ -244,10 +244,10 @@ static void scale_all(attempt *a, const assay_input *candidates, uint32_t count)
     double x = 1, y = judge_gap(c, a->g.relation);
     double factor = fabs(real_operand(c, c->a)) > fabs(real_operand(c, c->b)) ? 0.7 : 1.4;
     for (uint32_t step = 0; step < STEPS && isfinite(factor) && !is_done(a); step++) {
-        assay_inputs *inputs = assay_inputs_copy(a->m->judge->arena, a->from);
+        assay_inputs *inputs = assay_inputs_copy(a->p->judge->arena, a->from);
         for (const assay_input *input = candidates; input < candidates + count; input++)
             if (is_real(input))
-                assign(a->m, inputs, input,
+                assign(a->p, inputs, input,
                        from_number(input, factor * number_of(input, bits_of(a->from, input))));
         const interp_comparison *next = outcome_in(a, inputs);
         double next_y = next ? judge_gap(next, a->g.relation) : y;
@@ -269,16 +269,16 @@ static bool is_taken(const attempt *a, const assay_input *input) {
 }
 
 static void solve(attempt a) {
-    match *m = a.m;
+    pair *p = a.p;
     goal g = a.g;
     const interp_comparison *c = g.comparison;
 
     assay_input candidates[MOST_CANDIDATES];
     uint32_t count = 0, chosen = 0, best = 0;
-    m->spent += a.from->values.count / 4 + 1;
+    p->spent += a.from->values.count / 4 + 1;
     assay_foreach (assay_input, input, &a.from->values) {
         if (count == MOST_CANDIDATES || is_high_half(input) || is_taken(&a, input) ||
-            !judge_may_influence(m, input, c->taint, c->invocation))
+            !judge_may_influence(p, input, c->taint, c->invocation))
             continue;
         /* An input that equals an operand is likely to be that operand; of two, the later one
          * disturbs less of what came before. */
@@ -288,7 +288,7 @@ static void solve(attempt a) {
                                          : 0)
                              << 16 |
                          (is_real(input) == (c->mode == AS_FLOAT)) << 15 |
-                         (assay_random(&m->corpus->random) & 0x7FFF);
+                         (assay_random(&p->corpus->random) & 0x7FFF);
         if (score >= best) best = score, chosen = count;
         candidates[count++] = *input;
     }
@@ -307,11 +307,11 @@ static void solve(attempt a) {
     else if (c->mode != AS_FLOAT && !is_real(input))
         move_integer(&a, input);
     else if (c->mode == AS_FLOAT && count > 6 && g.relation != EQUAL &&
-             assay_random(&m->corpus->random) & 1)
+             assay_random(&p->corpus->random) & 1)
         scale_all(&a, candidates, count);
     else
         move_number(&a, input);
     if (!is_done(&a) && count > 1) draw_again(&a);
 }
 
-void judge_solve(match *m, goal g) { solve((attempt){m, g, g.inputs}); }
+void judge_solve(pair *p, goal g) { solve((attempt){p, g, g.inputs}); }

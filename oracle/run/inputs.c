@@ -1,5 +1,5 @@
 /* The table of inputs, and the values that a seed gives to places. */
-#include "float_math.h"
+#include "floats/float_math.h"
 #include "probe.h"
 
 #include <math.h>
