@@ -36,12 +36,14 @@ if(ASSAY_SANITIZE)
   endif()
 endif()
 
-# A static library of all the C files in the given folders and below them.
+# A static library of all the C files in the given folders and below them. The headers under
+# include/ are installed, and those under internal/ are not.
 function(assay_library name)
   list(TRANSFORM ARGN APPEND "/*.c" OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(${name} STATIC ${sources})
   target_include_directories(${name}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+           $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/internal>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()

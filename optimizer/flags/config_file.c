@@ -2,11 +2,12 @@
  * comment. */
 #include "flags.h"
 
+#include <assay/internal/lines.h>
 #include <stdio.h>
 
 enum { MAX_CONFIG_BYTES = 1 << 20 };
 
-static char *read_config(assay_arena *arena, const char *path) {
+static assay_span read_config(assay_arena *arena, const char *path) {
     /* Allocated first, since a failure must not unwind past the open file. */
     char *text = assay_alloc(arena, MAX_CONFIG_BYTES + 1);
     FILE *file = fopen(path, "rb");
@@ -17,15 +18,13 @@ static char *read_config(assay_arena *arena, const char *path) {
     if (failed) assay_fail(arena->context, ASSAY_BAD_USAGE, "%s: cannot read the file", path);
     if (size > MAX_CONFIG_BYTES)
         assay_fail(arena->context, ASSAY_BAD_USAGE, "%s: a file of flags may hold 1 MiB", path);
-    if (memchr(text, '\0', size))
-        assay_fail(arena->context, ASSAY_BAD_USAGE, "%s: not UTF-8 text", path);
-    text[size] = '\0';
-    return strncmp(text, "\xEF\xBB\xBF", 3) ? text : text + 3;
+    return (assay_span){text, size};
 }
 
 typedef struct config {
     assay_pipeline *pipeline;
-    const char *at;
+    assay_span file;
+    const char *at; /* NULL until the file is known to be text */
     unsigned line;
 } config;
 
@@ -55,6 +54,7 @@ static const char *next_word(config *c) {
 
 static void add_words(void *user) {
     config *c = user;
+    c->at = assay_text_with_lf(c->pipeline->arena, c->file.text, c->file.length).items;
     for (const char *flag; (flag = next_word(c));) {
         if (!strncmp(flag, "-Oconfig", strlen("-Oconfig")))
             assay_fail(c->pipeline->arena->context, ASSAY_BAD_USAGE,
@@ -66,8 +66,10 @@ static void add_words(void *user) {
 
 void assay_add_config_file(assay_pipeline *pipeline, const char *path) {
     assay_context *context = pipeline->arena->context;
-    config c = {pipeline, read_config(pipeline->arena, path), 1};
+    config c = {pipeline, read_config(pipeline->arena, path), .line = 1};
     assay_status status = assay_try(context, add_words, &c);
+    if (status != ASSAY_OK && !c.at)
+        assay_fail(context, ASSAY_BAD_USAGE, "%s: %s", path, assay_context_error(context));
     if (status != ASSAY_OK)
         assay_fail(context, status, "%s: line %u: %s", path, c.line, assay_context_error(context));
 }

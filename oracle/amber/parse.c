@@ -1,6 +1,8 @@
 /* The top level of an AmberScript: shaders and commands. */
 #include "script.h"
 
+#include <assay/internal/lines.h>
+
 enum { MAX_REPEATS = 1 << 16 };
 
 const char *const assay_amber_comparisons[6] = {"EQ", "NE", "LT", "LE", "GT", "GE"};
@@ -212,27 +214,20 @@ static void parse_script(void *parser) {
     }
 }
 
-static size_t byte_order_mark(const char *text, size_t size) {
-    return size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
-}
-
 bool assay_is_amber(const char *text, size_t size) {
-    size_t skipped = byte_order_mark(text, size);
-    return size >= skipped + 7 && !memcmp(text + skipped, "#!amber", 7);
+    static const char start[] = "#!amber";
+    size_t skipped = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+    return size >= skipped + strlen(start) && !memcmp(text + skipped, start, strlen(start));
 }
 
 assay_amber *assay_amber_parse(assay_arena *arena, const char *text, size_t size,
                                const assay_amber_options *options) {
     amber_parser p = {arena, ASSAY_NEW(arena, assay_amber), *options, .line = 1};
     if (!p.options.max_bytes) p.options.max_bytes = (size_t)256 << 20;
-    if (!assay_is_amber(text, size)) assay_amber_fail(&p, "an AmberScript starts with #!amber");
-    assay_text copy = {0};
-    assay_text_append(arena, &copy, text, size);
-    if (strlen(copy.items) < size) {
-        for (const char *at = copy.items; *at; at++) p.line += *at == '\n';
-        assay_amber_fail(&p, "a NUL byte");
-    }
-    p.at = copy.items + byte_order_mark(text, size);
+    assay_text script = assay_text_with_lf(arena, text, size);
+    if (!assay_is_amber(script.items, script.count))
+        assay_amber_fail(&p, "an AmberScript starts with #!amber");
+    p.at = script.items;
 
     assay_status status = assay_try(arena->context, parse_script, &p);
     if (p.script->unsupported)

@@ -64,5 +64,7 @@ assay_amber_result assay_amber_run(assay_arena *arena, assay_amber *script,
             if (!carry_out(&r, first + repeats + i % length)) return r.result;
         next += repeats + length;
     }
+    if (!r.result.runs && !r.result.expectations && !r.result.inconclusive)
+        r.result.inconclusive = "the script has no RUN and no EXPECT";
     return r.result;
 }

@@ -1,6 +1,7 @@
 /* Text to words. The reader then checks the words, as it would those of a binary. */
 #include "lexer.h"
 #include "numbers.h"
+#include <assay/internal/lines.h>
 #include <stdlib.h>
 
 typedef struct id_info {
@@ -350,10 +351,10 @@ assay_binary *assay_assemble(assay_arena *arena, const char *text, size_t size,
         assay_fail(arena->context, ASSAY_PAST_LIMIT, "the module is above the limit of %d MiB",
                    ASSAY_MAX_MODULE_BYTES >> 20);
     assay_assemble_options chosen = options ? *options : (assay_assemble_options){0};
-    size_t mark = size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    assay_span source = assay_text_decode(arena, text, size);
     assembler a = {.arena = arena,
                    .scratch = assay_arena_create(arena->context),
-                   .lexer = {arena->context, text + mark, text + size, 1}};
+                   .lexer = {arena->context, source.text, source.text + source.length, 1}};
     if (chosen.preserve_numeric_ids) reserve_numeric_ids(&a);
     for (int i = 0; i < ASSAY_HEADER_WORDS; i++) emit(&a, 0);
     advance(&a);

@@ -43,12 +43,15 @@ static void skip_blanks(assay_lexer *lexer) {
     for (; at < lexer->end; at++) {
         if (*at == ' ') continue;
         if (*at == ';') {
-            const char *stop = memchr(at, '\n', (size_t)(lexer->end - at));
-            if (!stop) stop = lexer->end;
+            const char *stop = at;
+            while (stop < lexer->end && *stop != '\n' && *stop != '\r') stop++;
             read_header_comment(lexer, (comment){at + 1, stop});
             at = stop - 1;
         } else if (*at == '\n') {
-            lexer->crlf = at > lexer->at && at[-1] == '\r';
+            lexer->line_end = at > lexer->at && at[-1] == '\r' ? ASSAY_CRLF : ASSAY_LF;
+            lexer->line++;
+        } else if (*at == '\r' && (at + 1 == lexer->end || at[1] != '\n')) {
+            lexer->line_end = ASSAY_CR;
             lexer->line++;
         } else if (!is_space(*at)) {
             break;
@@ -63,7 +66,7 @@ static const char *skip_string(assay_lexer *lexer) {
         if (*at == '"') return at + 1;
         at += *at == '\\' && at + 1 < lexer->end;
         if (*at == '\0') break;
-        lexer->line += *at == '\n';
+        lexer->line += *at == (lexer->line_end == ASSAY_CR ? '\r' : '\n');
     }
     assay_fail(lexer->context, ASSAY_BAD_INPUT, "line %u: a string lacks its closing quote",
                first_line);
@@ -88,10 +91,10 @@ void assay_lex_string(assay_arena *arena, const assay_lexer *lexer, assay_token 
     char *bytes = assay_alloc(arena, token.length);
     size_t length = 0;
     for (const char *at = token.text + 1; at < token.text + token.length - 1; at++) {
-        /* In a file with CRLF line ends, an editor put the CR there, in strings as elsewhere. */
-        if (lexer->crlf && at[0] == '\r' && at[1] == '\n') continue;
+        /* An editor put the file's line ends there, in strings as elsewhere. */
+        if (lexer->line_end == ASSAY_CRLF && at[0] == '\r' && at[1] == '\n') continue;
         at += *at == '\\';
-        bytes[length++] = *at;
+        bytes[length++] = lexer->line_end == ASSAY_CR && *at == '\r' ? '\n' : *at;
     }
     assay_string_encode(arena, out, bytes, length);
 }

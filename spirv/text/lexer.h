@@ -14,7 +14,7 @@ typedef struct assay_lexer {
     assay_context *context;
     const char *at, *end;
     uint32_t line;
-    bool crlf; /* the last line outside a string ended so */
+    enum { ASSAY_LF, ASSAY_CRLF, ASSAY_CR } line_end; /* of the last line outside a string */
     /* From the header's comments; 0 if not seen. */
     uint32_t version, generator, bound;
 } assay_lexer;

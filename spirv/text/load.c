@@ -1,5 +1,6 @@
 /* Tells what a file holds, and reads it accordingly. */
 #include "lexer.h"
+#include <assay/internal/lines.h>
 #include <assay/unstable/text.h>
 
 static const struct {
@@ -40,15 +41,11 @@ static bool contains(const char *text, size_t size, const char *sign) {
 }
 
 static void refuse_other_formats(assay_context *context, const char *text, size_t size) {
-    size_t mark = size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-    assay_lexer lexer = {context, text + mark, text + size, 1};
+    assay_lexer lexer = {context, text, text + size, 1};
     assay_token first = assay_lex(&lexer);
     if (!first.length)
         assay_fail(context, ASSAY_BAD_INPUT, "line 1: the file %s",
-                   !size ? "is empty"
-                   : memchr(text, '\r', size) && !memchr(text, '\n', size)
-                       ? "is all one comment: save it with LF or CRLF line ends, not CR"
-                       : "holds no instruction");
+                   size ? "holds no instruction" : "is empty");
     size = ASSAY_MIN(size, 16384);
     bool is_text = !memchr(text, '\0', size);
     if (is_text && (first.text[0] == '%' || first.text[0] == '!' ||
@@ -64,40 +61,16 @@ static void refuse_other_formats(assay_context *context, const char *text, size_
                    "word 0: not SPIR-V: neither text nor a binary with the magic number");
 }
 
-/* What `spirv-dis > file` writes in Windows PowerShell. */
-static assay_text from_utf16(assay_arena *arena, const uint8_t *bytes, size_t size) {
-    assay_text text = {0};
-    assay_text_append(arena, &text, "", 0);
-    bool big_endian = bytes[0] == 0xFE;
-    uint32_t pending = 0;
-    for (size_t i = 2; i + 1 < size; i += 2) {
-        uint32_t code = (uint32_t)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
-        if (pending) code = 0x10000 + ((pending & 0x3FF) << 10 | (code & 0x3FF));
-        pending = code >> 10 == 0xD800 >> 10 ? code : 0;
-        if (pending) continue;
-        int rest = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        char utf8[4] = {(char)(rest ? 0xFF80u >> rest | code >> 6 * rest : code)};
-        for (int k = 1; k <= rest; k++) utf8[k] = (char)(0x80 | (code >> 6 * (rest - k) & 0x3F));
-        assay_text_append(arena, &text, utf8, (size_t)rest + 1);
-    }
-    return text;
-}
-
 assay_binary *assay_binary_load(assay_arena *arena, const void *bytes, size_t size,
                                 const assay_assemble_options *options) {
     assay_binary *binary;
     if (assay_has_magic(bytes, size)) {
         binary = assay_binary_read(arena, bytes, size);
     } else {
-        const char *text = size ? bytes : "";
-        if (size >= 2 && size <= ASSAY_MAX_MODULE_BYTES &&
-            (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0)) {
-            assay_text converted = from_utf16(arena, bytes, size);
-            text = converted.items;
-            size = converted.count;
-        }
-        refuse_other_formats(arena->context, text, size);
-        binary = assay_assemble(arena, text, size, options);
+        assay_span text = {bytes, size};
+        if (size <= ASSAY_MAX_MODULE_BYTES) text = assay_text_decode(arena, bytes, size);
+        refuse_other_formats(arena->context, text.text, text.length);
+        binary = assay_assemble(arena, text.text, text.length, options);
     }
     assay_binary_check_ids(arena, binary);
     return binary;

@@ -61,7 +61,6 @@ class BadInput(CommandTest):
         binary = self.binary()
         return [
             (b"", "line 1: the file is empty"),
-            (b"; old\rOpCapability Shader\r", "not CR"),
             (binary[:10], "word 2: truncated"),
             (binary[:-2], r"word \d+: truncated"),
             (binary[:36], "word 7: truncated"),

@@ -1,5 +1,6 @@
 /* The inputs that the command line gives a module. */
 #include "run.h"
+#include <assay/internal/lines.h>
 #include <stdlib.h>
 
 enum { MOST_GROUPS = 65535 };
@@ -38,30 +39,11 @@ static void set_values(assay_inputs *inputs, const char *text) {
     }
 }
 
-typedef struct input_line {
-    assay_inputs *inputs;
-    const char *text;
-} input_line;
-
-static void set_line(void *argument) {
-    input_line *line = argument;
-    set_values(line->inputs, line->text);
-}
+static void set_line(void *inputs, const char *line) { set_values(inputs, line); }
 
 static void read_file(assay_inputs *inputs, const char *path) {
-    assay_arena *arena = inputs->arena;
-    assay_text file = cli_read(arena, path);
-    const char *at = file.count ? file.items : "";
-    if (!strncmp(at, "\xef\xbb\xbf", 3)) at += 3;
-    for (unsigned number = 1; *at; number++) {
-        at += strspn(at, " \t");
-        input_line line = {inputs, assay_format(arena, "%.*s", (int)strcspn(at, "#\r\n"), at)};
-        if (*line.text)
-            cli_about(arena->context, assay_format(arena, "%s: line %u", path, number), set_line,
-                      &line);
-        at += strcspn(at, "\n");
-        at += *at == '\n';
-    }
+    assay_text file = cli_read(inputs->arena, path);
+    assay_visit_lines(inputs->arena, cli_file_name(path), file.items, file.count, set_line, inputs);
 }
 
 static void set_groups(const cli_args *args, assay_inputs *inputs, const char *text) {
