@@ -6,8 +6,15 @@ add_custom_command(
   DEPENDS generate_grammar.py newer_names.txt ${ASSAY_GRAMMAR}/spirv.core.grammar.json
   VERBATIM)
 
+add_custom_command(
+  OUTPUT ${generated}/opcode_table.c
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate_opcodes.py
+          ${ASSAY_GRAMMAR} ${CMAKE_CURRENT_SOURCE_DIR}/opcodes.txt ${generated}/opcode_table.c
+  DEPENDS generate_opcodes.py opcodes.txt ${generated}/grammar_tables.c
+  VERBATIM)
+
 assay_library(assay-spirv ${CMAKE_CURRENT_SOURCE_DIR})
-target_sources(assay-spirv PRIVATE ${generated}/grammar_tables.c)
+target_sources(assay-spirv PRIVATE ${generated}/grammar_tables.c ${generated}/opcode_table.c)
 target_include_directories(assay-spirv PUBLIC $<BUILD_INTERFACE:${generated}/include>)
 target_compile_definitions(assay-spirv PRIVATE ASSAY_VERSION="${PROJECT_VERSION}")
 if(NOT MSVC)

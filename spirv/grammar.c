@@ -1,3 +1,4 @@
+#include <assay/internal/opcodes.h>
 #include <assay/unstable/grammar.h>
 #include <string.h>
 
@@ -69,19 +70,5 @@ bool assay_set_is_non_semantic(assay_kind set) {
 }
 
 bool assay_opcode_is_terminator(uint32_t opcode) {
-    switch (opcode) {
-    case SpvOpBranch:
-    case SpvOpBranchConditional:
-    case SpvOpSwitch:
-    case SpvOpReturn:
-    case SpvOpReturnValue:
-    case SpvOpKill:
-    case SpvOpUnreachable:
-    case SpvOpTerminateInvocation:
-    case SpvOpIgnoreIntersectionKHR:
-    case SpvOpTerminateRayKHR:
-    case SpvOpEmitMeshTasksEXT:
-    case SpvOpAbortKHR: return true;
-    default: return false;
-    }
+    return assay_op_is(opcode, ASSAY_OP_TERMINATOR);
 }

@@ -1,6 +1,8 @@
 /* Places and the accesses to them. Blocks are numbered so that every way from one instruction to
  * a later one stays between their positions, but for the loops around the later one. A question
  * about paths is thus one about a range of a sorted list. */
+#include "ir/queries.h"
+
 #include <assay/unstable/alias.h>
 #include <assay/unstable/analysis.h>
 #include <assay/unstable/types.h>
@@ -11,7 +13,11 @@ enum {
     REACH_OWN = 1 << 2, /* Private variables, and locals whose address is passed on */
     REACH_ALL = REACH_BUFFERS | REACH_OTHER_GLOBALS | REACH_OWN
 };
-enum { SCAN_BUDGET = 64, TYPE_BUDGET = 1024, MAX_DEPTH = 256 };
+enum {
+    SCAN_BUDGET = 64,   /* accesses for one question, which keeps a pass linear */
+    TYPE_BUDGET = 1024, /* members looked at, since shared ones make a type's tree exponential */
+    MAX_DEPTH = 256     /* steps of a path; the specification allows one chain 255 */
+};
 
 assay_memory *assay_memory_create(assay_arena *arena, assay_module *m, bool before_legalization) {
     assay_memory *memory = ASSAY_NEW(arena, assay_memory);
@@ -52,13 +58,8 @@ bool assay_is_unshared(const assay_module *m, const assay_place *place) {
     }
 }
 
-static bool is_array(const assay_inst *type) {
-    return type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray;
-}
-
 static bool may_hold_synchronized_member(const assay_module *m, assay_id type, int *budget) {
-    const assay_inst *def = assay_def(m, type);
-    while (is_array(def)) def = assay_operand_def(m, def, 0);
+    const assay_inst *def = assay_def(m, assay_without_arrays(m, type));
     if (def->opcode != SpvOpTypeStruct) return false;
     *budget -= def->count + 1;
     if (*budget < 0 ||
@@ -207,7 +208,7 @@ static bool origins_may_overlap(const assay_memory *memory, const assay_origin *
 
 static bool is_descriptor_array(const assay_module *m, const assay_origin *origin) {
     return origin->def->opcode == SpvOpVariable && assay_is_buffer_class(origin->storage_class) &&
-           is_array(assay_def(m, assay_pointee(m, assay_type(origin->def))));
+           assay_is_array_type(m, assay_pointee_of(m, origin->def->id));
 }
 
 bool assay_may_overlap(const assay_memory *memory, const assay_place *a, const assay_place *b) {

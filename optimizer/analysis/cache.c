@@ -3,6 +3,8 @@
 #include "analysis/effects.h"
 #include "ir/internal.h"
 
+#include <assay/unstable/analysis.h>
+
 void assay_require(assay_func *f, unsigned analyses) {
     if (analyses & ASSAY_LOOPS) analyses |= ASSAY_DOMINANCE;
     if (analyses & ASSAY_DOMINANCE) analyses |= ASSAY_CFG;

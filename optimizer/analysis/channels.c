@@ -1,4 +1,6 @@
 /* Which channels one instruction reads and writes. */
+#include "ir/queries.h"
+
 #include <assay/unstable/channels.h>
 
 static bool is_vector_type(const assay_module *m, assay_id type) {
@@ -45,22 +47,10 @@ const assay_use *assay_move_source(const assay_module *m, const assay_inst *move
     return source;
 }
 
-static bool is_channelwise_glsl(uint32_t op) {
-    return (op >= GLSLstd450Round && op <= GLSLstd450InverseSqrt) ||
-           (op >= GLSLstd450FMin && op <= GLSLstd450Fma) || op == GLSLstd450Ldexp ||
-           (op >= GLSLstd450FindILsb && op <= GLSLstd450FindUMsb) ||
-           (op >= GLSLstd450NMin && op <= GLSLstd450NClamp);
-}
-
 bool assay_is_channelwise(const assay_module *m, const assay_inst *inst) {
-    uint32_t op = inst->opcode;
-    if (op == SpvOpExtInst) return is_channelwise_glsl(assay_glsl_op(inst));
-    if (op == SpvOpBitcast)
-        return assay_bit_width(m, assay_type(inst)) ==
-               assay_bit_width(m, assay_type_of(m, assay_word(inst, 0)));
-    return op == SpvOpPhi || (op >= SpvOpConvertFToU && op <= SpvOpQuantizeToF16) ||
-           (op >= SpvOpSNegate && op <= SpvOpVectorTimesScalar) ||
-           (op >= SpvOpIsNan && op <= SpvOpFwidthCoarse);
+    if (inst->opcode != SpvOpBitcast) return assay_is(inst, ASSAY_OP_LANEWISE);
+    return assay_bit_width(m, assay_type(inst)) ==
+           assay_bit_width(m, assay_type_of(m, assay_word(inst, 0)));
 }
 
 assay_channels assay_write_mask(const assay_module *m, const assay_inst *inst) {

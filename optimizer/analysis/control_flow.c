@@ -1,6 +1,8 @@
 /* The order of blocks, their predecessors, constructs, dominators and loops. */
 #include "analysis/control_flow.h"
 
+#include <assay/unstable/edit.h>
+
 enum { UNPLACED = INT32_MAX };
 
 typedef struct visit {
@@ -239,4 +241,10 @@ void assay_compute_loops(assay_func *f) {
         }
         block->loop = around;
     }
+}
+
+void assay_sort_blocks(assay_module *m, assay_func *f) {
+    assay_require(f, ASSAY_CFG);
+    for (uint32_t i = 1; i < f->placed.count; i++)
+        assay_move_block(m, f->placed.items[i], f->placed.items[i - 1]);
 }

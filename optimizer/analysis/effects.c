@@ -1,11 +1,11 @@
 /* What executing an instruction may do besides giving its result. */
 #include "analysis/effects.h"
+#include "ir/queries.h"
 
 #include <assay/unstable/types.h>
 
 static bool derives_pointer(const assay_inst *inst) {
-    return assay_is_access_chain(inst) || inst->opcode == SpvOpCopyObject ||
-           inst->opcode == SpvOpPtrAccessChain || inst->opcode == SpvOpInBoundsPtrAccessChain;
+    return assay_is_typed_chain(inst) || inst->opcode == SpvOpCopyObject;
 }
 
 assay_inst *assay_pointer_root(const assay_module *m, assay_id pointer) {
@@ -19,13 +19,6 @@ assay_inst *assay_pointer_root(const assay_module *m, assay_id pointer) {
 static uint32_t storage_of(const assay_module *m, assay_id pointer) {
     const assay_inst *type = assay_def(m, assay_type_of(m, pointer));
     return type->opcode == SpvOpTypePointer ? assay_word(type, 0) : SpvStorageClassGeneric;
-}
-
-static assay_id without_arrays(const assay_module *m, assay_id type) {
-    while (assay_opcode_of(m, type) == SpvOpTypeArray ||
-           assay_opcode_of(m, type) == SpvOpTypeRuntimeArray)
-        type = assay_word(assay_def(m, type), 0);
-    return type;
 }
 
 static bool built_in_can_change(const assay_module *m, assay_id variable) {
@@ -62,7 +55,7 @@ static bool root_is_read_only(const assay_module *m, const assay_inst *root) {
     case SpvStorageClassInput:
         return root->opcode == SpvOpVariable && !built_in_can_change(m, root->id);
     case SpvStorageClassUniform:
-        return assay_traits(m, without_arrays(m, assay_pointee(m, assay_type(root)))) &
+        return assay_traits(m, assay_without_arrays(m, assay_pointee(m, assay_type(root)))) &
                ASSAY_TRAIT_BLOCK;
     default: return false;
     }
@@ -94,7 +87,8 @@ static unsigned access_effects(const assay_module *m, assay_id pointer, unsigned
     const assay_inst *def = assay_def(m, pointer);
     assay_id pointee = assay_pointee(m, assay_type(def));
     unsigned effects = 0;
-    if (pointee && (assay_traits(m, without_arrays(m, pointee)) & ASSAY_TRAIT_VOLATILE_MEMBER))
+    if (pointee &&
+        (assay_traits(m, assay_without_arrays(m, pointee)) & ASSAY_TRAIT_VOLATILE_MEMBER))
         effects |= ASSAY_ORDERED;
     for (uint32_t steps = 0; derives_pointer(def) && steps < m->ids.count; steps++) {
         if (def->opcode != SpvOpCopyObject) effects |= chain_effects(m, def);
@@ -150,64 +144,13 @@ static bool is_safe_divisor(const assay_module *m, assay_id divisor, bool is_sig
     return true;
 }
 
-static unsigned extended_effects(const assay_module *m, const assay_inst *inst) {
-    switch (assay_glsl_op(inst)) {
-    case 0: return inst->set == ASSAY_KIND_SetAmdTrinaryMinmax ? 0 : ASSAY_ANY_EFFECT;
-    case GLSLstd450Modf:
-    case GLSLstd450Frexp: return access_effects(m, assay_word(inst, 3), ASSAY_WRITES);
-    case GLSLstd450InterpolateAtCentroid:
-    case GLSLstd450InterpolateAtSample:
-    case GLSLstd450InterpolateAtOffset: return ASSAY_CONVERGENT | ASSAY_MAY_TRAP;
-    default: return 0;
-    }
-}
-
-static unsigned effects_by_class(const assay_module *m, const assay_inst *inst) {
-    /* Above this are the extensions' instructions, whose class says little about them. */
-    enum { CORE_OPCODES = 4096 };
-    if (inst->opcode >= SpvOpSDot && inst->opcode <= SpvOpSUDotAccSat) return 0;
-    if (inst->opcode >= SpvOpRayQueryGetRayTMinKHR &&
-        inst->opcode <= SpvOpRayQueryGetIntersectionWorldToObjectKHR)
-        return ASSAY_READS | ASSAY_MAY_TRAP;
-    if (inst->opcode >= CORE_OPCODES) return ASSAY_ANY_EFFECT;
-    switch (assay_opcode_class(inst->opcode)) {
-    case ASSAY_CLASS_ARITHMETIC:
-    case ASSAY_CLASS_BIT:
-        return assay_traits(m, inst->id) & ASSAY_TRAIT_NO_WRAP ? ASSAY_MAY_TRAP : 0;
-    case ASSAY_CLASS_CONVERSION:
-    case ASSAY_CLASS_COMPOSITE:
-    case ASSAY_CLASS_RELATIONAL_AND_LOGICAL: return 0;
-    case ASSAY_CLASS_IMAGE: return ASSAY_MAY_TRAP;
-    case ASSAY_CLASS_DERIVATIVE:
-    case ASSAY_CLASS_NON_UNIFORM: return ASSAY_CONVERGENT;
-    default: return ASSAY_ANY_EFFECT;
-    }
-}
+_Static_assert((int)ASSAY_EFFECT_ANY == ASSAY_ANY_EFFECT &&
+                   (int)ASSAY_EFFECT_TRAPS == ASSAY_MAY_TRAP,
+               "the table's effects are those of assay_effects");
 
 unsigned assay_effects(assay_module *m, const assay_inst *inst) {
-    switch (inst->opcode) {
-    case SpvOpNop:
-    case SpvOpUndef:
-    case SpvOpAccessChain:
-    case SpvOpArrayLength:
-    case SpvOpImage:
-    case SpvOpImageSparseTexelsResident:
-    case SpvOpCompositeConstructReplicateEXT: return 0;
-    case SpvOpPhi:
-    case SpvOpVariable:
-    case SpvOpFunctionParameter:
-    case SpvOpSampledImage: return ASSAY_PINNED;
-    case SpvOpInBoundsAccessChain:
-    case SpvOpPtrAccessChain:
-    case SpvOpInBoundsPtrAccessChain:
-    case SpvOpImageTexelPointer:
-    case SpvOpPtrEqual:
-    case SpvOpPtrNotEqual:
-    case SpvOpPtrDiff:
-    case SpvOpConvertFToU:
-    case SpvOpConvertFToS:
-    case SpvOpVectorExtractDynamic:
-    case SpvOpVectorInsertDynamic: return ASSAY_MAY_TRAP;
+    const assay_op_info *op = assay_op_of(inst);
+    switch (op->code) {
     case SpvOpLoad:
         return access_effects(m, assay_word(inst, 0), ASSAY_READS) |
                memory_operand_effects(inst, 1);
@@ -218,43 +161,30 @@ unsigned assay_effects(assay_module *m, const assay_inst *inst) {
         return access_effects(m, assay_word(inst, 0), ASSAY_WRITES) |
                access_effects(m, assay_word(inst, 1), ASSAY_READS) |
                memory_operand_effects(inst, 2);
-    case SpvOpUDiv:
-    case SpvOpUMod: return is_safe_divisor(m, assay_word(inst, 1), false) ? 0 : ASSAY_MAY_TRAP;
-    case SpvOpSDiv:
-    case SpvOpSRem:
-    case SpvOpSMod: return is_safe_divisor(m, assay_word(inst, 1), true) ? 0 : ASSAY_MAY_TRAP;
+    case GLSL(Modf):
+    case GLSL(Frexp): return access_effects(m, assay_word(inst, 3), ASSAY_WRITES);
     case SpvOpImageRead:
     case SpvOpImageSparseRead: return texel_effects(m, inst, ASSAY_READS);
     case SpvOpImageWrite: return texel_effects(m, inst, ASSAY_WRITES);
-    case SpvOpImageSampleImplicitLod:
-    case SpvOpImageSampleDrefImplicitLod:
-    case SpvOpImageSampleProjImplicitLod:
-    case SpvOpImageSampleProjDrefImplicitLod:
-    case SpvOpImageSparseSampleImplicitLod:
-    case SpvOpImageSparseSampleDrefImplicitLod:
-    case SpvOpImageSparseSampleProjImplicitLod:
-    case SpvOpImageSparseSampleProjDrefImplicitLod:
-    case SpvOpImageQueryLod: return ASSAY_CONVERGENT | ASSAY_MAY_TRAP;
     case SpvOpImageGather:
     case SpvOpImageSparseGather:
         /* With a bias, which an extension allows, the level of detail is implicit. */
         return inst->count > 3 && (assay_word(inst, 3) & SpvImageOperandsBiasMask)
                    ? ASSAY_CONVERGENT | ASSAY_MAY_TRAP
                    : ASSAY_MAY_TRAP;
-    case SpvOpIsHelperInvocationEXT: return ASSAY_READS;
-    case SpvOpRayQueryGetIntersectionTypeKHR: return ASSAY_READS | ASSAY_MAY_TRAP;
-    case SpvOpExtInst: return extended_effects(m, inst);
-    case SpvOpFunctionCall:
+    default: break;
+    }
+    if (op->properties & ASSAY_OP_DIVIDES)
+        return is_safe_divisor(m, assay_word(inst, 1), op->properties & ASSAY_OP_SIGNED)
+                   ? 0
+                   : ASSAY_MAY_TRAP;
+    if (op->properties & ASSAY_OP_COMPUTES)
+        return op->effects | (assay_traits(m, inst->id) & ASSAY_TRAIT_NO_WRAP ? ASSAY_MAY_TRAP : 0);
+    if (inst->opcode == SpvOpFunctionCall) {
         if (!(m->valid & ASSAY_EFFECTS)) assay_compute_effects(m);
         return assay_func_of(m, assay_word(inst, 0))->effects;
-    case SpvOpBranch:
-    case SpvOpBranchConditional:
-    case SpvOpSwitch:
-    case SpvOpReturn:
-    case SpvOpReturnValue:
-    case SpvOpUnreachable: return ASSAY_ORDERED;
-    default: return effects_by_class(m, inst);
     }
+    return inst->set == ASSAY_KIND_SetAmdTrinaryMinmax ? 0 : op->effects;
 }
 
 static bool is_own_business(const assay_module *m, const assay_inst *inst) {
@@ -262,9 +192,7 @@ static bool is_own_business(const assay_module *m, const assay_inst *inst) {
         const assay_inst *root = assay_pointer_root(m, assay_word(inst, 0));
         return root->opcode == SpvOpVariable && root->block;
     }
-    return inst->opcode == SpvOpUnreachable ||
-           (inst->opcode >= SpvOpBranch && inst->opcode <= SpvOpReturnValue &&
-            inst->opcode != SpvOpKill);
+    return assay_is(inst, ASSAY_OP_TERMINATOR) && !assay_is(inst, ASSAY_OP_ABORTS);
 }
 
 void assay_compute_effects(assay_module *m) {

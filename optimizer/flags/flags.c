@@ -79,6 +79,17 @@ void assay_pipeline_add_flag(assay_pipeline *pipeline, const char *flag) {
     }
 }
 
+unsigned assay_flag_may_change(assay_arena *arena, const char *flag) {
+    const char *name = assay_format(arena, "%.*s", (int)strcspn(flag, "="), flag);
+    const assay_pass *pass = find_pass(&(assay_pipeline){0}, name);
+    const assay_peer_flag *peer = find_peer_flag(name);
+    if (pass || !peer) return pass ? pass->may_change : 0;
+    unsigned changes = peer->may_change;
+    assay_pass_list passes = assay_passes_named(arena, peer->passes);
+    assay_foreach (const assay_pass *, each, &passes) changes |= (*each)->may_change;
+    return changes;
+}
+
 bool assay_flag_takes_next_word(const char *flag) {
     static const char *const flags[] = {
         "--convert-to-sampled-image",

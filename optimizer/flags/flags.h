@@ -18,8 +18,9 @@ const assay_option *assay_find_option(const char *flag);
  * flag with none of the three is refused. */
 typedef struct assay_peer_flag {
     const char *flag;
-    const char *passes; /* names, separated by spaces */
-    bool takes_limit;   /* a number that holds the peer's pass back, which ours have no need of */
+    const char *passes;  /* names, separated by spaces */
+    bool takes_limit;    /* a number that holds the peer's pass back, which ours have no need of */
+    unsigned may_change; /* of a refused flag, as in assay_pass */
 } assay_peer_flag;
 
 extern const assay_peer_flag assay_peer_flags[];

@@ -13,7 +13,7 @@ const assay_peer_flag assay_peer_flags[] = {
     {"--combine-access-chains"},
     {"--compact-ids"},
     {"--convert-local-access-chains", "scalar-replacement ssa-rewrite"},
-    {"--convert-relaxed-to-half"},
+    {"--convert-relaxed-to-half", .may_change = ASSAY_CHANGED_PRECISION},
     {"--convert-to-sampled-image"},
     {"--copy-propagate-arrays"},
     {"--descriptor-array-scalar-replacement"},

@@ -65,12 +65,6 @@ void assay_move_block(assay_module *m, assay_block *block, assay_block *after) {
     assay_touch(m, block);
 }
 
-void assay_sort_blocks(assay_module *m, assay_func *f) {
-    assay_require(f, ASSAY_CFG);
-    for (uint32_t i = 1; i < f->placed.count; i++)
-        assay_move_block(m, f->placed.items[i], f->placed.items[i - 1]);
-}
-
 void assay_set_merge(assay_module *m, assay_block *block, assay_inst *merge) {
     assay_detach(m, merge);
     merge->home = ASSAY_AS_MERGE;
@@ -129,8 +123,7 @@ void assay_remove_incoming(assay_module *m, assay_block *block, const assay_bloc
 
 assay_inst *assay_first_ordinary(const assay_block *block) {
     assay_inst *inst = block->insts.first;
-    while (inst && (inst->opcode == SpvOpPhi || inst->opcode == SpvOpVariable ||
-                    inst->opcode == SpvOpUntypedVariableKHR))
+    while (inst && (inst->opcode == SpvOpPhi || assay_is(inst, ASSAY_OP_VARIABLE)))
         inst = inst->next;
     return inst;
 }

@@ -2,7 +2,9 @@
 #ifndef ASSAY_IR_INTERNAL_H
 #define ASSAY_IR_INTERNAL_H
 
-#include <assay/unstable/analysis.h>
+#include "ir/queries.h"
+
+#include <assay/unstable/decorations.h>
 #include <assay/unstable/edit.h>
 #include <assay/unstable/types.h>
 
@@ -16,16 +18,13 @@ static inline unsigned assay_contents_of(const assay_module *m, const assay_inst
     bool is_vector = type && (type->opcode == SpvOpTypeVector || type->opcode == SpvOpTypeMatrix);
     unsigned contents = is_vector ? ASSAY_HAS_VECTORS : 0;
     switch (inst->opcode) {
-    case SpvOpAccessChain:
-    case SpvOpInBoundsAccessChain:
-    case SpvOpPtrAccessChain:
-    case SpvOpInBoundsPtrAccessChain: return ASSAY_HAS_CHAINS;
+
     case SpvOpLoad: return contents | ASSAY_HAS_LOADS;
     case SpvOpPhi: return contents | ASSAY_HAS_PHIS;
     case SpvOpCompositeExtract: return contents | ASSAY_HAS_EXTRACTS;
     case SpvOpBranchConditional:
     case SpvOpSwitch: return ASSAY_HAS_CHOICES;
-    default: return contents;
+    default: return assay_is_typed_chain(inst) ? ASSAY_HAS_CHAINS : contents;
     }
 }
 

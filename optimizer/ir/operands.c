@@ -2,17 +2,8 @@
 #include "ir/internal.h"
 
 assay_use_class assay_class_of_use(const assay_inst *user, uint32_t index) {
-    bool is_note = false;
+    bool is_note = index == 0 && assay_op_is(user->opcode, ASSAY_OP_DESCRIBES);
     switch (user->opcode) {
-    case SpvOpName:
-    case SpvOpMemberName:
-    case SpvOpDecorate:
-    case SpvOpDecorateId:
-    case SpvOpDecorateString:
-    case SpvOpMemberDecorate:
-    case SpvOpMemberDecorateString:
-    case SpvOpMemberDecorateIdEXT:
-    case SpvOpTypeForwardPointer: is_note = index == 0; break;
     case SpvOpGroupDecorate:
     case SpvOpGroupMemberDecorate: is_note = index > 0; break;
     case SpvOpEntryPoint: is_note = index > 1; break;

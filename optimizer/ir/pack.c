@@ -61,5 +61,5 @@ void assay_pack_if_scattered(assay_func *f) {
         }
         if (old->merge) block->merge = relocate(m, old->merge, block);
     }
-    assay_invalidate(f, ASSAY_CONTROL_FLOW);
+    f->valid &= ~(unsigned)ASSAY_CONTROL_FLOW;
 }

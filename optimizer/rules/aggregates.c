@@ -155,7 +155,7 @@ static bool rebuild_as_copy(simplifier *s, assay_inst *construct) {
     for (uint32_t i = 1; i < prefix; i++) type = assay_element_type(m, type, assay_word(first, i));
     bool same = type == assay_type(construct);
     if (same && prefix == 1) return assay_try_replace(s, construct, whole, "rebuilt_aggregate");
-    if (!same && (m->version < 0x10400 || !assay_may_be_constant(m, type) ||
+    if (!same && (m->version < SPIRV_1_4 || !assay_may_be_constant(m, type) ||
                   (prefix > 1 && !assay_sole_use(m, first->id)) ||
                   !match_logically(m, type, assay_type(construct), &budget)))
         return false;

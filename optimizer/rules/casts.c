@@ -5,7 +5,8 @@
 static bool only_changes_signedness(const assay_module *m, const assay_inst *cast) {
     if (cast->opcode != SpvOpBitcast) return false;
     value_shape shape = assay_shape_of_type(m, assay_type(cast));
-    return shape.class == CLASS_INT && same_shape(shape, assay_shape_of(m, assay_word(cast, 0)));
+    return shape.class == ASSAY_SCALAR_INT &&
+           same_shape(shape, assay_shape_of(m, assay_word(cast, 0)));
 }
 
 /* For an instruction that takes either signedness in its operands from `first` on. */
@@ -26,8 +27,8 @@ bool assay_ignore_signedness(simplifier *s, assay_inst *inst, uint32_t first) {
 static bool retype_source(simplifier *s, assay_inst *cast, const assay_inst *source) {
     assay_module *m = s->m;
     const operation *op = assay_find_operation(assay_operation(source));
-    if (!op || op->result_class != CLASS_INT || (op->flags & OP_STRICT) ||
-        ((op->flags & OP_UNSIGNED) && assay_is_signed_type(m, assay_type(cast))) ||
+    if (!op || op->result_class != ASSAY_SCALAR_INT || is_strict(op) ||
+        (gives_unsigned(op) && assay_is_signed_type(m, assay_type(cast))) ||
         !assay_sole_use(m, source->id) || !only_changes_signedness(m, cast))
         return false;
     unsigned traits = assay_traits(m, source->id) | assay_traits(m, cast->id);

@@ -58,7 +58,7 @@ bool assay_simplify_select(simplifier *s, assay_inst *select) {
         assay_rewrite_value(s, select, SpvOpSelect, ASSAY_WORDS(assay_word(condition, 0), no, yes));
         return true;
     }
-    if (m->version >= 0x10400 && assay_is_splat(m, condition) &&
+    if (m->version >= SPIRV_1_4 && assay_is_splat(m, condition) &&
         assay_allow(m, "select_by_splat")) {
         assay_change_operand(s, select, 0, assay_word(condition, 0));
         return true;
@@ -103,14 +103,14 @@ bool assay_fold_through_choice(simplifier *s, assay_inst *inst) {
     uint32_t lanes = assay_lane_count(m, type);
     if (!is_phi) {
         uint32_t condition_lanes = assay_shape_of(m, assay_word(choice, 0)).lanes;
-        if (condition_lanes != lanes && (condition_lanes != 1 || m->version < 0x10400))
+        if (condition_lanes != lanes && (condition_lanes != 1 || m->version < SPIRV_1_4))
             return false;
         if (condition_lanes != 1 && !is_lane_wise(assay_find_operation(assay_operation(inst))))
             return false;
     }
     /* A comparison usually leaves the select's condition, and nothing else. */
     if (!assay_only_feeds(m, choice, inst) &&
-        (is_phi || assay_shape_of_type(m, type).class != CLASS_BOOL))
+        (is_phi || assay_shape_of_type(m, type).class != ASSAY_SCALAR_BOOL))
         return false;
     if (!assay_may_be_constant(m, type) || !assay_is_foldable(inst)) return false;
     uint32_t *words = assay_operand_words(s->arena, choice), arguments[2 + MAX_ARGUMENTS];

@@ -177,8 +177,7 @@ bool assay_simplify_extract(simplifier *s, assay_inst *extract) {
         return true;
     }
     if (source->home != ASSAY_IN_BLOCK) return false;
-    if (source->opcode >= SpvOpIAddCarry && source->opcode <= SpvOpSMulExtended)
-        return narrow_pair(s, extract, source);
+    if (assay_op_is(source->opcode, ASSAY_OP_PAIR)) return narrow_pair(s, extract, source);
     return narrow_operation(s, extract, source);
 }
 

@@ -24,40 +24,42 @@ static uint32_t pick(const instance *n, uint32_t count) {
 
 /* ---- Shapes ---- */
 
-static value_shape pick_shape(const instance *n, value_class class, uint32_t lanes) {
-    if (!class) class = (value_class)(CLASS_BOOL + pick(n, 3));
-    if (class == CLASS_BOOL) return bool_shape(lanes);
-    unsigned widths = class == CLASS_INT ? n->request->int_widths : n->request->float_widths & ~8u;
-    for (uint32_t i = 0, start = pick(n, class == CLASS_INT ? 4 : 3); i < 4; i++) {
+static value_shape pick_shape(const instance *n, unsigned class, uint32_t lanes) {
+    if (!class) class = ASSAY_SCALAR_BOOL + pick(n, 3);
+    if (class == ASSAY_SCALAR_BOOL) return bool_shape(lanes);
+    unsigned widths =
+        class == ASSAY_SCALAR_INT ? n->request->int_widths : n->request->float_widths & ~8u;
+    for (uint32_t i = 0, start = pick(n, class == ASSAY_SCALAR_INT ? 4 : 3); i < 4; i++) {
         uint32_t width = 64u >> (start + i) % 4;
         if (widths & width)
             return (value_shape){(uint8_t) class, (uint8_t)width, (uint8_t)lanes, 1};
     }
-    return (value_shape){CLASS_NONE};
+    return (value_shape){ASSAY_SCALAR_NONE};
 }
 
 static uint32_t pick_lanes(const instance *n) { return pick(n, 2) ? 1 : 2 + pick(n, 3); }
 
 static bool suits(const operation *op, value_shape result, value_shape operand) {
     uint32_t lanes = ASSAY_MAX(result.lanes, operand.lanes);
-    if (op->signature == SIG_RESIZE && result.width == operand.width) return false;
-    if ((op->flags & OP_ONLY_32) && (result.width != 32 || operand.width != 32)) return false;
+    if (op->form == ASSAY_FORM_RESIZE && result.width == operand.width) return false;
+    if ((op->properties & ASSAY_OP_ONLY_32) && (result.width != 32 || operand.width != 32))
+        return false;
     return (!op->result_class || op->result_class == result.class) &&
-           !((op->flags & OP_NARROW) && result.width > 32) &&
-           !((op->flags & OP_VECTORS) && lanes == 1) && !((op->flags & OP_THREE) && lanes != 3);
+           !((op->properties & ASSAY_OP_NARROW) && result.width > 32) &&
+           !(needs_vectors(op) && lanes == 1) && !(needs_three_lanes(op) && lanes != 3);
 }
 
 /* `drawn` is a shape of the operation's operand class, with the result's lanes. */
 static value_shape operand_shape(const instance *n, const operation *op, value_shape result,
                                  value_shape drawn, uint32_t i) {
-    switch (op->signature) {
-    case SIG_SAME: return result;
-    case SIG_SHIFT: return i && !pick(n, 4) ? drawn : result;
-    case SIG_SELECT:
-        return i ? result : bool_shape(n->m->version >= 0x10400 && pick(n, 2) ? 1 : result.lanes);
-    case SIG_REDUCE: return with_lanes(result, drawn.lanes);
-    case SIG_SCALE: return i ? with_lanes(result, 1) : result;
-    case SIG_SPLAT: return with_lanes(result, 1);
+    switch (op->form) {
+    case ASSAY_FORM_SAME: return result;
+    case ASSAY_FORM_SHIFT: return i && !pick(n, 4) ? drawn : result;
+    case ASSAY_FORM_SELECT:
+        return i ? result : bool_shape(n->m->version >= SPIRV_1_4 && pick(n, 2) ? 1 : result.lanes);
+    case ASSAY_FORM_REDUCE: return with_lanes(result, drawn.lanes);
+    case ASSAY_FORM_SCALE: return i ? with_lanes(result, 1) : result;
+    case ASSAY_FORM_SPLAT: return with_lanes(result, 1);
     default: return drawn;
     }
 }
@@ -74,7 +76,7 @@ static bool assign_shapes(instance *n, uint32_t *at, value_shape shape) {
         return same_shape(*known, shape);
     }
     const operation *op = assay_find_operation(code);
-    bool reduces = op->signature == SIG_REDUCE;
+    bool reduces = op->form == ASSAY_FORM_REDUCE;
     if (reduces && shape.lanes > 1) return false;
     value_shape drawn = pick_shape(n, op->operand_class, reduces ? pick_lanes(n) : shape.lanes);
     for (uint32_t i = 0; i < op->arity; i++) {
@@ -89,7 +91,7 @@ static bool assign_shapes(instance *n, uint32_t *at, value_shape shape) {
 static uint64_t edge_bits(const instance *n, value_shape shape) {
     static const double floats[] = {0, 1, 2, 0.5, 3, 0.1, 4, 10, 255, 0.25, 1.5, 1000};
     uint64_t mask = assay_width_mask(shape.width), bit = 1ull << pick(n, shape.width);
-    if (shape.class == CLASS_FLOAT)
+    if (shape.class == ASSAY_SCALAR_FLOAT)
         return assay_float_to_bits(floats[pick(n, ASSAY_COUNT(floats))] * (pick(n, 3) ? 1 : -1),
                                    shape.width);
     uint64_t small = pick(n, 4), sign = mask ^ mask >> 1;
@@ -117,8 +119,9 @@ static void pick_constant(const instance *n, constant *value) {
 static void swap_operation(instance *n, uint32_t at) {
     const operation *old = assay_find_operation(n->pattern[at]);
     for (uint32_t i = 0, start = pick(n, assay_operation_count); i < assay_operation_count; i++) {
-        const operation *op = &assay_operations[(start + i) % assay_operation_count];
-        if (op == old || op->arity != old->arity || op->signature != old->signature ||
+        const operation *op =
+            assay_find_operation(assay_operations[(start + i) % assay_operation_count]);
+        if (op == old || op->arity != old->arity || op->form != old->form ||
             op->result_class != old->result_class || op->operand_class != old->operand_class)
             continue;
         n->pattern[at] = op->code;
@@ -141,11 +144,11 @@ static bool draw(instance *n) {
         n->odd_node = MAX_NODES;
     }
     uint32_t at = 0;
-    value_class class = assay_find_operation(n->pattern[0])->result_class;
+    unsigned class = assay_find_operation(n->pattern[0])->result_class;
     if (!assign_shapes(n, &at, pick_shape(n, class, pick_lanes(n)))) return false;
     for (uint32_t i = NODE_CONSTANT - NODE_VARIABLE; i < VARIABLE_COUNT; i++) {
         term *t = &n->plan.variables[i];
-        t->is_constant = t->value.shape.class != CLASS_NONE;
+        t->is_constant = t->value.shape.class != ASSAY_SCALAR_NONE;
         if (t->is_constant) pick_constant(n, &t->value);
     }
     if (n->request->near_miss && n->odd_node >= n->length)
@@ -200,10 +203,10 @@ static assay_id emit(instance *n, uint32_t at, bool is_signed);
 static assay_id emit_operation(instance *n, uint32_t at, bool is_signed) {
     assay_module *m = n->m;
     const operation *op = assay_find_operation(n->pattern[at]);
-    is_signed = is_signed && !(op->flags & OP_UNSIGNED);
+    is_signed = is_signed && !gives_unsigned(op);
     assay_id type = assay_type_of_shape(m, n->shapes[at], is_signed);
     uint32_t words[2 + MAX_LANES] = {0}, *arguments = words + 2, count = op->arity, code = op->code;
-    bool strict = (op->flags & OP_STRICT) || op->code == NODE_SPLAT;
+    bool strict = is_strict(op) || op->code == NODE_SPLAT;
     for (uint32_t i = 0, own = at + 1; i < count; i++, own = end_of(n, own)) {
         arguments[i] = emit(n, own, is_signed != (!strict && !pick(n, 4)));
         assay_id wanted = assay_type_of_shape(m, n->shapes[own], is_signed);
@@ -212,7 +215,7 @@ static assay_id emit_operation(instance *n, uint32_t at, bool is_signed) {
     }
     bool mirrors = op->mirror && pick(n, 2);
     if (mirrors) code = op->mirror;
-    if (mirrors || (at == n->odd_node && count > 1 && op->signature != SIG_SELECT &&
+    if (mirrors || (at == n->odd_node && count > 1 && op->form != ASSAY_FORM_SELECT &&
                     same_shape(n->shapes[at + 1], n->shapes[end_of(n, at + 1)]))) {
         assay_id first = arguments[0];
         arguments[0] = arguments[1];
@@ -241,7 +244,8 @@ static bool needs_floats(const rule *r) {
     for (const node *at = r->match, *end = assay_skip_expression(at); at < end; at++) {
         if (!is_operation(*at)) continue;
         const operation *op = assay_find_operation(*at);
-        if (op->result_class == CLASS_FLOAT || op->operand_class == CLASS_FLOAT) return true;
+        if (op->result_class == ASSAY_SCALAR_FLOAT || op->operand_class == ASSAY_SCALAR_FLOAT)
+            return true;
     }
     return false;
 }

@@ -168,7 +168,7 @@ static bool match_operation(matcher *k, const node *at, assay_inst *inst, const 
     const operation *op = k->inst_count ? assay_find_operation(*at) : k->root;
     uint32_t code = assay_operation(inst), first = first_argument(inst);
     bool straight = op->code == NODE_SPLAT ? assay_is_splat(k->s->m, inst) : code == op->code;
-    bool swapped = code == op->mirror || (straight && (op->flags & OP_COMMUTES));
+    bool swapped = code == op->mirror || (straight && (op->properties & ASSAY_OP_COMMUTES));
     if ((!straight && !swapped) || inst->count < first + op->arity) return false;
     agenda operands[3] = {{0}};
     for (uint32_t i = 0; i < op->arity; i++)
@@ -211,8 +211,8 @@ static uint64_t keys_of(const assay_module *m, const assay_inst *inst, const ope
             def->opcode == SpvOpCompositeConstruct ? NODE_SPLAT : assay_operation(def));
         /* Of two mirrored comparisons, patterns name the one that has rules. */
         if (inner)
-            keys |= 1ull << KEY_OF_OPERATION(inner->mirror && !inner->rules ? inner->mirror
-                                                                            : inner->code);
+            keys |= 1ull << KEY_OF_OPERATION(inner->mirror && !assay_rules_of(inner) ? inner->mirror
+                                                                                     : inner->code);
         if (assay_is_constant(def)) keys |= 1u << KEY_CONSTANT;
         if (i && def->id == assay_word(inst, first + i - 1)) keys |= 1u << KEY_TWINS;
     }
@@ -263,15 +263,16 @@ static void apply(matcher *k) {
 }
 
 bool assay_apply_rules(simplifier *s, assay_inst *inst, const operation *op) {
-    if (!op->rules && op->mirror) op = assay_find_operation(op->mirror);
-    if (!op->rules) return false;
+    if (!assay_rules_of(op) && op->mirror) op = assay_find_operation(op->mirror);
+    const rule_list *rules = assay_rules_of(op);
+    if (!rules) return false;
     uint64_t keys = keys_of(s->m, inst, op);
     matcher k;
     k.s = s;
     k.root = op;
     k.inst_count = 0;
     memset(k.bound, 0, sizeof k.bound);
-    for (const rule *r = op->rules->items, *end = r + op->rules->count; r != end; r++) {
+    for (const rule *r = rules->items, *end = r + rules->count; r != end; r++) {
         if (!(keys >> r->key & 1)) continue;
         k.rule = r;
         if (!match_operation(&k, r->match, inst, NULL)) continue;

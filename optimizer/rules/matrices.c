@@ -8,7 +8,8 @@ static bool permits(simplifier *s, const assay_inst *inst, unsigned assumed) {
 
 static bool is_identity(const assay_module *m, assay_id id) {
     constant value;
-    if (!assay_read_constant(m, id, &value) || value.shape.class != CLASS_FLOAT) return false;
+    if (!assay_read_constant(m, id, &value) || value.shape.class != ASSAY_SCALAR_FLOAT)
+        return false;
     uint32_t size = value.shape.columns;
     if (value.shape.lanes != size * size) return false;
     for (uint32_t i = 0; i < value.shape.lanes; i++)

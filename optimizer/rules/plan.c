@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static const value_shape UNKNOWN = {CLASS_NONE};
+static const value_shape UNKNOWN = {ASSAY_SCALAR_NONE};
 
 bool assay_literal_bits(node literal, value_shape shape, uint32_t first_width, uint64_t *bits) {
     int sixteenths = literal - NODE_NUMBER;
@@ -16,7 +16,7 @@ bool assay_literal_bits(node literal, value_shape shape, uint32_t first_width, u
         *bits = assay_width_mask(shape.width) >> 1;
     } else if (literal == NODE_WIDTH) {
         *bits = first_width;
-    } else if (shape.class == CLASS_FLOAT) {
+    } else if (shape.class == ASSAY_SCALAR_FLOAT) {
         *bits = assay_float_to_bits(sixteenths / 16.0, shape.width);
     } else {
         *bits = (uint64_t)(int64_t)(sixteenths / 16) & assay_width_mask(shape.width);
@@ -39,16 +39,16 @@ static value_shape infer(const plan *p, const node *at) {
     if (is_variable(*at)) return p->variables[*at - NODE_VARIABLE].value.shape;
     if (is_literal(*at)) return UNKNOWN;
     const operation *op = assay_find_operation(*at);
-    switch (op->signature) {
-    case SIG_SAME: return infer_any(p, at + 1, op->arity);
-    case SIG_SHIFT:
-    case SIG_SCALE: return infer(p, at + 1);
-    case SIG_SELECT: return infer_any(p, assay_skip_expression(at + 1), 2);
-    case SIG_COMPARE: {
+    switch (op->form) {
+    case ASSAY_FORM_SAME: return infer_any(p, at + 1, op->arity);
+    case ASSAY_FORM_SHIFT:
+    case ASSAY_FORM_SCALE: return infer(p, at + 1);
+    case ASSAY_FORM_SELECT: return infer_any(p, assay_skip_expression(at + 1), 2);
+    case ASSAY_FORM_COMPARE: {
         value_shape operands = infer_any(p, at + 1, op->arity);
         return operands.class ? bool_shape(operands.lanes) : UNKNOWN;
     }
-    case SIG_REDUCE: return with_lanes(infer_any(p, at + 1, op->arity), 1);
+    case ASSAY_FORM_REDUCE: return with_lanes(infer_any(p, at + 1, op->arity), 1);
     default: return op->code == SpvOpBitCount ? infer(p, at + 1) : UNKNOWN;
     }
 }
@@ -62,29 +62,29 @@ static value_shape operand_shape(const plan *p, const operation *op, value_shape
                                  const node *operands, const node *own) {
     bool is_first = own == operands;
     value_shape shape;
-    switch (op->signature) {
-    case SIG_SAME: return result;
-    case SIG_SHIFT:
+    switch (op->form) {
+    case ASSAY_FORM_SAME: return result;
+    case ASSAY_FORM_SHIFT:
         shape = is_first ? result : infer(p, own);
         return shape.class ? with_lanes_of(shape, result) : result;
-    case SIG_SELECT:
+    case ASSAY_FORM_SELECT:
         if (!is_first) return result;
         shape = infer(p, own);
-        return shape.lanes == 1 && p->m->version >= 0x10400 ? bool_shape(1)
-                                                            : bool_shape(result.lanes);
-    case SIG_REDUCE:
+        return shape.lanes == 1 && p->m->version >= SPIRV_1_4 ? bool_shape(1)
+                                                              : bool_shape(result.lanes);
+    case ASSAY_FORM_REDUCE:
         shape = infer_any(p, operands, op->arity);
         return same_shape(with_lanes(shape, 1), result) ? shape : UNKNOWN;
-    case SIG_SCALE:
-    case SIG_SPLAT:
+    case ASSAY_FORM_SCALE:
+    case ASSAY_FORM_SPLAT:
         if (result.lanes == 1) return UNKNOWN;
-        return op->signature == SIG_SCALE && is_first ? result : with_lanes(result, 1);
+        return op->form == ASSAY_FORM_SCALE && is_first ? result : with_lanes(result, 1);
     default: return with_lanes_of(infer_any(p, operands, op->arity), result);
     }
 }
 
 bool assay_is_tame(const evaluation *e) {
-    if (e->result.shape.class != CLASS_FLOAT || e->operation == SpvOpFNegate) return true;
+    if (e->result.shape.class != ASSAY_SCALAR_FLOAT || e->operation == SpvOpFNegate) return true;
     for (uint32_t i = 0; i < e->result.shape.lanes; i++) {
         double value = assay_float_from_bits(e->result.lanes[i], e->result.shape.width);
         if (!isfinite(value) || (value == 0 && (e->assumed & ASSAY_FP_NEAREST))) return false;
@@ -116,17 +116,16 @@ static bool plan_operation(plan *p, term *t, const node *at) {
     for (uint32_t i = 0; i < op->arity; i++, own = assay_skip_expression(own)) {
         value_shape wanted = operand_shape(p, op, shape, at + 1, own);
         if (op->operand_class && op->operand_class != wanted.class) return false;
-        if ((op->flags & OP_VECTORS) && op->signature == SIG_REDUCE && wanted.lanes == 1)
-            return false;
-        bool is_signed = shape.class == CLASS_INT ? t->is_signed : p->variables[0].is_signed;
+        if (needs_vectors(op) && op->form == ASSAY_FORM_REDUCE && wanted.lanes == 1) return false;
+        bool is_signed = shape.class == ASSAY_SCALAR_INT ? t->is_signed : p->variables[0].is_signed;
         t->arguments[i] = (uint8_t)p->count;
-        if (!plan_term(p, own, wanted, is_signed, op->flags & OP_STRICT)) return false;
+        if (!plan_term(p, own, wanted, is_signed, is_strict(op))) return false;
         all_constant = all_constant && p->terms[t->arguments[i]].is_constant;
     }
     if (all_constant) return fold_term(p, t, op);
     if (op->code >= ASSAY_GLSL && assay_has_capability(p->m, SpvCapabilityKernel)) return false;
-    if ((op->flags & (OP_NARROW | OP_ONLY_32)) && shape.width > 32) return false;
-    if (op->signature == SIG_RESIZE && same_shape(shape, p->terms[t->arguments[0]].value.shape)) {
+    if ((op->properties & (ASSAY_OP_NARROW | ASSAY_OP_ONLY_32)) && shape.width > 32) return false;
+    if (op->form == ASSAY_FORM_RESIZE && same_shape(shape, p->terms[t->arguments[0]].value.shape)) {
         *t = p->terms[t->arguments[0]];
         return true;
     }
@@ -149,7 +148,7 @@ static bool plan_term(plan *p, const node *at, value_shape shape, bool is_signed
         for (uint32_t i = 1; i < shape.lanes; i++) t->value.lanes[i] = t->value.lanes[0];
     } else {
         bool may_be_signed =
-            shape.class == CLASS_INT && !(assay_find_operation(*at)->flags & OP_UNSIGNED);
+            shape.class == ASSAY_SCALAR_INT && !gives_unsigned(assay_find_operation(*at));
         *t = (term){.is_signed = is_signed && may_be_signed, .value.shape = shape};
         if (!plan_operation(p, t, at)) return false;
     }
@@ -157,7 +156,7 @@ static bool plan_term(plan *p, const node *at, value_shape shape, bool is_signed
         t->id = ASSAY_NO_ID;
         t->is_signed = is_signed;
     }
-    t->needs_cast = strict && shape.class == CLASS_INT && t->is_signed != is_signed;
+    t->needs_cast = strict && shape.class == ASSAY_SCALAR_INT && t->is_signed != is_signed;
     p->cost += t->needs_cast;
     return true;
 }

@@ -3,7 +3,7 @@
 #ifndef ASSAY_RULES_RULE_H
 #define ASSAY_RULES_RULE_H
 
-#include "value.h"
+#include "fold/value.h"
 
 typedef uint16_t node;
 
@@ -51,40 +51,30 @@ typedef struct rule_list {
     uint32_t count;
 } rule_list;
 
-/* How the shapes of the operands relate to the result's. */
-typedef enum signature {
-    SIG_SAME,
-    SIG_SHIFT,   /* the second has any width */
-    SIG_COMPARE, /* alike, with the result's lanes */
-    SIG_SELECT,
-    SIG_CONVERT, /* of another class, with any width */
-    SIG_RESIZE,  /* of another width */
-    SIG_BITCAST,
-    SIG_REDUCE, /* vectors of the result's type */
-    SIG_SCALE,  /* the second is a scalar */
-    SIG_SPLAT
-} signature;
+typedef assay_op_info operation;
 
-enum {
-    OP_STRICT = 1,   /* operands of the result's shape must have its very type */
-    OP_UNSIGNED = 2, /* the result type must be unsigned */
-    OP_NARROW = 4,   /* at most 32 bits */
-    OP_ONLY_32 = 8,
-    OP_VECTORS = 16,  /* the operands are never scalars */
-    OP_THREE = 32,    /* lanes */
-    OP_COMMUTES = 64, /* in its first two operands */
-};
-
-typedef struct operation {
-    node code;
-    node mirror; /* gives the same result from swapped operands; 0 if none does */
-    uint8_t arity, signature, result_class, operand_class, flags;
-    const rule_list *rules;
-} operation;
+/* Operands of the result's shape must have its very type, signedness included. */
+static inline bool is_strict(const operation *op) {
+    return op->form == ASSAY_FORM_SELECT ||
+           (op->result_class == ASSAY_SCALAR_INT && op->signature[1] == ASSAY_DEMAND_SAME);
+}
+static inline bool gives_unsigned(const operation *op) {
+    return op->signature[0] == ASSAY_DEMAND_UINTS;
+}
+static inline bool needs_three_lanes(const operation *op) {
+    return op->signature[0] == ASSAY_DEMAND_FLOATS_X3;
+}
+static inline bool needs_vectors(const operation *op) {
+    return (op->properties & ASSAY_OP_VECTORS) || needs_three_lanes(op) ||
+           op->form == ASSAY_FORM_SCALE || op->signature[1] == ASSAY_DEMAND_BOOL_VECTOR;
+}
 
 /* NULL if no rule speaks of it. */
 const operation *assay_find_operation(uint32_t code);
-extern const operation assay_operations[];
+/* NULL if none starts with it. */
+const rule_list *assay_rules_of(const operation *op);
+/* The codes of all that rules speak of. */
+extern const node assay_operations[];
 extern const uint32_t assay_operation_count;
 const rule *assay_rule_by_number(uint32_t number);
 uint32_t assay_rule_number(const operation *root, const rule *r);
@@ -93,14 +83,9 @@ const node *assay_skip_expression(const node *expression);
 /* False if the shape cannot hold it. */
 bool assay_literal_bits(node literal, value_shape shape, uint32_t first_width, uint64_t *bits);
 
-static inline uint32_t first_argument(const assay_inst *inst) {
-    return inst->set == ASSAY_KIND_SetGlsl ? 2 : 0;
-}
 /* Whether each lane of the result depends only on that lane of each vector operand. */
 static inline bool is_lane_wise(const operation *op) {
-    return op && op->signature != SIG_REDUCE && op->signature != SIG_BITCAST &&
-           op->signature != SIG_SPLAT && op->code != GLSL(Normalize) && op->code != GLSL(Cross) &&
-           op->code != GLSL(Reflect);
+    return op && (op->properties & ASSAY_OP_LANEWISE);
 }
 
 /* ---- Plans: a rule's right side or condition, typed and with its constants folded ---- */

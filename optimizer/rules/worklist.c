@@ -35,7 +35,7 @@ static bool is_unused(simplifier *s, const assay_inst *inst) {
 }
 
 /* Looks at the instructions that have just lost a use. */
-static void bury(simplifier *s) {
+static void remove_dying(simplifier *s) {
     while (s->dying.count) {
         assay_inst *inst = assay_pop(&s->dying);
         if (assay_is_dead(inst)) continue;
@@ -51,7 +51,7 @@ static void bury(simplifier *s) {
 bool assay_kill_if_unused(simplifier *s, assay_inst *inst) {
     if (!is_unused(s, inst)) return false;
     assay_push(s->arena, &s->dying, inst);
-    bury(s);
+    remove_dying(s);
     return true;
 }
 
@@ -78,7 +78,7 @@ void assay_replace_value(simplifier *s, assay_inst *inst, assay_id value) {
     revisit_users(s, inst->id);
     note_operands(s, inst);
     assay_replace(s->m, inst, value);
-    bury(s);
+    remove_dying(s);
 }
 
 bool assay_try_replace(simplifier *s, assay_inst *inst, assay_id value, const char *name) {
@@ -90,7 +90,7 @@ bool assay_try_replace(simplifier *s, assay_inst *inst, assay_id value, const ch
 static void finish_change(simplifier *s, assay_inst *inst) {
     if (inst->id) revisit_users(s, inst->id);
     assay_revisit(s, inst);
-    bury(s);
+    remove_dying(s);
 }
 
 void assay_rewrite_value(simplifier *s, assay_inst *inst, uint32_t opcode, const uint32_t *words,
@@ -125,8 +125,9 @@ static unsigned suitable_traits(const assay_module *m, uint32_t code, assay_id t
                                 unsigned traits) {
     if (!traits) return 0;
     value_shape shape = assay_shape_of_type(m, type);
-    bool is_arithmetic = code >= ASSAY_GLSL || (code >= SpvOpFNegate && code <= SpvOpDot);
-    if (shape.class != CLASS_FLOAT || !is_arithmetic) traits &= ~ASSAY_TRAIT_NO_CONTRACTION;
+
+    if (shape.class != ASSAY_SCALAR_FLOAT || !assay_op_is(code, ASSAY_OP_CONTRACTS))
+        traits &= ~ASSAY_TRAIT_NO_CONTRACTION;
     if (shape.width != 32) traits &= ~ASSAY_TRAIT_RELAXED;
     return traits & CARRIED_TRAITS;
 }

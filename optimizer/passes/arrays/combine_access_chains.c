@@ -3,22 +3,15 @@
  *     %x   = OpAccessChain %q %row %j      =>   OpAccessChain %q %m %i %j
  *     %y   = OpPtrAccessChain %p %row %k   =>   OpAccessChain %p %m (%i + %k)
  * Definitions come before their uses in the walk, so a long run collapses in one go. */
+#include "ir/queries.h"
+
 #include <assay/unstable/pass.h>
 
 enum { MOST_INDICES = 255 }; /* the specification's universal limit */
 
-static bool has_element(const assay_inst *chain) {
-    return chain->opcode == SpvOpPtrAccessChain || chain->opcode == SpvOpInBoundsPtrAccessChain;
-}
+static bool has_element(const assay_inst *chain) { return assay_is(chain, ASSAY_OP_STEPS); }
 
-static bool is_chain(const assay_inst *inst) {
-    return assay_is_access_chain(inst) || has_element(inst);
-}
-
-static bool is_in_bounds(const assay_inst *chain) {
-    return chain->opcode == SpvOpInBoundsAccessChain ||
-           chain->opcode == SpvOpInBoundsPtrAccessChain;
-}
+static bool is_in_bounds(const assay_inst *chain) { return assay_is(chain, ASSAY_OP_IN_BOUNDS); }
 
 /* Indices are signed, whatever their type says. */
 static bool constant_index(const assay_module *m, assay_id id, int64_t *index) {
@@ -135,9 +128,9 @@ static void combine_access_chains(assay_run *run, assay_func *f) {
     assay_module *m = run->module;
     assay_foreach_reachable_block (block, f) {
         assay_foreach_inst (inst, block) {
-            if (!is_chain(inst)) continue;
+            if (!assay_is_typed_chain(inst)) continue;
             assay_inst *base = assay_operand_def(m, inst, 0);
-            if (is_chain(base)) combine(m, inst, base);
+            if (assay_is_typed_chain(base)) combine(m, inst, base);
         }
     }
 }

@@ -2,6 +2,8 @@
  * each dimension that only constants index:
  *     float a[8];  a[2] = x;  a[5] = y;  a[7] = z;  use(a[2], a[7]);
  *  => float a[2];  a[0] = x;  a[1] = z;  use(a[0], a[1]); */
+#include "ir/queries.h"
+
 #include <assay/unstable/array_refs.h>
 #include <assay/unstable/pass.h>
 #include <stdlib.h>
@@ -107,9 +109,7 @@ static void note_pointer(array *a, const pointer *p, uint32_t *budget) {
         else if (!derives(use))
             fix_from(a, p->depth);
         /* A pointer that steps reaches any element. */
-        if (use->user->opcode == SpvOpPtrAccessChain ||
-            use->user->opcode == SpvOpInBoundsPtrAccessChain)
-            fix_from(a, 0);
+        if (assay_is(use->user, ASSAY_OP_STEPS)) fix_from(a, 0);
     }
 }
 

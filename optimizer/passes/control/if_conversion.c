@@ -1,16 +1,18 @@
 /* A selection whose arms are short and safe to speculate becomes straight code:
  *     if (c) x = a + 1; else x = b;   =>   x = OpSelect c (a + 1) b
  * That covers the branches of && and ||. Inner selections go first, so a nest goes in one run. */
+#include "ir/queries.h"
+
 #include <assay/unstable/alias.h>
 #include <assay/unstable/pass.h>
 
 enum {
     MAX_COST = 10,
     MAX_COST_WHEN_ASKED = 64, /* by the Flatten hint, or for size */
-    COSTLY = 3,
+
     MAX_ARM_BLOCKS = 16,
     MAX_SCALARS = 16,
-    SELECTS_ANY_TYPE = 0x10400
+    SELECTS_ANY_TYPE = SPIRV_1_4
 };
 
 /* A chain of blocks from the header to the merge block; the `scratch` of a block is the number of
@@ -20,25 +22,6 @@ typedef struct arm {
     uint32_t count;
     assay_block *last; /* the header, if there are no blocks */
 } arm;
-
-static uint32_t cost_of(const assay_inst *inst) {
-    switch (inst->opcode) {
-    case SpvOpAccessChain:
-    case SpvOpCompositeExtract:
-    case SpvOpCompositeConstruct:
-    case SpvOpCompositeInsert:
-    case SpvOpVectorShuffle:
-    case SpvOpBitcast: return 0;
-    case SpvOpMatrixTimesMatrix: return 4 * COSTLY;
-    case SpvOpMatrixTimesVector:
-    case SpvOpVectorTimesMatrix: return COSTLY;
-    default:
-        return assay_glsl_op(inst) >= GLSLstd450Sin &&
-                       assay_glsl_op(inst) <= GLSLstd450MatrixInverse
-                   ? COSTLY
-                   : 1;
-    }
-}
 
 static bool find_arm(assay_module *m, assay_block *header, uint32_t operand, arm *a, int *budget,
                      int *length_budget) {
@@ -52,7 +35,7 @@ static bool find_arm(assay_module *m, assay_block *header, uint32_t operand, arm
             assay_terminator(block)->opcode != SpvOpBranch)
             return false;
         for (const assay_inst *inst = block->insts.first; inst->next; inst = inst->next) {
-            *budget -= (int)cost_of(inst);
+            *budget -= assay_op_of(inst)->cost;
             if (*budget < 0 || --*length_budget < 0 || !assay_can_speculate(m, inst)) return false;
         }
         a->blocks[a->count++] = a->last = block;

@@ -2,6 +2,8 @@
  *     if (c) *p = a; else *p = b;       =>   *p = phi(a, b)
  *     *p = a; if (c) *p = b;            =>   *p = phi(a, b)
  *     phi(a * x, b * x)                 =>   phi(a, b) * x */
+#include "ir/queries.h"
+
 #include <assay/unstable/alias.h>
 #include <assay/unstable/pass.h>
 
@@ -84,13 +86,6 @@ static bool sink_stores(assay_memory *memory, assay_block *join, assay_access *m
     return true;
 }
 
-static bool is_arithmetic(const assay_inst *inst) {
-    unsigned class = assay_opcode_class(inst->opcode);
-    return class == ASSAY_CLASS_ARITHMETIC || class == ASSAY_CLASS_BIT ||
-           class == ASSAY_CLASS_CONVERSION || class == ASSAY_CLASS_COMPOSITE ||
-           class == ASSAY_CLASS_RELATIONAL_AND_LOGICAL || assay_glsl_op(inst);
-}
-
 /* The one operand in which the phi's inputs differ, or -1. */
 static int32_t differing_operand(assay_module *m, const assay_inst *phi) {
     const assay_inst *model = assay_operand_def(m, phi, 0);
@@ -99,7 +94,8 @@ static int32_t differing_operand(assay_module *m, const assay_inst *phi) {
         const assay_inst *input = assay_operand_def(m, phi, i);
         if (input->opcode != model->opcode || input->count != model->count || !input->block ||
             !assay_sole_use(m, input->id) || input->block->loop != phi->block->loop ||
-            !is_arithmetic(input) || assay_effects(m, input) & ~(unsigned)ASSAY_MAY_TRAP ||
+            !assay_is(input, ASSAY_OP_COMPUTES) ||
+            assay_effects(m, input) & ~(unsigned)ASSAY_MAY_TRAP ||
             !assay_same_decorations(m, input->id, model->id))
             return -1;
         for (uint32_t k = 0; k < input->count; k++) {

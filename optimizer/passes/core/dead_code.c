@@ -80,8 +80,7 @@ static void consider(marker *k, assay_inst *inst) {
     inst->scratch = 0;
     k->unmarked++;
     k->saw_undef |= inst->opcode == SpvOpUndef;
-    if ((inst->opcode >= SpvOpBranch && inst->opcode <= SpvOpSwitch) ||
-        inst->opcode == SpvOpUnreachable) {
+    if (assay_is(inst, ASSAY_OP_BRANCH) || inst->opcode == SpvOpUnreachable) {
         /* A loop that cannot end must not fall into the OpUnreachable after it. */
         if (assay_is_loop_header(inst->block) && !assay_merge_block(inst->block)->reachable)
             mark(k, inst);

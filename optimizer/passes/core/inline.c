@@ -53,8 +53,7 @@ static const callee *prepare(inliner *in, assay_func *f) {
     assay_foreach_block (block, f) {
         assay_push(in->scratch, &c->blocks, block);
         assay_foreach_inst (inst, block) c->size++;
-        uint32_t opcode = assay_terminator(block)->opcode;
-        c->can_abort |= opcode < SpvOpBranch || opcode > SpvOpReturnValue || opcode == SpvOpKill;
+        c->can_abort |= !assay_is(assay_terminator(block), ASSAY_OP_BRANCH | ASSAY_OP_RETURNS);
     }
     return c;
 }

@@ -10,8 +10,7 @@
 enum { MOST_ELSE_BRANCHES = 32 };
 
 static bool returns(const assay_block *block) {
-    uint32_t opcode = assay_terminator(block)->opcode;
-    return opcode == SpvOpReturn || opcode == SpvOpReturnValue;
+    return assay_is(assay_terminator(block), ASSAY_OP_RETURNS);
 }
 
 static void branch_instead(assay_module *m, assay_block *block, const assay_block *target) {

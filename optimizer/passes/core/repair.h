@@ -2,6 +2,8 @@
 #ifndef ASSAY_REPAIR_H
 #define ASSAY_REPAIR_H
 
+#include "ir/queries.h"
+
 #include <assay/unstable/pass.h>
 
 /* Removes the unreachable blocks, but for a stub of each that a reachable header names. Leaves the

@@ -3,6 +3,8 @@
  * That covers loads of read-only memory. What depends on the active lanes is merged only within a
  * block, and with no barrier, demotion or the like between. A condition is also known in the
  * blocks that only one of its outcomes leads to. */
+#include "ir/queries.h"
+
 #include <assay/unstable/pass.h>
 
 typedef struct numbering {
@@ -16,39 +18,6 @@ typedef struct numbering {
     assay_map known_in; /* by condition: the block's id, and whether it is true there */
 } numbering;
 
-/* The opcode that gives the same result from the two operands swapped, or 0. */
-static uint32_t mirror_of(uint32_t opcode) {
-    switch (opcode) {
-    case SpvOpIAdd:
-    case SpvOpFAdd:
-    case SpvOpIMul:
-    case SpvOpFMul:
-    case SpvOpDot:
-    case SpvOpBitwiseOr:
-    case SpvOpBitwiseXor:
-    case SpvOpBitwiseAnd:
-    case SpvOpLogicalEqual:
-    case SpvOpLogicalNotEqual:
-    case SpvOpLogicalOr:
-    case SpvOpLogicalAnd:
-    case SpvOpIEqual:
-    case SpvOpINotEqual:
-    case SpvOpFOrdEqual:
-    case SpvOpFUnordEqual:
-    case SpvOpFOrdNotEqual:
-    case SpvOpFUnordNotEqual: return opcode;
-    case SpvOpUGreaterThan: return SpvOpULessThan;
-    case SpvOpSGreaterThan: return SpvOpSLessThan;
-    case SpvOpUGreaterThanEqual: return SpvOpULessThanEqual;
-    case SpvOpSGreaterThanEqual: return SpvOpSLessThanEqual;
-    case SpvOpFOrdGreaterThan: return SpvOpFOrdLessThan;
-    case SpvOpFUnordGreaterThan: return SpvOpFUnordLessThan;
-    case SpvOpFOrdGreaterThanEqual: return SpvOpFOrdLessThanEqual;
-    case SpvOpFUnordGreaterThanEqual: return SpvOpFUnordLessThanEqual;
-    default: return 0;
-    }
-}
-
 /* An instruction with its first two operands in a standard order. */
 typedef struct key {
     uint32_t opcode, first, second;
@@ -57,8 +26,9 @@ typedef struct key {
 static inline key key_of(const assay_inst *inst) {
     key k = {inst->opcode, inst->count > 0 ? assay_word(inst, 0) : 0,
              inst->count > 1 ? assay_word(inst, 1) : 0};
-    uint32_t mirror = mirror_of(k.opcode);
-    if (mirror && (mirror != k.opcode || k.first > k.second)) k = (key){mirror, k.second, k.first};
+    const assay_op_info *op = assay_op(k.opcode);
+    bool swaps = op->mirror == k.opcode ? k.first > k.second : op->properties & ASSAY_OP_GREATER;
+    if (op->mirror && swaps) k = (key){op->mirror, k.second, k.first};
     return k;
 }
 

@@ -1,5 +1,8 @@
 #include "passes/loops/counters.h"
 
+#include <assay/unstable/fold.h>
+
+/* Operations run to count one loop: a few hundredths of a second. */
 enum { MAX_STEPS = 1 << 22 };
 
 static const assay_counter *counter_of(const assay_counters *counters, const assay_inst *inst) {
@@ -63,56 +66,16 @@ assay_counters assay_find_counters(const assay_loop_shape *shape) {
     return counters;
 }
 
-static int64_t as_signed(uint64_t bits, uint32_t width) {
-    uint64_t sign = 1ull << (width - 1);
-    return bits & sign ? -(int64_t)(~bits & (sign - 1)) - 1 : (int64_t)bits;
-}
-
 /* False for an operation that is not understood, or undefined on these operands. */
 static bool apply(uint32_t opcode, const uint64_t *in, uint32_t width, uint64_t *out) {
-    uint64_t a = in[0], b = in[1];
-    int64_t sa = as_signed(a, width), sb = as_signed(b, width);
     switch (opcode) {
     case SpvOpPhi:
     case SpvOpCopyObject:
     case SpvOpBitcast:
-    case SpvOpUConvert: *out = a; return true;
-    case SpvOpSConvert: *out = (uint64_t)sa; return true;
-    case SpvOpSNegate: *out = 0 - a; return true;
-    case SpvOpNot:
-    case SpvOpLogicalNot: *out = ~a; return true;
-    case SpvOpIAdd: *out = a + b; return true;
-    case SpvOpISub: *out = a - b; return true;
-    case SpvOpIMul: *out = a * b; return true;
-    case SpvOpUDiv: *out = b ? a / b : 0; return b != 0;
-    case SpvOpUMod: *out = b ? a % b : 0; return b != 0;
-    case SpvOpSDiv: *out = sb > 0 ? (uint64_t)(sa / sb) : 0; return sb > 0;
-    case SpvOpSRem:
-    case SpvOpSMod: *out = b ? a % b : 0; return sa >= 0 && sb > 0;
-    case SpvOpShiftLeftLogical: *out = a << b % 64; return b < width;
-    case SpvOpShiftRightLogical: *out = a >> b % 64; return b < width;
-    case SpvOpShiftRightArithmetic:
-        *out = sa < 0 ? ~(~(uint64_t)sa >> b % 64) : a >> b % 64;
-        return b < width;
-    case SpvOpBitwiseAnd:
-    case SpvOpLogicalAnd: *out = a & b; return true;
-    case SpvOpBitwiseOr:
-    case SpvOpLogicalOr: *out = a | b; return true;
-    case SpvOpBitwiseXor: *out = a ^ b; return true;
-    case SpvOpSelect: *out = a ? b : in[2]; return true;
-    case SpvOpIEqual:
-    case SpvOpLogicalEqual: *out = a == b; return true;
-    case SpvOpINotEqual:
-    case SpvOpLogicalNotEqual: *out = a != b; return true;
-    case SpvOpULessThan: *out = a < b; return true;
-    case SpvOpULessThanEqual: *out = a <= b; return true;
-    case SpvOpUGreaterThan: *out = a > b; return true;
-    case SpvOpUGreaterThanEqual: *out = a >= b; return true;
-    case SpvOpSLessThan: *out = sa < sb; return true;
-    case SpvOpSLessThanEqual: *out = sa <= sb; return true;
-    case SpvOpSGreaterThan: *out = sa > sb; return true;
-    case SpvOpSGreaterThanEqual: *out = sa >= sb; return true;
-    default: return false;
+    case SpvOpUConvert: *out = in[0]; return true;
+    case SpvOpSConvert: *out = (uint64_t)assay_sign_extend(in[0], width); return true;
+    case SpvOpSelect: *out = in[0] ? in[1] : in[2]; return true;
+    default: return assay_fold_integer(opcode, width, in[0], in[1], out);
     }
 }
 

@@ -4,10 +4,6 @@
 
 enum { MAX_PHI_SCALARS = 1 << 16 };
 
-static bool is_branch(const assay_inst *inst) {
-    return inst->opcode >= SpvOpBranch && inst->opcode <= SpvOpSwitch;
-}
-
 static bool is_first_edge(const assay_use *use) {
     for (const assay_use *target = assay_next_target(use->user, NULL); target != use;
          target = assay_next_target(use->user, target))
@@ -19,7 +15,7 @@ static bool is_first_edge(const assay_use *use) {
 static assay_blocks branches_to(const assay_run *run, const assay_block *block) {
     assay_blocks sources = {0};
     assay_foreach_use (use, run->module, block->id)
-        if (is_branch(use->user) && is_first_edge(use))
+        if (assay_is(use->user, ASSAY_OP_BRANCH) && is_first_edge(use))
             assay_push(run->scratch, &sources, use->user->block);
     return sources;
 }

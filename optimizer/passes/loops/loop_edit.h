@@ -2,6 +2,8 @@
 #ifndef ASSAY_LOOP_EDIT_H
 #define ASSAY_LOOP_EDIT_H
 
+#include "ir/queries.h"
+
 #include <assay/unstable/pass.h>
 
 /* A loop with one way in, one back edge, and at least one way out to its merge block. */

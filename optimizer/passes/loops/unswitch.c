@@ -9,16 +9,12 @@ enum { MAX_SIZE = 1000, MAX_DEPTH = 6 };
  * behaviour. So the value must come from inputs, by operations that are defined everywhere. */
 static bool is_surely_defined(assay_module *m, assay_id value, unsigned depth) {
     const assay_inst *def = assay_def(m, value);
-    uint32_t opcode = def->opcode;
-    if (opcode == SpvOpConstant || opcode == SpvOpConstantNull || opcode == SpvOpSpecConstant ||
-        opcode == SpvOpSpecConstantTrue || opcode == SpvOpSpecConstantFalse)
+    if (def->opcode == SpvOpConstant || def->opcode == SpvOpConstantNull ||
+        assay_is(def, ASSAY_OP_SPECIALIZABLE))
         return true;
-    if (opcode == SpvOpLoad) return assay_is_read_only(m, assay_word(def, 0));
-    bool is_total = assay_opcode_class(opcode) == ASSAY_CLASS_RELATIONAL_AND_LOGICAL ||
-                    opcode == SpvOpCompositeExtract || opcode == SpvOpBitcast ||
-                    (opcode >= SpvOpBitwiseOr && opcode <= SpvOpNot) || opcode == SpvOpIAdd ||
-                    opcode == SpvOpISub || opcode == SpvOpIMul;
-    if (!is_total || depth == MAX_DEPTH || assay_effects(m, def)) return false;
+    if (def->opcode == SpvOpLoad) return assay_is_read_only(m, assay_word(def, 0));
+
+    if (!assay_is(def, ASSAY_OP_TOTAL) || depth == MAX_DEPTH || assay_effects(m, def)) return false;
     assay_foreach_id_operand (use, def)
         if (!is_surely_defined(m, use->word, depth + 1)) return false;
     return true;

@@ -4,6 +4,8 @@
  * where %p is not written in between, and %table is a Private variable with that initializer. The
  * copy may have been taken apart and rebuilt: for another layout, or as an array of structs from
  * one input array per member. So each read is traced back on its own. */
+#include "ir/queries.h"
+
 #include <assay/unstable/alias.h>
 #include <assay/unstable/pass.h>
 
@@ -199,7 +201,7 @@ static assay_id table_of(assay_run *run, assay_id constant, assay_map *tables) {
                                     ASSAY_WORDS(SpvStorageClassPrivate, constant))
                       ->id;
     *table = id;
-    if (m->version >= 0x10400)
+    if (m->version >= SPIRV_1_4)
         assay_foreach_global (entry, m, ASSAY_ENTRY_POINTS)
             assay_add_operand(m, entry, ASSAY_KIND_IdRef, id);
     return id;

@@ -1,6 +1,8 @@
 /* Removes the members of a struct that no access chain names. The others keep their offsets, so
  * the layout of a buffer does not change. A struct is left whole if a value of it exists, if a
  * pointer to it goes anywhere but into a chain, or if it is laid out by its members' order. */
+#include "ir/queries.h"
+
 #include <assay/unstable/pass.h>
 
 typedef struct structs {
@@ -118,9 +120,7 @@ static void remove_members(structs *s, assay_inst *type) {
     assay_module *m = s->run->module;
     assay_foreach_note (use, m, type->id) {
         assay_inst *note = use->user;
-        if (note->opcode != SpvOpMemberName && note->opcode != SpvOpMemberDecorate &&
-            note->opcode != SpvOpMemberDecorateString)
-            continue;
+        if (!assay_is(note, ASSAY_OP_OF_MEMBER)) continue;
         uint64_t slot = *member_slot(s, type->id, assay_word(note, 1));
         if (slot)
             assay_set_operand(m, note, 1, (uint32_t)slot - 1);

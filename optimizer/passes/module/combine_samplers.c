@@ -8,7 +8,7 @@ static const void *parse_bindings(assay_arena *arena, const char *text, assay_op
         "--convert-to-sampled-image takes SET:BINDING pairs, as in \"0:1 0:2\"";
     (void)options;
     assay_map *chosen = ASSAY_NEW(arena, assay_map);
-    assay_strings pairs = assay_argument_words(arena, text, usage);
+    assay_arguments pairs = assay_argument_words(arena, text, usage);
     assay_foreach (char *, pair, &pairs) {
         uint32_t binding =
             assay_argument_number(arena, assay_argument_split(arena, *pair, usage), usage);
@@ -126,4 +126,5 @@ const assay_pass assay_pass_convert_to_sampled_image = {
     .parse = parse_bindings,
     .example = "0:1,0:2",
     .run_on_module = convert_to_sampled_image,
+    .may_change = ASSAY_CHANGED_SAMPLERS,
 };

@@ -2,9 +2,9 @@
 
 #include <assay/unstable/text.h>
 
-assay_strings assay_argument_words(assay_arena *arena, const char *text, const char *usage) {
+assay_arguments assay_argument_words(assay_arena *arena, const char *text, const char *usage) {
     static const char separators[] = " \t\r\n,";
-    assay_strings words = {0};
+    assay_arguments words = {0};
     while (text && *(text += strspn(text, separators))) {
         int length = (int)strcspn(text, separators);
         assay_push(arena, &words, assay_format(arena, "%.*s", length, text));
@@ -58,19 +58,6 @@ void assay_set_decoration(assay_run *run, assay_id id, uint32_t decoration, uint
 void assay_remove_extension(assay_module *m, const char *name) {
     assay_foreach_global (extension, m, ASSAY_EXTENSIONS)
         if (assay_operand_string_is(extension, 0, name)) assay_kill(m, extension);
-}
-
-uint32_t assay_storage_class_of(const assay_module *m, assay_id pointer) {
-    assay_id type = assay_type_of(m, pointer);
-    if (!type) return UINT32_MAX;
-    const assay_inst *def = assay_def(m, type);
-    bool is_pointer = def->opcode == SpvOpTypePointer || def->opcode == SpvOpTypeUntypedPointerKHR;
-    return is_pointer ? assay_word(def, 0) : UINT32_MAX;
-}
-
-assay_id assay_without_arrays(const assay_module *m, assay_id type) {
-    while (assay_is_array_type(m, type)) type = assay_word(assay_def(m, type), 0);
-    return type;
 }
 
 assay_id assay_indexed_type(const assay_module *m, assay_id type, assay_id index) {

@@ -2,15 +2,17 @@
 #ifndef ASSAY_DECLARATIONS_H
 #define ASSAY_DECLARATIONS_H
 
+#include "ir/queries.h"
+
 #include <assay/unstable/pass.h>
 
 enum { ASSAY_KEEPS_CODE = ASSAY_CONTROL_FLOW | ASSAY_TABLES };
 
 /* ---- Arguments of flags. `usage` is the message for a malformed one. ---- */
 
-typedef ASSAY_VEC(char *) assay_strings;
+typedef ASSAY_VEC(char *) assay_arguments;
 /* The words between spaces or commas; at least one. */
-assay_strings assay_argument_words(assay_arena *arena, const char *text, const char *usage);
+assay_arguments assay_argument_words(assay_arena *arena, const char *text, const char *usage);
 uint32_t assay_argument_number(assay_arena *arena, const char *text, const char *usage);
 /* Ends `word` at its last colon, and returns what follows that. */
 char *assay_argument_split(assay_arena *arena, char *word, const char *usage);
@@ -31,17 +33,6 @@ void assay_remove_extension(assay_module *m, const char *name);
 
 /* ---- Variables ---- */
 
-/* Of a pointer value, or UINT32_MAX for any other value. */
-uint32_t assay_storage_class_of(const assay_module *m, assay_id pointer);
-static inline assay_id assay_pointee_of(const assay_module *m, assay_id pointer) {
-    return assay_pointee(m, assay_type_of(m, pointer));
-}
-static inline bool assay_is_array_type(const assay_module *m, assay_id type) {
-    uint32_t opcode = assay_opcode_of(m, type);
-    return opcode == SpvOpTypeArray || opcode == SpvOpTypeRuntimeArray;
-}
-/* What remains of a type without the arrays around it. */
-assay_id assay_without_arrays(const assay_module *m, assay_id type);
 /* The type that an access chain's index selects from `type`. */
 assay_id assay_indexed_type(const assay_module *m, assay_id type, assay_id index);
 /* An OpVariable with a DescriptorSet and a Binding. */

@@ -43,8 +43,7 @@ static void fix_offset(assay_module *m, assay_inst *inst) {
 static void fix_operands(assay_run *run, assay_func *f) {
     assay_foreach_reachable_block (block, f) {
         assay_foreach_inst (inst, block) {
-            uint32_t op = assay_glsl_op(inst);
-            if (op >= GLSLstd450InterpolateAtCentroid && op <= GLSLstd450InterpolateAtOffset)
+            if (assay_is(inst, ASSAY_OP_INTERPOLATES))
                 fix_interpolant(run, inst);
             else if (assay_opcode_class(inst->opcode) == ASSAY_CLASS_IMAGE)
                 fix_offset(run->module, inst);

@@ -27,11 +27,8 @@ static assay_id extract_type(const assay_module *m, const assay_inst *extract) {
 /* The type that the operands imply, or ASSAY_NO_ID. Only the first input of a phi that is defined
  * before it counts, so that one sweep settles a loop. */
 static assay_id implied_type(assay_module *m, const assay_inst *inst) {
+    if (assay_is_typed_chain(inst)) return chain_type(m, inst);
     switch (inst->opcode) {
-    case SpvOpAccessChain:
-    case SpvOpInBoundsAccessChain:
-    case SpvOpPtrAccessChain:
-    case SpvOpInBoundsPtrAccessChain: return chain_type(m, inst);
     case SpvOpLoad: return assay_pointee_of(m, assay_word(inst, 0));
     case SpvOpCompositeExtract: return extract_type(m, inst);
     case SpvOpCopyObject: return assay_type_of(m, assay_word(inst, 0));
@@ -65,7 +62,8 @@ static assay_id copy_as(assay_run *run, assay_inst *before, assay_id value, assa
     assay_module *m = run->module;
     assay_id from = assay_type_of(m, value);
     if (from == type) return value;
-    if (m->version >= 0x10400) return assay_emit(m, before, SpvOpCopyLogical, type, &value, 1)->id;
+    if (m->version >= SPIRV_1_4)
+        return assay_emit(m, before, SpvOpCopyLogical, type, &value, 1)->id;
     assay_words parts = {0};
     for (uint32_t i = 0; i < assay_element_count(m, type); i++) {
         assay_inst *part = assay_emit(m, before, SpvOpCompositeExtract,

@@ -52,8 +52,7 @@ static const assay_inst *find_stored_handle(const assay_module *m) {
             assay_foreach_inst (inst, block) {
                 if (inst->opcode != SpvOpStore) continue;
                 assay_id type = assay_without_arrays(m, assay_type_of(m, assay_word(inst, 1)));
-                uint32_t opcode = assay_opcode_of(m, type);
-                if (opcode >= SpvOpTypeImage && opcode <= SpvOpTypeSampledImage) return inst;
+                if (assay_is(assay_def(m, type), ASSAY_OP_HANDLE_TYPE)) return inst;
             }
     return NULL;
 }

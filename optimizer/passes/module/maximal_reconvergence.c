@@ -72,4 +72,5 @@ const assay_pass assay_pass_modify_maximal_reconvergence = {
     .parse = parse_action,
     .example = "remove",
     .run_on_module = modify_reconvergence,
+    .may_change = ASSAY_CHANGED_LAYOUT,
 };

@@ -36,6 +36,7 @@ const assay_pass assay_pass_switch_descriptorset = {
     .parse = parse_sets,
     .example = "0:1",
     .run_on_module = switch_set,
+    .may_change = ASSAY_CHANGED_LAYOUT,
 };
 
 typedef struct descriptor {
@@ -79,4 +80,5 @@ const assay_pass assay_pass_resolve_binding_conflicts = {
     .preserves = ASSAY_KEEPS_CODE,
     .flags = ASSAY_PASS_IDEMPOTENT | ASSAY_PASS_CHANGES_MEANING,
     .run_on_module = resolve_conflicts,
+    .may_change = ASSAY_CHANGED_LAYOUT,
 };

@@ -9,7 +9,7 @@ static bool holds_floats(const assay_module *m, assay_id type) {
 }
 
 static bool is_float_operation(const assay_module *m, const assay_inst *inst) {
-    if (inst->opcode >= SpvOpFOrdEqual && inst->opcode <= SpvOpFUnordGreaterThanEqual)
+    if (assay_is(inst, ASSAY_OP_COMPARES))
         return holds_floats(m, assay_type_of(m, assay_word(inst, 0)));
     if (!holds_floats(m, assay_type(inst)) || inst->opcode == SpvOpBitcast) return false;
     switch (assay_opcode_class(inst->opcode)) {
@@ -43,4 +43,5 @@ const assay_pass assay_pass_relax_float_ops = {
     .preserves = ASSAY_KEEPS_CODE,
     .flags = ASSAY_PASS_IDEMPOTENT | ASSAY_PASS_CHANGES_MEANING,
     .run_on_function = relax_float_ops,
+    .may_change = ASSAY_CHANGED_PRECISION,
 };

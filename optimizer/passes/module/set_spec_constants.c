@@ -3,10 +3,6 @@
 
 #include <assay/unstable/text.h>
 
-static bool is_scalar_spec_constant(const assay_inst *inst) {
-    return inst->opcode >= SpvOpSpecConstantTrue && inst->opcode <= SpvOpSpecConstant;
-}
-
 static const assay_use *spec_id_of(const assay_module *m, const assay_inst *inst) {
     const assay_use *found =
         assay_find_decoration(m, inst->id, ASSAY_NO_MEMBER, SpvDecorationSpecId);
@@ -17,7 +13,7 @@ static const assay_use *spec_id_of(const assay_module *m, const assay_inst *inst
 
 typedef struct new_defaults {
     assay_map place_by_spec_id;
-    assay_strings values;
+    assay_arguments values;
 } new_defaults;
 
 static const void *parse_defaults(assay_arena *arena, const char *text, assay_options *options) {
@@ -25,7 +21,7 @@ static const void *parse_defaults(assay_arena *arena, const char *text, assay_op
         "--set-spec-const-default-value takes ID:VALUE pairs, as in \"1:100 2:0.5 3:true\"";
     (void)options;
     new_defaults *defaults = ASSAY_NEW(arena, new_defaults);
-    assay_strings pairs = assay_argument_words(arena, text, usage);
+    assay_arguments pairs = assay_argument_words(arena, text, usage);
     assay_foreach (char *, pair, &pairs) {
         assay_push(arena, &defaults->values, assay_argument_split(arena, *pair, usage));
         uint64_t *place = assay_map_at(arena, &defaults->place_by_spec_id,
@@ -66,7 +62,8 @@ static void set_defaults(assay_run *run) {
     assay_module *m = run->module;
     const new_defaults *defaults = run->argument;
     assay_foreach_global (inst, m, ASSAY_GLOBALS) {
-        const assay_use *spec_id = is_scalar_spec_constant(inst) ? spec_id_of(m, inst) : NULL;
+        const assay_use *spec_id =
+            assay_is(inst, ASSAY_OP_SPECIALIZABLE) ? spec_id_of(m, inst) : NULL;
         uint64_t place = spec_id ? assay_map_get(&defaults->place_by_spec_id, spec_id->word) : 0;
         if (!place) continue;
         const char *value = defaults->values.items[place - 1];
@@ -87,6 +84,7 @@ const assay_pass assay_pass_set_spec_const_default_value = {
     .parse = parse_defaults,
     .example = "1:100,2:0.5",
     .run_on_module = set_defaults,
+    .may_change = ASSAY_CHANGED_SPEC_DEFAULTS,
 };
 
 /* ---- Freezing ---- */
@@ -96,7 +94,7 @@ static const void *parse_chosen(assay_arena *arena, const char *text, assay_opti
     (void)options;
     if (!text) return NULL;
     assay_map *chosen = ASSAY_NEW(arena, assay_map);
-    assay_strings ids = assay_argument_words(arena, text, usage);
+    assay_arguments ids = assay_argument_words(arena, text, usage);
     assay_foreach (char *, id, &ids)
         *assay_map_at(arena, chosen, assay_argument_number(arena, *id, usage)) = true;
     return chosen;
@@ -107,12 +105,12 @@ static void freeze(assay_run *run) {
     const assay_map *chosen = run->argument;
     assay_flatten_decoration_groups(m);
     assay_foreach_global (inst, m, ASSAY_GLOBALS) {
-        if (!is_scalar_spec_constant(inst)) continue;
+        if (!assay_is(inst, ASSAY_OP_SPECIALIZABLE)) continue;
         const assay_use *spec_id = spec_id_of(m, inst);
         if (chosen && !(spec_id && assay_map_get(chosen, spec_id->word))) continue;
         assay_remove_decoration(run, inst->id, SpvDecorationSpecId);
-        assay_rewrite(m, inst, inst->opcode - SpvOpSpecConstantTrue + SpvOpConstantTrue,
-                      assay_operand_words(run->scratch, inst), inst->count);
+        assay_rewrite(m, inst, assay_op_of(inst)->base, assay_operand_words(run->scratch, inst),
+                      inst->count);
         run->changed |= ASSAY_CHANGED_SPEC_FROZEN;
     }
 }
@@ -125,4 +123,5 @@ const assay_pass assay_pass_freeze_spec_const = {
     .parse = parse_chosen,
     .example = "0,3",
     .run_on_module = freeze,
+    .may_change = ASSAY_CHANGED_SPEC_FROZEN,
 };

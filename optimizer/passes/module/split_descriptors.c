@@ -192,6 +192,7 @@ const assay_pass assay_pass_descriptor_scalar_replacement = {
     .preserves = ASSAY_KEEPS_CODE,
     .flags = ASSAY_PASS_CHANGES_MEANING,
     .run_on_module = split_all,
+    .may_change = ASSAY_CHANGED_DESCRIPTORS,
 };
 
 const assay_pass assay_pass_descriptor_array_scalar_replacement = {
@@ -200,6 +201,7 @@ const assay_pass assay_pass_descriptor_array_scalar_replacement = {
     .preserves = ASSAY_KEEPS_CODE,
     .flags = ASSAY_PASS_CHANGES_MEANING,
     .run_on_module = split_arrays,
+    .may_change = ASSAY_CHANGED_DESCRIPTORS,
 };
 
 const assay_pass assay_pass_descriptor_composite_scalar_replacement = {
@@ -208,4 +210,5 @@ const assay_pass assay_pass_descriptor_composite_scalar_replacement = {
     .preserves = ASSAY_KEEPS_CODE,
     .flags = ASSAY_PASS_CHANGES_MEANING,
     .run_on_module = split_structs,
+    .may_change = ASSAY_CHANGED_DESCRIPTORS,
 };

@@ -165,4 +165,5 @@ const assay_pass assay_pass_split_combined_image_sampler = {
     .preserves = ASSAY_KEEPS_CODE,
     .flags = ASSAY_PASS_IDEMPOTENT | ASSAY_PASS_CHANGES_MEANING,
     .run_on_module = split_samplers,
+    .may_change = ASSAY_CHANGED_SAMPLERS,
 };

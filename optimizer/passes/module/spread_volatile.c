@@ -5,7 +5,7 @@
 static bool changes_in_stage(const assay_module *m, uint32_t built_in, uint32_t model) {
     switch (built_in) {
     case SpvBuiltInHelperInvocation:
-        return model == SpvExecutionModelFragment && m->version >= 0x10600;
+        return model == SpvExecutionModelFragment && m->version >= SPIRV_1_6;
     case SpvBuiltInRayTmaxKHR: return model == SpvExecutionModelIntersectionKHR;
     case SpvBuiltInSMIDNV:
     case SpvBuiltInWarpIDNV:
@@ -67,4 +67,5 @@ const assay_pass assay_pass_spread_volatile_semantics = {
     .preserves = ASSAY_KEEPS_CODE,
     .flags = ASSAY_PASS_IDEMPOTENT | ASSAY_PASS_CHANGES_MEANING,
     .run_on_module = spread_volatile_semantics,
+    .may_change = ASSAY_CHANGED_MEMORY_MODEL,
 };

@@ -94,4 +94,5 @@ const assay_pass assay_pass_strip_nonsemantic = {
     .preserves = ASSAY_KEEPS_CODE,
     .flags = ASSAY_PASS_IDEMPOTENT | ASSAY_PASS_CHANGES_MEANING,
     .run_on_module = strip_non_semantic,
+    .may_change = ASSAY_CHANGED_PRINTS,
 };

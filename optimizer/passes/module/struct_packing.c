@@ -133,4 +133,5 @@ const assay_pass assay_pass_struct_packing = {
     .parse = parse_request,
     .example = "Globals:std140",
     .run_on_module = pack_structs,
+    .may_change = ASSAY_CHANGED_LAYOUT,
 };

@@ -75,4 +75,5 @@ const assay_pass assay_pass_remove_unused_interface_variables = {
     .preserves = ASSAY_KEEPS_CODE,
     .flags = ASSAY_PASS_IDEMPOTENT | ASSAY_PASS_CHANGES_MEANING,
     .run_on_module = remove_unused_interface_variables,
+    .may_change = ASSAY_CHANGED_UNUSED_OUTPUTS,
 };

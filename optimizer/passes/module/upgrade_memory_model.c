@@ -63,7 +63,7 @@ static void seed(void *user, assay_inst *inst) {
         note_type(u, inst);
     else if (assay_is_access_chain(inst))
         qualify(u, inst->id, qualifiers_on_path(u, inst, 1));
-    else if (inst->opcode == SpvOpPtrAccessChain || inst->opcode == SpvOpInBoundsPtrAccessChain)
+    else if (assay_is_typed_chain(inst))
         qualify(u, inst->id, qualifiers_on_path(u, inst, 2));
     unsigned traits = assay_traits(u->module, inst->id);
     if (traits & ASSAY_TRAIT_COHERENT) qualify(u, inst->id, COHERENT);
@@ -299,8 +299,8 @@ static void upgrade_memory_model(assay_run *run) {
     assay_set_operand(m, model, 1, SpvMemoryModelVulkan);
     assay_add_capability(m, SpvCapabilityVulkanMemoryModel);
     /* The extension requires 1.3, under which every older module is valid. */
-    m->version = ASSAY_MAX(m->version, 0x10300);
-    if (m->version < 0x10500) assay_add_extension(m, "SPV_KHR_vulkan_memory_model");
+    m->version = ASSAY_MAX(m->version, SPIRV_1_3);
+    if (m->version < SPIRV_1_5) assay_add_extension(m, "SPV_KHR_vulkan_memory_model");
     run->changed |= ASSAY_CHANGED_MEMORY_MODEL;
 }
 
@@ -310,4 +310,5 @@ const assay_pass assay_pass_upgrade_memory_model = {
     .preserves = ASSAY_KEEPS_CODE,
     .flags = ASSAY_PASS_IDEMPOTENT | ASSAY_PASS_CHANGES_MEANING,
     .run_on_module = upgrade_memory_model,
+    .may_change = ASSAY_CHANGED_MEMORY_MODEL,
 };

@@ -91,7 +91,7 @@ static uint32_t fold_states(propagation *p, const assay_inst *inst) {
 static void evaluate(propagation *p, assay_inst *inst) {
     const assay_module *m = p->s.m;
     if (inst->scratch == VARYING) return;
-    if (inst->opcode >= SpvOpBranch && inst->opcode <= SpvOpSwitch) {
+    if (assay_is(inst, ASSAY_OP_BRANCH)) {
         lower(p, inst, target_of(m, inst));
     } else if (inst->opcode == SpvOpSelect && assay_shape_of(m, assay_word(inst, 0)).lanes == 1) {
         uint32_t condition = state_of(m, assay_word(inst, 0));

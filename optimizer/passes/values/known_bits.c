@@ -1,7 +1,7 @@
 /* Follows the known bits and the range of each integer, and what the branches taken so far say:
  *     (x & 7) < 8   =>   true          if (i >= 0) i % 4   =>   if (i >= 0) i & 3
  * One walk down the dominator tree; what a branch says is forgotten on the way back up. */
-#include "rules/facts.h"
+#include "analysis/known_bits.h"
 #include "rules/simplifier.h"
 
 enum { MAX_CONDITION_DEPTH = 3, MAX_EXIT_DISTANCE = 32 };
@@ -23,7 +23,7 @@ typedef struct walk {
 static uint32_t width_of(const assay_module *m, const assay_inst *def) {
     if (!assay_type(def)) return 0;
     value_shape shape = assay_shape_of_type(m, assay_type(def));
-    return shape.class == CLASS_FLOAT ? 0 : shape.width;
+    return shape.class == ASSAY_SCALAR_FLOAT ? 0 : shape.width;
 }
 
 static facts facts_of(const walk *w, assay_id id) {
@@ -145,7 +145,7 @@ static bool at_most(bool is_signed, facts a, facts b) {
 /* The index of the argument that the result always equals, or -1. */
 static int unchanged_argument(uint32_t code, const facts *in) {
     uint64_t mask = assay_width_mask(in[0].width);
-    bool is_signed = code == GLSL(SMin) || code == GLSL(SMax) || code == GLSL(SClamp);
+    bool is_signed = assay_op_is(code, ASSAY_OP_SIGNED);
     switch (code) {
     case SpvOpLogicalAnd:
     case SpvOpBitwiseAnd:
@@ -213,7 +213,7 @@ static facts result_facts(const walk *w, const assay_inst *inst, uint32_t width,
 /* False unless it is an operation on integers or booleans. */
 static bool read_arguments(const walk *w, const assay_inst *inst, facts *in) {
     uint32_t first = first_argument(inst), count = inst->count - first;
-    if (count > 3 || inst->opcode < SpvOpExtInst || !assay_is_foldable(inst)) return false;
+    if (count > 3 || !assay_is_foldable(inst)) return false;
     for (uint32_t i = 0; i < count; i++) {
         if (!assay_is_id(inst, first + i) ||
             (inst->opcode != SpvOpSelect &&

@@ -22,22 +22,11 @@ typedef struct tree {
     assay_insts *roots; /* still to visit; a long chain is taken in pieces */
 } tree;
 
+/* The associative operation that the opcode is a form of, or 0. */
 static uint32_t family_of(uint32_t opcode) {
-    switch (opcode) {
-    case SpvOpISub: return SpvOpIAdd;
-    case SpvOpFSub: return SpvOpFAdd;
-    case SpvOpVectorTimesScalar: return SpvOpFMul;
-    case SpvOpIAdd:
-    case SpvOpIMul:
-    case SpvOpFAdd:
-    case SpvOpFMul:
-    case SpvOpBitwiseAnd:
-    case SpvOpBitwiseOr:
-    case SpvOpBitwiseXor:
-    case SpvOpLogicalAnd:
-    case SpvOpLogicalOr: return opcode;
-    default: return 0;
-    }
+    const assay_op_info *op = assay_op(opcode);
+    if (op->base) op = assay_op(op->base);
+    return op->properties & ASSAY_OP_ASSOCIATES ? op->code : 0;
 }
 
 static bool is_float(uint32_t family) { return family == SpvOpFAdd || family == SpvOpFMul; }

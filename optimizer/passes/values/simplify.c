@@ -14,18 +14,7 @@ static bool fold(simplifier *s, assay_inst *inst) {
 
 /* Only where the result can be any value at all: 0 * undef, for one, cannot. */
 static bool spread_undefined(simplifier *s, assay_inst *inst) {
-    switch (inst->opcode) {
-    case SpvOpIAdd:
-    case SpvOpISub:
-    case SpvOpBitwiseXor:
-    case SpvOpSNegate:
-    case SpvOpNot:
-    case SpvOpLogicalNot:
-    case SpvOpFNegate:
-    case SpvOpFAdd:
-    case SpvOpFSub: break;
-    default: return false;
-    }
+    if (!assay_is(inst, ASSAY_OP_ONTO)) return false;
     assay_foreach_id_operand (use, inst)
         if (assay_opcode_of(s->m, use->word) == SpvOpUndef)
             return assay_try_replace(s, inst, assay_undef(s->m, assay_type(inst)), "undefined");
@@ -35,7 +24,7 @@ static bool spread_undefined(simplifier *s, assay_inst *inst) {
 static bool simplify_operation(simplifier *s, assay_inst *inst) {
     const operation *op = assay_find_operation(assay_operation(inst));
     if (!op || inst->count != first_argument(inst) + op->arity) return false;
-    if (op->operand_class == CLASS_INT && !(op->flags & OP_STRICT) &&
+    if (op->operand_class == ASSAY_SCALAR_INT && !is_strict(op) &&
         assay_ignore_signedness(s, inst, first_argument(inst)))
         return true;
     return assay_apply_rules(s, inst, op) || spread_undefined(s, inst) ||
@@ -109,12 +98,13 @@ void assay_simplify(assay_run *run, assay_func *f, uint64_t *firings) {
     s.has_worklist = true;
     s.firings = firings;
     /* Keeps the pass linear even if two rules were to undo each other. */
-    uint64_t fuel = 256;
+    enum { BASE_REWRITES = 256, REWRITES_PER_INSTRUCTION = 16 };
+    uint64_t fuel = BASE_REWRITES;
     for (uint32_t i = f->reachable.count; i--;) {
         assay_foreach_inst_reverse (inst, f->reachable.items[i]) {
             inst->scratch = true;
             assay_push(s.arena, &s.pending, inst);
-            fuel += 16;
+            fuel += REWRITES_PER_INSTRUCTION;
         }
     }
     while (s.pending.count && fuel) {

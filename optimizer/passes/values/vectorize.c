@@ -131,7 +131,7 @@ static void plan_operation(packer *p, pack *k, uint32_t depth) {
         wide.traits = merge_traits(wide.traits, assay_traits(m, inst->id));
         for (uint32_t i = 0; i < op->arity; i++)
             columns[i][lane] = assay_word(inst, first_argument(inst) + i);
-        if (op->mirror == op->code || (op->flags & OP_COMMUTES))
+        if (op->mirror == op->code || (op->properties & ASSAY_OP_COMMUTES))
             align(m, columns[0], columns[1], lane);
     }
     if (plan_operands(p, &wide, columns, depth) && wide.cost < k->cost) *k = wide;

@@ -77,4 +77,5 @@ const assay_pass assay_pass_vector_dce = {
     .parse = parse_mode,
     .example = no_growth,
     .run_on_function = vector_dce,
+    .may_change = ASSAY_CHANGED_LIVE_OUTPUTS,
 };

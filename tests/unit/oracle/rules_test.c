@@ -1,7 +1,7 @@
 /* Every declarative rule is a test: its left side, near misses of it, and the same on constants
  * are simplified at random widths and lanes, and the oracle compares the two modules. To try
  * harder: oracle-rules_test TRIALS [RULE] */
-#include "../../../optimizer/rules/value.h"
+#include "../../../optimizer/fold/value.h"
 #include "test.h"
 
 #include <assay/unstable/judge.h>

@@ -3,7 +3,7 @@
 #ifndef ASSAY_ALIAS_H
 #define ASSAY_ALIAS_H
 
-#include <assay/unstable/ir.h>
+#include <assay/unstable/types.h>
 
 typedef struct assay_place assay_place;
 
@@ -128,9 +128,6 @@ assay_id assay_path_type(const assay_module *m, const assay_id *path, uint32_t c
 /* The pointer for a flattened path; emits an access chain if it has indices. */
 assay_id assay_emit_pointer(assay_module *m, assay_inst *before, const assay_id *path,
                             uint32_t count);
-static inline uint32_t assay_storage_class_of(const assay_module *m, assay_id pointer) {
-    return assay_word(assay_def(m, assay_type(assay_def(m, pointer))), 0);
-}
 
 /* The scalars in a type whose values may be taken apart, built and selected. 0 if there are over
  * `limit`, or it holds a handle, a pointer, or a narrow type that the module may only store. */

@@ -2,26 +2,7 @@
 #ifndef ASSAY_ANALYSIS_H
 #define ASSAY_ANALYSIS_H
 
-#include <assay/unstable/ir.h>
-
-enum {
-    /* Of a function. Each needs those before it. */
-    ASSAY_CFG = 1 << 0,
-    ASSAY_DOMINANCE = 1 << 1,
-    ASSAY_LOOPS = 1 << 2,
-    ASSAY_CONTROL_FLOW = ASSAY_CFG | ASSAY_DOMINANCE | ASSAY_LOOPS,
-    /* Of the module. The edit API maintains these, so every pass that does not renumber ids can
-     * declare them; the first two are part of the IR and are never dropped. */
-    ASSAY_INST_BLOCKS = 1 << 3,
-    ASSAY_NAMES = 1 << 4,
-    ASSAY_DECORATIONS = 1 << 5,
-    ASSAY_TYPES = 1 << 6,
-    ASSAY_CONSTANTS = 1 << 7,
-    ASSAY_TABLES =
-        ASSAY_INST_BLOCKS | ASSAY_NAMES | ASSAY_DECORATIONS | ASSAY_TYPES | ASSAY_CONSTANTS,
-    /* What a call of each function may do. Few passes preserve it; it is computed on demand. */
-    ASSAY_EFFECTS = 1 << 8
-};
+#include <assay/unstable/decorations.h>
 
 /* Computes those of ASSAY_CONTROL_FLOW that are asked for and not cached. */
 void assay_require(assay_func *f, unsigned analyses);
@@ -77,54 +58,6 @@ struct assay_loop {
 static inline bool assay_loop_contains(const assay_loop *loop, const assay_block *block) {
     return block->placed && block->order >= loop->header->order && block->order < loop->end;
 }
-
-/* ---- Names and decorations ---- */
-
-/* NULL if it has no OpName. */
-const char *assay_name(assay_arena *arena, const assay_module *m, assay_id id);
-
-enum {
-    ASSAY_TRAIT_RELAXED = 1 << 0,
-    ASSAY_TRAIT_NO_CONTRACTION = 1 << 1,
-    ASSAY_TRAIT_NON_UNIFORM = 1 << 2,
-    ASSAY_TRAIT_VOLATILE = 1 << 3,
-    ASSAY_TRAIT_COHERENT = 1 << 4,
-    ASSAY_TRAIT_ALIASED = 1 << 5,  /* or AliasedPointer */
-    ASSAY_TRAIT_RESTRICT = 1 << 6, /* or RestrictPointer */
-    ASSAY_TRAIT_NON_WRITABLE = 1 << 7,
-    ASSAY_TRAIT_INVARIANT = 1 << 8,
-    ASSAY_TRAIT_BUILT_IN = 1 << 9,
-    ASSAY_TRAIT_BLOCK = 1 << 10,
-    ASSAY_TRAIT_BUFFER_BLOCK = 1 << 11,
-    ASSAY_TRAIT_NO_WRAP = 1 << 12,    /* NoSignedWrap or NoUnsignedWrap */
-    ASSAY_TRAIT_FLOAT_MODE = 1 << 13, /* FPFastMathMode or FPRoundingMode */
-    ASSAY_TRAIT_LINKAGE = 1 << 14,
-    ASSAY_TRAIT_OTHER = 1 << 15,
-    /* On a struct type: some member has a decoration; some member is Volatile; or Coherent. */
-    ASSAY_TRAIT_MEMBERS = 1 << 16,
-    ASSAY_TRAIT_VOLATILE_MEMBER = 1 << 17,
-    ASSAY_TRAIT_COHERENT_MEMBER = 1 << 18,
-    ASSAY_TRAITS_KNOWN = 1 << 30
-};
-
-unsigned assay_compute_traits(const assay_module *m, assay_id id);
-/* A summary of an id's decorations, those through groups included. 0 if it has none. */
-static inline unsigned assay_traits(const assay_module *m, assay_id id) {
-    assay_id_info *info = &m->ids.items[id];
-    if (!info->uses[ASSAY_USE_NOTE]) return 0;
-    if (!info->traits) info->traits = assay_compute_traits(m, id) | ASSAY_TRAITS_KNOWN;
-    return info->traits ^ ASSAY_TRAITS_KNOWN;
-}
-
-enum { ASSAY_NO_MEMBER = -1 };
-/* The operand that holds the decoration's number, followed by its parameters; or NULL. Looks
- * through groups. */
-const assay_use *assay_find_decoration(const assay_module *m, assay_id id, int32_t member,
-                                       uint32_t decoration);
-bool assay_same_decorations(const assay_module *m, assay_id a, assay_id b);
-/* Whether `value`, which equals the result of `inst`, may stand for it without the loss of a
- * NonUniform that matters. */
-bool assay_can_replace(const assay_module *m, const assay_inst *inst, assay_id value);
 
 /* ---- Effects ---- */
 

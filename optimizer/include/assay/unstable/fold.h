@@ -60,20 +60,6 @@ bool assay_is_foldable(const assay_inst *inst);
 
 /* ---- Folding bits, which adds nothing to the module ---- */
 
-/* An operation is an opcode, or ASSAY_GLSL plus the number of a GLSL.std.450 instruction. */
-enum { ASSAY_GLSL = 0x8000 };
-static inline uint32_t assay_operation(const assay_inst *inst) {
-    return inst->set == ASSAY_KIND_SetGlsl ? ASSAY_GLSL + assay_word(inst, 1) : inst->opcode;
-}
-
-static inline uint64_t assay_width_mask(uint32_t width) {
-    return width < 64 ? (1ull << width) - 1 : UINT64_MAX;
-}
-static inline int64_t assay_sign_extend(uint64_t bits, uint32_t width) {
-    uint64_t sign = assay_width_mask(width) ^ assay_width_mask(width) >> 1;
-    return (int64_t)(((bits & assay_width_mask(width)) ^ sign) - sign);
-}
-
 /* Integer or boolean arithmetic or a comparison, of one or two zero-extended operands, the first of
  * `width` bits. False if the operation is another, or undefined on them. */
 bool assay_fold_integer(uint32_t operation, uint32_t width, uint64_t a, uint64_t b,

@@ -114,6 +114,26 @@ struct assay_block {
     assay_loop *loop;
 };
 
+/* What is cached; see analysis.h. */
+enum {
+    /* Of a function. Each needs those before it. */
+    ASSAY_CFG = 1 << 0,
+    ASSAY_DOMINANCE = 1 << 1,
+    ASSAY_LOOPS = 1 << 2,
+    ASSAY_CONTROL_FLOW = ASSAY_CFG | ASSAY_DOMINANCE | ASSAY_LOOPS,
+    /* Of the module. The edit API maintains these, so every pass that does not renumber ids can
+     * declare them; the first two are part of the IR and are never dropped. */
+    ASSAY_INST_BLOCKS = 1 << 3,
+    ASSAY_NAMES = 1 << 4,
+    ASSAY_DECORATIONS = 1 << 5,
+    ASSAY_TYPES = 1 << 6,
+    ASSAY_CONSTANTS = 1 << 7,
+    ASSAY_TABLES =
+        ASSAY_INST_BLOCKS | ASSAY_NAMES | ASSAY_DECORATIONS | ASSAY_TYPES | ASSAY_CONSTANTS,
+    /* What a call of each function may do. Few passes preserve it; it is computed on demand. */
+    ASSAY_EFFECTS = 1 << 8
+};
+
 /* Sorts of instruction that a function may contain. */
 enum {
     ASSAY_HAS_VECTORS = 1 << 0, /* a vector or matrix result */
@@ -213,6 +233,10 @@ static inline bool assay_is_dead(const assay_inst *inst) { return inst->home == 
 static inline uint32_t assay_glsl_op(const assay_inst *inst) {
     return inst->set == ASSAY_KIND_SetGlsl ? assay_word(inst, 1) : 0;
 }
+/* The opcode, or ASSAY_GLSL plus the number of a GLSL.std.450 instruction. */
+static inline uint32_t assay_operation(const assay_inst *inst) {
+    return inst->set == ASSAY_KIND_SetGlsl ? ASSAY_GLSL + assay_word(inst, 1) : inst->opcode;
+}
 static inline bool assay_is_debug_info(const assay_inst *inst) {
     return inst->set >= ASSAY_KIND_SetDebugInfo && inst->set <= ASSAY_KIND_SetShaderDebugInfo;
 }
@@ -251,7 +275,9 @@ assay_id assay_phi_value(const assay_inst *phi, const assay_block *pred);
 
 /* The next operand of a terminator after `target` (NULL: the first) that is a label, or NULL. */
 static inline assay_use *assay_next_target(const assay_inst *branch, const assay_use *target) {
-    if (branch->opcode < SpvOpBranch || branch->opcode > SpvOpSwitch) return NULL;
+    if (branch->opcode != SpvOpBranch && branch->opcode != SpvOpBranchConditional &&
+        branch->opcode != SpvOpSwitch)
+        return NULL;
     uint32_t i = target ? target->index + 1u : branch->opcode != SpvOpBranch;
     while (i < branch->count && !assay_is_id(branch, i)) i++;
     return i < branch->count ? &branch->operands[i] : NULL;

@@ -66,6 +66,9 @@ typedef struct assay_pass {
      * one that has not changed. */
     void (*run_on_function)(assay_run *run, assay_func *f);
     void (*run_on_module)(assay_run *run);
+    /* The ASSAY_CHANGED_... that it may report, beyond FLOATS. Another optimizer's flag of the same
+     * name is judged under these. */
+    unsigned may_change;
 } assay_pass;
 
 /* For `parse`: the decimal number of --flag=N, from `least` to `most`; `otherwise` if bare. */

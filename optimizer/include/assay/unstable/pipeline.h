@@ -30,6 +30,8 @@ void assay_pipeline_add_flag(assay_pipeline *pipeline, const char *flag);
 /* Whether the flag, when it has no "=", takes the next word of a command line as its value, as
  * spirv-opt's --set-spec-const-default-value does. The caller then joins the two with "=". */
 bool assay_flag_takes_next_word(const char *flag);
+/* The `may_change` of the passes that a flag stands for; 0 for any other word. */
+unsigned assay_flag_may_change(assay_arena *arena, const char *flag);
 /* Makes a group of the steps from `first` on. */
 void assay_pipeline_repeat_from(assay_pipeline *pipeline, uint32_t first);
 

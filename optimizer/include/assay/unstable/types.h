@@ -46,6 +46,13 @@ static inline assay_id assay_pointee(const assay_module *m, assay_id type) {
     const assay_inst *def = assay_def(m, type);
     return def->opcode == SpvOpTypePointer ? assay_word(def, 1) : ASSAY_NO_ID;
 }
+/* Of a pointer value, typed or not; UINT32_MAX for any other value. */
+static inline uint32_t assay_storage_class_of(const assay_module *m, assay_id pointer) {
+    const assay_inst *type = assay_def(m, assay_type_of(m, pointer));
+    bool is_pointer =
+        type && (type->opcode == SpvOpTypePointer || type->opcode == SpvOpTypeUntypedPointerKHR);
+    return is_pointer ? assay_word(type, 0) : UINT32_MAX;
+}
 /* Of a vector, matrix, struct or array. 0 for any other type, and where it is not a constant. */
 uint64_t assay_element_count(const assay_module *m, assay_id type);
 /* The index matters only for a struct. ASSAY_NO_ID if there is no such element. */
@@ -56,8 +63,16 @@ bool assay_is_plain_data(const assay_module *m, assay_id type);
 
 /* Specialization constants and OpUndef are not. */
 static inline bool assay_is_constant(const assay_inst *def) {
-    return def->opcode >= SpvOpConstantTrue && def->opcode <= SpvOpConstantNull &&
-           def->opcode != SpvOpConstantSampler;
+    return def->opcode == SpvOpConstant || def->opcode == SpvOpConstantComposite ||
+           def->opcode == SpvOpConstantTrue || def->opcode == SpvOpConstantFalse ||
+           def->opcode == SpvOpConstantNull;
+}
+static inline uint64_t assay_width_mask(uint32_t width) {
+    return width < 64 ? (1ull << width) - 1 : UINT64_MAX;
+}
+static inline int64_t assay_sign_extend(uint64_t bits, uint32_t width) {
+    uint64_t sign = assay_width_mask(width) ^ assay_width_mask(width) >> 1;
+    return (int64_t)(((bits & assay_width_mask(width)) ^ sign) - sign);
 }
 /* The zero-extended bits of a scalar constant, OpConstantNull included. */
 bool assay_const_bits(const assay_module *m, assay_id id, uint64_t *bits);

@@ -22,6 +22,8 @@ enum {
     ASSAY_KIND_SetUnknown = 254,
     ASSAY_KIND_NONE = 255
 };
+/* An operation is an opcode, or ASSAY_GLSL plus the number of a GLSL.std.450 instruction. */
+enum { ASSAY_GLSL = 0x8000 };
 enum { ASSAY_ONE, ASSAY_OPTIONAL, ASSAY_MANY };
 enum {
     ASSAY_CATEGORY_ID,

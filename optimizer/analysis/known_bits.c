@@ -1,4 +1,4 @@
-#include "facts.h"
+#include "analysis/known_bits.h"
 
 static uint64_t smear_down(uint64_t bits) {
     for (uint32_t shift = 1; shift < 64; shift *= 2) bits |= bits >> shift;
@@ -83,10 +83,9 @@ static facts unsigned_range(uint32_t width, uint64_t low, uint64_t high) {
 }
 
 static uint64_t shift_signed(uint64_t bits, uint32_t width, uint64_t count) {
-    uint64_t shifted = 0;
-    assay_fold_integer(SpvOpShiftRightArithmetic, width, bits & assay_width_mask(width), count,
-                       &shifted);
-    return shifted;
+    int64_t value = assay_sign_extend(bits, width);
+    uint64_t sign = value < 0 ? UINT64_MAX : 0;
+    return ((((uint64_t)value ^ sign) >> count) ^ sign) & assay_width_mask(width);
 }
 
 static facts shift(uint32_t opcode, facts a, facts amount) {
@@ -164,8 +163,9 @@ static facts compare(uint32_t opcode, facts a, facts b) {
 
 facts assay_derive_facts(uint32_t operation, uint32_t width, const facts *in) {
     facts a = in[0], b = in[1], all = assay_no_facts(width);
-    if (operation >= SpvOpIEqual && operation <= SpvOpSLessThanEqual)
-        return compare(operation, a, b);
+    if (assay_op_is(operation, ASSAY_OP_COMPARES)) return compare(operation, a, b);
+    if (assay_op_is(operation, ASSAY_OP_DIVIDES)) return divide(operation, a, b);
+    if (assay_op_is(operation, ASSAY_OP_SHIFTS)) return shift(operation, a, b);
     switch (operation) {
     case SpvOpLogicalAnd:
     case SpvOpBitwiseAnd:
@@ -183,14 +183,6 @@ facts assay_derive_facts(uint32_t operation, uint32_t width, const facts *in) {
     case SpvOpIAdd:
     case SpvOpISub: return add(a, b, operation == SpvOpISub);
     case SpvOpIMul: return multiply(a, b);
-    case SpvOpUDiv:
-    case SpvOpSDiv:
-    case SpvOpUMod:
-    case SpvOpSRem:
-    case SpvOpSMod: return divide(operation, a, b);
-    case SpvOpShiftLeftLogical:
-    case SpvOpShiftRightLogical:
-    case SpvOpShiftRightArithmetic: return shift(operation, a, b);
     case SpvOpUConvert:
     case SpvOpSConvert: return convert(a, width, operation == SpvOpSConvert);
     case SpvOpSelect: return is_single_value(a) ? in[a.ones ? 1 : 2] : assay_either_facts(b, in[2]);

@@ -1,9 +1,11 @@
 /* Common types and constants, and questions about them. */
-#include <assay/unstable/analysis.h>
+
 #include <assay/unstable/edit.h>
 #include <assay/unstable/types.h>
 
 enum { MOST_LANES = 16 };
+/* Far more structs than one real type holds, counting each time that one is a member. */
+enum { MOST_STRUCTS = 1024 };
 
 assay_id assay_void_type(assay_module *m) { return assay_intern(m, SpvOpTypeVoid, 0, NULL, 0); }
 assay_id assay_bool_type(assay_module *m) { return assay_intern(m, SpvOpTypeBool, 0, NULL, 0); }
@@ -117,7 +119,7 @@ static bool is_plain_within(const assay_module *m, assay_id type, uint32_t *budg
 }
 
 bool assay_is_plain_data(const assay_module *m, assay_id type) {
-    uint32_t budget = 1024;
+    uint32_t budget = MOST_STRUCTS;
     return is_plain_within(m, type, &budget);
 }
 

@@ -145,7 +145,7 @@ static void find_invariant_values(assay_floats *floats) {
 
 static unsigned for_type(const assay_floats *floats, assay_id type, const assay_use *fast_math) {
     value_shape shape = assay_shape_of_type(floats->run->module, type);
-    if (shape.class != CLASS_FLOAT) return ASSAY_FP_ALL;
+    if (shape.class != ASSAY_SCALAR_FLOAT) return ASSAY_FP_ALL;
     unsigned index = width_index(shape.width);
     return floats->ceilings[index] &
            (fast_math ? from_fast_math(fast_math[1].word) : floats->defaults[index]);

@@ -1,13 +1,12 @@
 /* Scalar, vector and matrix constants as plain bits, and the arithmetic on them. */
-#ifndef ASSAY_RULES_VALUE_H
-#define ASSAY_RULES_VALUE_H
+#ifndef ASSAY_FOLD_VALUE_H
+#define ASSAY_FOLD_VALUE_H
+
+#include "ir/queries.h"
 
 #include <assay/unstable/fold.h>
 
-#define GLSL(name) (ASSAY_GLSL + GLSLstd450##name)
-
 enum { MAX_LANES = 16, MAX_ARGUMENTS = 4 };
-typedef enum value_class { CLASS_NONE, CLASS_BOOL, CLASS_INT, CLASS_FLOAT } value_class;
 
 /* A type without its signedness. */
 typedef struct value_shape {
@@ -29,18 +28,19 @@ static inline value_shape with_lanes(value_shape shape, uint32_t lanes) {
     return (value_shape){shape.class, shape.width, (uint8_t)lanes, 1};
 }
 static inline value_shape bool_shape(uint32_t lanes) {
-    return (value_shape){CLASS_BOOL, 1, (uint8_t)lanes, 1};
+    return (value_shape){ASSAY_SCALAR_BOOL, 1, (uint8_t)lanes, 1};
 }
 /* A scalar stands for itself in every lane. */
 static inline uint64_t lane_of(const constant *value, uint32_t lane) {
     return value->lanes[value->shape.lanes == 1 ? 0 : lane];
 }
 
-/* Of CLASS_NONE for an aggregate, and for a number in a format that the folder does not know. */
+/* Of ASSAY_SCALAR_NONE for an aggregate, and for a number in a format that the folder does not
+ * know. */
 value_shape assay_shape_of_type(const assay_module *m, assay_id type);
 static inline value_shape assay_shape_of(const assay_module *m, assay_id value) {
     assay_id type = assay_type_of(m, value);
-    return type ? assay_shape_of_type(m, type) : (value_shape){CLASS_NONE};
+    return type ? assay_shape_of_type(m, type) : (value_shape){ASSAY_SCALAR_NONE};
 }
 assay_id assay_type_of_shape(assay_module *m, value_shape shape, bool is_signed);
 bool assay_is_signed_type(const assay_module *m, assay_id type);

@@ -1,5 +1,5 @@
 /* What is derived from facts must hold of the result on any operands that have those facts. */
-#include "../../../optimizer/rules/facts.h"
+#include "../../../optimizer/analysis/known_bits.h"
 #include "../../../optimizer/rules/rule.h"
 #include "test.h"
 
@@ -25,16 +25,16 @@ static facts facts_around(uint64_t *random, uint32_t width, uint64_t bits) {
 
 /* Returns whether anything was learnt. */
 static bool check_once(const operation *op, uint64_t *random) {
-    value_shape shape = {CLASS_INT, (uint8_t)(8 << assay_random(random) % 4), 1, 1};
-    if (op->operand_class == CLASS_BOOL) shape = bool_shape(1);
+    value_shape shape = {ASSAY_SCALAR_INT, (uint8_t)(8 << assay_random(random) % 4), 1, 1};
+    if (op->operand_class == ASSAY_SCALAR_BOOL) shape = bool_shape(1);
     constant arguments[3];
     facts in[3];
     evaluation e = {op->code, op->arity, {arguments, arguments + 1, arguments + 2}, {shape}};
-    if (op->result_class == CLASS_BOOL) e.result.shape = bool_shape(1);
-    if (op->signature == SIG_RESIZE)
+    if (op->result_class == ASSAY_SCALAR_BOOL) e.result.shape = bool_shape(1);
+    if (op->form == ASSAY_FORM_RESIZE)
         e.result.shape.width = (uint8_t)(8 << assay_random(random) % 4);
     for (uint32_t i = 0; i < 3; i++) {
-        value_shape own = op->signature == SIG_SELECT && i == 0 ? bool_shape(1) : shape;
+        value_shape own = op->form == ASSAY_FORM_SELECT && i == 0 ? bool_shape(1) : shape;
         arguments[i] = (constant){own, {random_bits(random, own.width)}};
         in[i] = facts_around(random, own.width, arguments[i].lanes[0]);
     }
@@ -51,8 +51,9 @@ static void derived_facts_hold(void **state) {
     (void)state;
     uint64_t random = 1, learnt = 0;
     for (uint32_t i = 0; i < assay_operation_count; i++) {
-        const operation *op = &assay_operations[i];
-        if (op->result_class == CLASS_FLOAT || op->operand_class == CLASS_FLOAT) continue;
+        const operation *op = assay_find_operation(assay_operations[i]);
+        if (op->result_class == ASSAY_SCALAR_FLOAT || op->operand_class == ASSAY_SCALAR_FLOAT)
+            continue;
         for (uint32_t trial = 0; trial < 10000; trial++) learnt += check_once(op, &random);
     }
     assert_true(learnt > 100000);

@@ -227,7 +227,7 @@ static bool decode(evaluation *e, double in[][MAX_LANES]) {
         for (uint32_t lane = 0; lane < ASSAY_MAX(shape.lanes, e->result.shape.lanes); lane++) {
             if (shape.lanes > 1 && lane >= shape.lanes) break;
             uint64_t bits = lane_of(e->arguments[i], lane);
-            if (shape.class != CLASS_FLOAT) {
+            if (shape.class != ASSAY_SCALAR_FLOAT) {
                 in[i][lane] = (double)assay_sign_extend(bits, shape.width);
                 continue;
             }
@@ -242,10 +242,10 @@ static bool decode(evaluation *e, double in[][MAX_LANES]) {
 static bool fold_lane(evaluation *e, double in[][MAX_LANES], uint32_t lane, bool finite) {
     double a = in[0][lane], b = in[1][lane], c = in[2][lane], value;
     uint64_t *result = &e->result.lanes[lane];
-    if (e->result.shape.class == CLASS_BOOL) return compare(e->operation, a, b, result);
+    if (e->result.shape.class == ASSAY_SCALAR_BOOL) return compare(e->operation, a, b, result);
     if (e->operation == SpvOpConvertFToS || e->operation == SpvOpConvertFToU)
         return float_to_integer(e, a, result);
-    if (e->result.shape.class != CLASS_FLOAT) return false;
+    if (e->result.shape.class != ASSAY_SCALAR_FLOAT) return false;
     if (e->operation == SpvOpConvertSToF || e->operation == SpvOpConvertUToF)
         return store(e, lane, integer_to_float(e, lane_of(e->arguments[0], lane)));
     if (exact_lane(e, a, b, c, &value)) return store(e, lane, value);

@@ -152,8 +152,10 @@ static uint64_t dot_factor(const constant *value, uint32_t i, bool is_signed) {
 }
 
 static bool integer_dot(evaluation *e) {
-    uint32_t kind = (e->operation - SpvOpSDot) % 3, width = e->result.shape.width;
-    bool first_signed = kind != 1, saturates = e->operation >= SpvOpSDotAccSat;
+    uint32_t width = e->result.shape.width;
+    bool first_signed = assay_op_is(e->operation, ASSAY_OP_SIGNED);
+    bool second_signed = first_signed && !assay_op_is(e->operation, ASSAY_OP_MIXED);
+    bool saturates = assay_op_is(e->operation, ASSAY_OP_SATURATES);
     value_shape shape = e->arguments[0]->shape;
     if (e->count != 2u + saturates) return false;
     /* Only the last addition saturates; an overflow before it is undefined. */
@@ -163,7 +165,7 @@ static bool integer_dot(evaluation *e) {
     uint64_t sum = 0;
     for (uint32_t i = 0; i < (shape.lanes == 1 ? 4u : shape.lanes); i++) {
         uint64_t product = dot_factor(e->arguments[0], i, first_signed) *
-                           dot_factor(e->arguments[1], i, kind == 0);
+                           dot_factor(e->arguments[1], i, second_signed);
         sum += product;
         if (saturates) *((int64_t)product < 0 ? &losses : &gains) += (int64_t)product;
     }
@@ -181,7 +183,7 @@ static bool integer_dot(evaluation *e) {
 
 bool assay_evaluate_integers(evaluation *e) {
     const constant *first = e->arguments[0];
-    if (e->operation >= SpvOpSDot && e->operation <= SpvOpSUDotAccSat) return integer_dot(e);
+    if (assay_op_is(e->operation, ASSAY_OP_INTEGER_DOT)) return integer_dot(e);
     switch (e->operation) {
     case SpvOpBitcast:
     case GLSL(PackDouble2x32):

@@ -4,7 +4,9 @@
 #include <math.h>
 
 /* A larger aggregate is not worth a second copy among the constants. */
-enum { MAX_COPIED_ELEMENTS = 64 };
+enum { MAX_COPIED_ELEMENTS = 64, MAX_COPIED_IN_ALL = 4 * MAX_COPIED_ELEMENTS };
+/* Looked at within one type, whose tree shared members can make exponential. */
+enum { MOST_TYPES = 256 };
 
 typedef struct request {
     assay_module *m;
@@ -19,24 +21,12 @@ bool assay_evaluate(evaluation *e) {
     bool moves_bits = e->operation == SpvOpBitcast || e->operation == SpvOpSelect ||
                       e->operation == GLSL(PackDouble2x32) ||
                       e->operation == GLSL(UnpackDouble2x32);
-    bool has_floats =
-        e->result.shape.class == CLASS_FLOAT || e->arguments[0]->shape.class == CLASS_FLOAT;
+    bool has_floats = e->result.shape.class == ASSAY_SCALAR_FLOAT ||
+                      e->arguments[0]->shape.class == ASSAY_SCALAR_FLOAT;
     return has_floats && !moves_bits ? assay_evaluate_floats(e) : assay_evaluate_integers(e);
 }
 
-static bool is_foldable_operation(uint32_t op) {
-    if (op >= ASSAY_GLSL)
-        return op != GLSL(Modf) && op != GLSL(Frexp) &&
-               (op < GLSL(InterpolateAtCentroid) || op > GLSL(InterpolateAtOffset));
-    return (op >= SpvOpVectorExtractDynamic && op <= SpvOpTranspose) ||
-           (op >= SpvOpConvertFToU && op <= SpvOpQuantizeToF16) ||
-           (op >= SpvOpBitcast && op <= SpvOpBitCount) || op == SpvOpCopyLogical ||
-           (op >= SpvOpSDot && op <= SpvOpSUDotAccSat);
-}
-
-bool assay_is_foldable(const assay_inst *inst) {
-    return is_foldable_operation(assay_operation(inst));
-}
+bool assay_is_foldable(const assay_inst *inst) { return assay_is(inst, ASSAY_OP_FOLDS); }
 
 static bool is_constant(const assay_module *m, assay_id id) {
     return id && assay_is_constant(assay_def(m, id));
@@ -69,7 +59,7 @@ static bool may_be_constant(const assay_module *m, assay_id type, uint32_t *budg
 }
 
 bool assay_may_be_constant(const assay_module *m, assay_id type) {
-    uint32_t budget = 256;
+    uint32_t budget = MOST_TYPES;
     return may_be_constant(m, type, &budget);
 }
 
@@ -219,9 +209,7 @@ static assay_id fold_arithmetic(request *r, unsigned allowed) {
         if (!assay_read_constant(r->m, r->words[i], &arguments[i])) return ASSAY_NO_ID;
         e.arguments[i] = &arguments[i];
     }
-    if ((r->operation >= SpvOpIAddCarry && r->operation <= SpvOpSMulExtended) ||
-        r->operation == GLSL(ModfStruct) || r->operation == GLSL(FrexpStruct))
-        return fold_pair(r, arguments);
+    if (assay_op_is(r->operation, ASSAY_OP_PAIR)) return fold_pair(r, arguments);
     e.result.shape = assay_shape_of_type(r->m, r->type);
     if (!e.result.shape.class || !assay_evaluate(&e) || (e.assumed & ~allowed)) return ASSAY_NO_ID;
     r->assumed = e.assumed;
@@ -232,8 +220,7 @@ static assay_id fold_arithmetic(request *r, unsigned allowed) {
 static uint32_t id_count(uint32_t operation, uint32_t count) {
     if (operation == SpvOpCompositeExtract) return 1;
     if (operation == SpvOpCompositeInsert || operation == SpvOpVectorShuffle) return 2;
-    if (operation >= SpvOpSDot && operation <= SpvOpSUDotAccSat)
-        return operation >= SpvOpSDotAccSat ? 3 : 2;
+    if (assay_op_is(operation, ASSAY_OP_INTEGER_DOT)) return assay_op(operation)->arity;
     return count;
 }
 
@@ -253,7 +240,7 @@ static assay_id fold(request *r, unsigned allowed) {
     const uint32_t *words = r->words;
     if (!assay_may_be_constant(m, r->type)) return ASSAY_NO_ID;
     uint64_t bits;
-    uint32_t budget = 4 * MAX_COPIED_ELEMENTS;
+    uint32_t budget = MAX_COPIED_IN_ALL;
     switch (r->operation) {
     case SpvOpCopyObject: return words[0];
     case SpvOpCopyLogical: return copy_logically(m, words[0], r->type, &budget);
@@ -275,7 +262,7 @@ static assay_id fold(request *r, unsigned allowed) {
 assay_id assay_fold_op(assay_module *m, uint32_t opcode, assay_id type, const uint32_t *words,
                        uint32_t count) {
     request r = {m, opcode, type, words, count};
-    if (opcode >= ASSAY_GLSL || !is_foldable_operation(opcode)) return ASSAY_NO_ID;
+    if (opcode >= ASSAY_GLSL || !assay_op_is(opcode, ASSAY_OP_FOLDS)) return ASSAY_NO_ID;
     return has_constant_arguments(&r) ? fold(&r, 0) : ASSAY_NO_ID;
 }
 
@@ -283,7 +270,7 @@ assay_id assay_fold(assay_floats *floats, const assay_inst *inst, const uint32_t
                     unsigned *assumed) {
     assay_module *m = floats->run->module;
     uint32_t operation = assay_operation(inst), first = operation >= ASSAY_GLSL ? 2 : 0;
-    if (!is_foldable_operation(operation) || inst->count <= first) return ASSAY_NO_ID;
+    if (!assay_op_is(operation, ASSAY_OP_FOLDS) || inst->count <= first) return ASSAY_NO_ID;
     uint32_t own[2 + MAX_LANES];
     if (!words) {
         if (operation != SpvOpVectorShuffle && !is_constant(m, assay_word(inst, first)))
@@ -296,7 +283,7 @@ assay_id assay_fold(assay_floats *floats, const assay_inst *inst, const uint32_t
     request r = {m, operation, assay_type(inst), words + first, inst->count - first};
     if (!has_constant_arguments(&r)) return ASSAY_NO_ID;
     /* SaturatedConversion, for one, changes the result. */
-    if (operation >= SpvOpConvertFToU && operation <= SpvOpFConvert &&
+    if (assay_op_is(operation, ASSAY_OP_CONVERTS) &&
         (assay_traits(m, inst->id) & ASSAY_TRAIT_OTHER))
         return ASSAY_NO_ID;
     unsigned allowed = assay_float_permissions(floats, inst);

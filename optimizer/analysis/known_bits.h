@@ -1,8 +1,8 @@
 /* What is known of an integer or boolean, in all its lanes: single bits, and a signed range. */
-#ifndef ASSAY_RULES_FACTS_H
-#define ASSAY_RULES_FACTS_H
+#ifndef ASSAY_KNOWN_BITS_H
+#define ASSAY_KNOWN_BITS_H
 
-#include "value.h"
+#include "ir/queries.h"
 
 typedef struct facts {
     uint64_t zeros, ones;
@@ -33,11 +33,13 @@ typedef struct ordering {
 } ordering;
 
 static inline bool is_ordering(uint32_t opcode) {
-    return opcode >= SpvOpUGreaterThan && opcode <= SpvOpSLessThanEqual;
+    const assay_op_info *op = assay_op(opcode);
+    return op->operand_class == ASSAY_SCALAR_INT && (op->properties & ASSAY_OP_COMPARES) &&
+           op->mirror != opcode;
 }
 static inline ordering ordering_of(uint32_t opcode) {
-    uint32_t index = opcode - SpvOpUGreaterThan;
-    return (ordering){index & 1, index & 2, !(index & 4)};
+    uint64_t is = assay_op(opcode)->properties;
+    return (ordering){is & ASSAY_OP_SIGNED, is & ASSAY_OP_EQUAL, is & ASSAY_OP_GREATER};
 }
 static inline ordering opposite_of(ordering o) {
     return (ordering){o.is_signed, !o.or_equal, !o.swapped};

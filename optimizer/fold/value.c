@@ -6,11 +6,11 @@ static value_shape scalar_shape(const assay_inst *type) {
     if (type->opcode == SpvOpTypeBool) return bool_shape(1);
     /* A float's second operand names an encoding other than IEEE's. */
     bool is_float = type->opcode == SpvOpTypeFloat && type->count == 1;
-    if (!is_float && type->opcode != SpvOpTypeInt) return (value_shape){CLASS_NONE};
+    if (!is_float && type->opcode != SpvOpTypeInt) return (value_shape){ASSAY_SCALAR_NONE};
     uint32_t width = assay_word(type, 0);
     if (width != 32 && width != 64 && width != 16 && (width != 8 || is_float))
-        return (value_shape){CLASS_NONE};
-    return (value_shape){is_float ? CLASS_FLOAT : CLASS_INT, (uint8_t)width, 1, 1};
+        return (value_shape){ASSAY_SCALAR_NONE};
+    return (value_shape){is_float ? ASSAY_SCALAR_FLOAT : ASSAY_SCALAR_INT, (uint8_t)width, 1, 1};
 }
 
 value_shape assay_shape_of_type(const assay_module *m, assay_id type) {
@@ -25,16 +25,16 @@ value_shape assay_shape_of_type(const assay_module *m, assay_id type) {
         def = assay_operand_def(m, def, 0);
     }
     value_shape shape = scalar_shape(def);
-    if (!shape.class || rows * columns - 1 >= MAX_LANES) return (value_shape){CLASS_NONE};
+    if (!shape.class || rows * columns - 1 >= MAX_LANES) return (value_shape){ASSAY_SCALAR_NONE};
     shape.lanes = (uint8_t)(rows * columns);
     shape.columns = (uint8_t)columns;
     return shape;
 }
 
 assay_id assay_type_of_shape(assay_module *m, value_shape shape, bool is_signed) {
-    assay_id scalar = shape.class == CLASS_BOOL  ? assay_bool_type(m)
-                      : shape.class == CLASS_INT ? assay_int_type(m, shape.width, is_signed)
-                                                 : assay_float_type(m, shape.width);
+    assay_id scalar = shape.class == ASSAY_SCALAR_BOOL  ? assay_bool_type(m)
+                      : shape.class == ASSAY_SCALAR_INT ? assay_int_type(m, shape.width, is_signed)
+                                                        : assay_float_type(m, shape.width);
     return assay_vector_type(m, scalar, shape.lanes);
 }
 

@@ -6,7 +6,8 @@ enum { HASHED_WORDS = 16 };
 
 static unsigned table_for(uint32_t opcode) {
     if (opcode == SpvOpTypeStruct || opcode == SpvOpTypeForwardPointer) return 0;
-    if (opcode == SpvOpUndef || (opcode >= SpvOpConstantTrue && opcode <= SpvOpConstantNull))
+    if (opcode == SpvOpUndef || opcode == SpvOpConstantSampler ||
+        assay_op_is(opcode, ASSAY_OP_CONSTANT))
         return ASSAY_CONSTANTS;
     return assay_opcode_class(opcode) == ASSAY_CLASS_TYPE_DECLARATION ? ASSAY_TYPES : 0;
 }

@@ -8,11 +8,6 @@ const char *assay_name(assay_arena *arena, const assay_module *m, assay_id id) {
     return NULL;
 }
 
-static bool decorates_member(const assay_inst *note) {
-    return note->opcode == SpvOpMemberDecorate || note->opcode == SpvOpMemberDecorateString ||
-           note->opcode == SpvOpMemberDecorateIdEXT;
-}
-
 /* Gets the operand that holds the decoration's number. Returns true to end the walk. */
 typedef bool decoration_visitor(void *user, int32_t member, const assay_use *decoration);
 
@@ -22,7 +17,7 @@ static inline const assay_use *walk_decorations(const assay_module *m, assay_id 
         const assay_inst *note = use->user;
         if (note->home != ASSAY_ANNOTATIONS) continue;
         if (use->index == 0) {
-            bool of_member = decorates_member(note);
+            bool of_member = assay_is(note, ASSAY_OP_OF_MEMBER);
             const assay_use *decoration = &note->operands[1 + of_member];
             if (visit(user, of_member ? (int32_t)assay_word(note, 1) : ASSAY_NO_MEMBER, decoration))
                 return decoration;
