@@ -2,7 +2,7 @@
 #ifndef ASSAY_KNOWN_BITS_H
 #define ASSAY_KNOWN_BITS_H
 
-#include "ir/queries.h"
+#include "../ir/queries.h"
 
 typedef struct facts {
     uint64_t zeros, ones;

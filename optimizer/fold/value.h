@@ -2,7 +2,7 @@
 #ifndef ASSAY_FOLD_VALUE_H
 #define ASSAY_FOLD_VALUE_H
 
-#include "ir/queries.h"
+#include "../ir/queries.h"
 
 #include <assay/unstable/fold.h>
 

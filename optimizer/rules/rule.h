@@ -3,7 +3,7 @@
 #ifndef ASSAY_RULES_RULE_H
 #define ASSAY_RULES_RULE_H
 
-#include "fold/value.h"
+#include "../fold/value.h"
 
 typedef uint16_t node;
 

@@ -11,22 +11,21 @@ OBJECTS = Path(os.environ["ASSAY_BUILD"]) / "optimizer/CMakeFiles/assay-optimize
 SOURCES = Path(__file__).resolve().parents[2] / "optimizer"
 
 
-def symbols(source, option):
-    built = OBJECTS / f"{source.relative_to(SOURCES)}.o"
-    listing = subprocess.check_output(["nm", "-gP", option, built], text=True)
-    return [line.split()[0] for line in listing.splitlines() if line.startswith("assay_")]
-
-
-def layer(source):
-    return ORDER.index(source.relative_to(SOURCES).parts[0])
+def symbols(option):
+    """Each folder's defined, or undefined, names."""
+    for folder in sorted({path.relative_to(SOURCES).parts[0] for path in SOURCES.rglob("*.c")}):
+        built = [OBJECTS / f"{path.relative_to(SOURCES)}.o"
+                 for path in (SOURCES / folder).rglob("*.c")]
+        listing = subprocess.check_output(["nm", "-gP", option, *built], text=True)
+        for line in listing.splitlines():
+            if line.startswith("assay_"):
+                yield line.split()[0], folder
 
 
 class Layers(unittest.TestCase):
     def test_no_file_calls_into_a_later_folder(self):
-        sources = sorted(SOURCES.rglob("*.c"))
-        homes = {name: source for source in sources for name in symbols(source, "--defined-only")}
-        self.assertIn("assay_kill", homes)
-        upward = [f"{source.name} uses {name}"
-                  for source in sources for name in symbols(source, "-u")
-                  if layer(homes.get(name, source)) > layer(source)]
+        homes = dict(symbols("--defined-only"))
+        self.assertEqual(homes["assay_kill"], "ir")
+        upward = [f"{folder}/ uses {name}" for name, folder in symbols("-u")
+                  if ORDER.index(homes.get(name, folder)) > ORDER.index(folder)]
         self.assertEqual(upward, [])
