@@ -12,7 +12,7 @@ set(ASSAY_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address
 include(CMakeDependentOption)
 include(CheckLinkerFlag)
 check_linker_flag(C -static ASSAY_CAN_LINK_STATICALLY)
-cmake_dependent_option(ASSAY_STATIC "Link the programs statically" ON
+cmake_dependent_option(ASSAY_STATIC "Link assay-opt statically" ON
   "CMAKE_SYSTEM_NAME STREQUAL Linux;ASSAY_CAN_LINK_STATICALLY;NOT ASSAY_SANITIZE" OFF)
 
 include(cmake/Settings.cmake)
@@ -20,19 +20,16 @@ include(cmake/SpirvHeaders.cmake)
 include(cmake/AssayPass.cmake)
 
 # A folder uses only those before it.
-set(folders spirv optimizer compat)
-if(NOT ASSAY_OPTIMIZER_ONLY)
-  list(APPEND folders oracle fuzz)
+set(folders spirv optimizer host oracle compat fuzz cli)
+if(ASSAY_OPTIMIZER_ONLY)
+  list(REMOVE_ITEM folders oracle fuzz)
 endif()
-list(APPEND folders cli)
 if(ASSAY_TESTS AND NOT ASSAY_OPTIMIZER_ONLY)
   enable_testing()
   list(APPEND folders tests)
 endif()
 foreach(folder IN LISTS folders)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 include(cmake/Libraries.cmake)

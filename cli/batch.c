@@ -32,7 +32,7 @@ typedef struct outcome {
 
 typedef struct pool {
     const cli_args *args;
-    cli_strings paths;
+    assay_strings paths;
     int (*work)(cli_job *job);
     void *user;
     bool quiet, shows_progress;
@@ -106,7 +106,7 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-cli_batch cli_run_batch(const cli_args *args, cli_strings paths, int (*work)(cli_job *job),
+cli_batch cli_run_batch(const cli_args *args, assay_strings paths, int (*work)(cli_job *job),
                         void *user) {
     unsigned wanted = ASSAY_MIN(cli_jobs(args), paths.count), running = 0;
     pthread_t *threads = ASSAY_NEW_ARRAY(args->arena, pthread_t, wanted);

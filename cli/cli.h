@@ -25,9 +25,9 @@ void cli_print_json(json_t *value);
 /* ---- Many files ---- */
 
 /* The operands, with each folder replaced by the modules below it, in a fixed order. */
-cli_strings cli_find_modules(const cli_args *args);
+assay_strings cli_find_modules(const cli_args *args);
 /* The same, but a finding's folder stands for itself. */
-cli_strings cli_find_tests(const cli_args *args);
+assay_strings cli_find_tests(const cli_args *args);
 
 /* --shard K/N, with K from 1; 1/1 if it is not given. The two functions above obey it. */
 typedef struct cli_shard {
@@ -52,7 +52,7 @@ typedef struct cli_batch {
 
 /* Runs `work` for each path on -j threads, and prints in the order of the paths. `work` returns an
  * exit status, or fails with a message that names the file. */
-cli_batch cli_run_batch(const cli_args *args, cli_strings paths, int (*work)(cli_job *job),
+cli_batch cli_run_batch(const cli_args *args, assay_strings paths, int (*work)(cli_job *job),
                         void *user);
 
 /* ---- Checking ---- */
@@ -86,8 +86,5 @@ extern const cli_option cli_report_options[];
 void cli_report(const cli_args *args, json_t *document);
 /* The same for a batch. */
 void cli_report_batch(const cli_args *args, cli_batch batch);
-
-/* static/hand_over.c. Returns unless an argument asks for a shared library. */
-void cli_hand_over_if_loading(char **argv);
 
 #endif

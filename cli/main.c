@@ -1,4 +1,5 @@
 #include "cli.h"
+#include <assay/internal/signals.h>
 #include <stdio.h>
 
 #define CLI_COMMAND(name) &cli_command_##name,
@@ -34,9 +35,7 @@ int main(int argc, char **argv) {
         print_overview(stderr);
         return CLI_BAD_INPUT;
     }
-#ifdef ASSAY_STATIC
-    cli_hand_over_if_loading(argv);
-#endif
+    assay_interrupts_clean_up();
     const char *name = argv[1];
     if (strcmp(name, "--version") == 0) {
         cli_print_version();

@@ -38,7 +38,7 @@ static void load_plugin(const cli_args *args, assay_plan *plan, const char *path
 }
 
 static assay_judge_options judge_options(const cli_args *args) {
-    cli_strings texts = cli_values(args, "--input");
+    assay_strings texts = cli_values(args, "--input");
     assay_input *pins = ASSAY_NEW_ARRAY(args->arena, assay_input, texts.count);
     for (uint32_t i = 0; i < texts.count; i++)
         pins[i] = assay_pin_parse(args->arena, texts.items[i]);
@@ -58,10 +58,10 @@ assay_plan cli_plan(const cli_args *args, const char *default_flag) {
         .limits_rewrites = cli_has(args, "--bisect-limit"),
         .rewrite_limit = cli_number(args, "--bisect-limit", UINT64_MAX, 0, UINT64_MAX),
         .keeps_steps = cli_has(args, "--html")};
-    cli_strings plugins = cli_values(args, "--load");
+    assay_strings plugins = cli_values(args, "--load");
     assay_foreach (const char *, path, &plugins) load_plugin(args, &plan, *path);
 
-    cli_strings flags = args->pass_flags;
+    assay_strings flags = args->pass_flags;
     assay_plan_set_flags(arena, &plan, flags.items, flags.count);
     if (cli_has(args, "--with")) {
         assay_plan_set_command(arena, &plan, cli_value(args, "--with"));

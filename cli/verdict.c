@@ -74,7 +74,7 @@ static const char *folder_for(const cli_job *job, const assay_finding *finding) 
                         assay_hash_bytes(0, job->path, strlen(job->path)) >> 40);
 }
 
-static void add_words(assay_arena *arena, cli_strings *words, const char *first,
+static void add_words(assay_arena *arena, assay_strings *words, const char *first,
                       const char *second) {
     assay_push(arena, words, first);
     if (second) assay_push(arena, words, second);
@@ -87,7 +87,7 @@ static const char *replay_command(const cli_job *job, const assay_plan *plan,
                                        "--input", "--timeout", "--bisect-limit", "--robust"};
     const cli_args *args = job->args;
     assay_arena *arena = job->arena;
-    cli_strings words = {0};
+    assay_strings words = {0};
     add_words(arena, &words, "assay", folder ? "test" : result->is_pair ? "equiv" : "check");
     for (uint32_t i = 0; i < args->names.count; i++)
         for (size_t k = 0; k < (folder ? 1 : ASSAY_COUNT(kept)); k++)

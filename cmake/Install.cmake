@@ -36,9 +36,7 @@ if(NOT ASSAY_OPTIMIZER_ONLY)
   assay_install_pkgconfig(assay-oracle "Checks SPIR-V optimizations by executing them"
                           "-lassay-interp -lassay-opt -lassay-spirv -lm -pthread")
   install(TARGETS assay)
-  if(ASSAY_STATIC)
-    install(TARGETS assay-dynamic)
-  endif()
+  install(FILES $<TARGET_FILE_DIR:assay>/assay-dynamic TYPE BIN)
   install(FILES cmake/AssayPass.cmake fuzz/targets/entry.c DESTINATION ${package_folder})
   install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/assay)
   install(FILES ${templates}/completion.bash RENAME assay

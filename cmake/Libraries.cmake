@@ -60,7 +60,7 @@ endfunction()
 
 set(public_folders spirv optimizer compat)
 if(NOT ASSAY_OPTIMIZER_ONLY)
-  list(APPEND public_folders oracle fuzz)
+  list(APPEND public_folders host oracle fuzz)
 endif()
 list(TRANSFORM public_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/include"
      OUTPUT_VARIABLE public_includes)

@@ -14,7 +14,7 @@ target_link_libraries(assay-fuzz-dictionary PRIVATE assay-spirv)
 # with CMAKE_POSITION_INDEPENDENT_CODE.
 file(GLOB mutator CONFIGURE_DEPENDS gen/*.c mutate/*.c)
 add_library(assay-afl-mutator MODULE EXCLUDE_FROM_ALL targets/afl_mutator.c harness/mutate_bytes.c ${mutator})
-target_include_directories(assay-afl-mutator PRIVATE include ../oracle/include)
+target_include_directories(assay-afl-mutator PRIVATE include ../oracle/include ../host/include)
 target_link_libraries(assay-afl-mutator PRIVATE assay-optimizer)
 set_target_properties(assay-afl-mutator PROPERTIES PREFIX "")
 

@@ -12,3 +12,6 @@ assay_library(assay-oracle ${folders})
 target_link_libraries(assay-oracle PUBLIC assay-interp assay-optimizer
                                           ${ASSAY_JANSSON} Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(assay-oracle PRIVATE _POSIX_C_SOURCE=200809L)
+target_sources(assay-oracle PRIVATE $<TARGET_OBJECTS:assay-host-portable>
+                                    $<TARGET_OBJECTS:assay-host-posix>)
+target_link_libraries(assay-oracle PUBLIC $<BUILD_INTERFACE:assay-host>)

@@ -12,7 +12,7 @@ static int run(const cli_args *args) {
     assay_plan plan = cli_plan(args, "-O");
     if (plan.pipeline->print_all || plan.pipeline->time_report)
         cli_usage_error(args, "--print-all and --time-report belong to `assay opt`; try --html");
-    cli_strings paths = cli_find_modules(args);
+    assay_strings paths = cli_find_modules(args);
     assay_guard_install();
     cli_batch batch = cli_run_batch(args, paths, check_file, &plan);
     if (paths.count != 1 && !cli_has(args, "--json"))

@@ -12,7 +12,7 @@ static int compare(cli_job *job) {
 static int run(const cli_args *args) {
     assay_plan plan = cli_plan(args, NULL);
     cli_batch batch =
-        cli_run_batch(args, (cli_strings){args->operands.items + 1, 1}, compare, &plan);
+        cli_run_batch(args, (assay_strings){args->operands.items + 1, 1}, compare, &plan);
     cli_report_batch(args, batch);
     return batch.status;
 }

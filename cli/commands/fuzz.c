@@ -1,20 +1,13 @@
 #include "test/test.h"
+#include <assay/internal/signals.h>
 #include <assay/unstable/campaign.h>
 #include <assay/unstable/generate.h>
 #include <assay/unstable/json.h>
-#include <assay/unstable/process.h>
 #include <assay/unstable/rules.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum { LOG_INTERVAL_SECONDS = 30, LONGEST_SECONDS = 366 * 24 * 3600 };
-
-static volatile sig_atomic_t interrupted;
-
-static void on_interrupt(int signal_number) {
-    (void)signal_number;
-    interrupted = true;
-}
 
 static double percent(uint64_t part, uint64_t whole) {
     return whole ? 100.0 * (double)part / (double)whole : 0;
@@ -92,7 +85,7 @@ static void load_seeds(const cli_args *args, assay_campaign *campaign) {
     seeds.names.count = seeds.values.count = 0; /* every shard takes all the seeds */
     seeds.operands = cli_values(args, "--seeds");
     if (!seeds.operands.count) return;
-    cli_strings paths = cli_find_modules(&seeds);
+    assay_strings paths = cli_find_modules(&seeds);
     for (uint32_t i = 0; i < paths.count; i++) {
         assay_seed seed = {0};
         assay_plan plan = campaign->plan;
@@ -181,7 +174,6 @@ static int run(const cli_args *args) {
         .size = (uint32_t)cli_number(args, "--size", 0, 1, ASSAY_GEN_MAX_SIZE),
         .stops_at_finding = cli_has(args, "--stop-at-finding"),
         .skips_reduction = cli_has(args, "--no-reduce"),
-        .interrupted = &interrupted,
         .progress = show_progress,
         .user = &logged};
     if (cli_has(args, "--random-passes") && (campaign.plan.flags.count || campaign.plan.with.count))
@@ -190,9 +182,9 @@ static int run(const cli_args *args) {
     campaign.plan.judge.seed = 0;
     campaign.plan.keeps_steps = false;
     campaign.programs = programs(args, campaign.engine);
-    cli_strings known = cli_values(args, "--known");
+    assay_strings known = cli_values(args, "--known");
     campaign.known = (assay_strings){known.items, known.count};
-    cli_strings merged = cli_values(args, "--merge");
+    assay_strings merged = cli_values(args, "--merge");
     campaign.merged = (assay_strings){merged.items, merged.count};
     if (cli_has(args, "--shard")) {
         campaign.shard = cli_shard_of(args).number - 1;
@@ -200,9 +192,7 @@ static int run(const cli_args *args) {
     }
     load_seeds(args, &campaign);
 
-    struct sigaction stop = {.sa_handler = on_interrupt, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &stop, NULL);
-    sigaction(SIGTERM, &stop, NULL);
+    campaign.interrupted = assay_interrupts_ask_to_stop();
     signal(SIGXFSZ, SIG_IGN);
     assay_campaign_status status = assay_campaign_run(args->arena, &campaign);
     if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);

@@ -23,7 +23,7 @@ static uint32_t feature_bit(const cli_args *args, const char *name, size_t lengt
 
 static uint32_t features(const cli_args *args, const char *option) {
     uint32_t mask = 0;
-    cli_strings lists = cli_values(args, option);
+    assay_strings lists = cli_values(args, option);
     for (uint32_t i = 0; i < lists.count; i++) {
         for (const char *name = lists.items[i]; *name;) {
             size_t length = strcspn(name, ",");

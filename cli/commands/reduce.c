@@ -1,6 +1,6 @@
 #include "cli.h"
+#include <assay/internal/signals.h>
 #include <assay/unstable/finding_folder.h>
-#include <assay/unstable/process.h>
 #include <assay/unstable/reduce.h>
 #include <stdio.h>
 
@@ -56,6 +56,7 @@ static const assay_binary *reduce_by_command(const cli_args *args, const assay_p
                                                                          : "died of signal %d",
                                       test.result.code),
                    *test.result.output ? ":\n" : "", test.result.output);
+    assay_interrupts_ask_to_stop();
     return assay_reduce_module(args->arena, input, assay_plan_verify_flags(plan), command_succeeds,
                                &test, reduction);
 }
@@ -69,6 +70,7 @@ static assay_check_result reduce_finding(const cli_args *args, assay_plan *plan,
                    "%s: no finding, so nothing to reduce%s%s", cli_file_name(path),
                    result.reason ? "; the check is inconclusive: " : "",
                    result.reason ? result.reason : "");
+    assay_interrupts_ask_to_stop();
     assay_reduce_finding(args->arena, plan, &result, reduction);
     assay_blame(args->arena, plan, &result);
     return result;
@@ -81,6 +83,7 @@ static int run(const cli_args *args) {
     assay_plan plan = cli_plan(args, by_command ? NULL : "-O");
     assay_reduction reduction = {(uint32_t)cli_number(args, "--max-tests", 0, 1, UINT32_MAX)};
     const assay_binary *input = cli_load_valid(arena, args, &plan, path);
+    cli_expect_writable(arena, output);
     assay_guard_install();
     assay_check_result result = {0};
     if (by_command)
@@ -88,6 +91,8 @@ static int run(const cli_args *args) {
     else
         result = reduce_finding(args, &plan, input, &reduction);
     cli_write_module(arena, output, result.input->words, result.input->word_count);
+    if (assay_interrupt_count())
+        fputs("assay: interrupted; the smallest module so far is written\n", stderr);
     if (cli_has(args, "--out")) {
         folder = assay_format(arena, "%s/findings/%s", cli_value(args, "--out"),
                               assay_finding_signature(arena, result.finding));
@@ -132,7 +137,8 @@ const cli_command cli_command_reduce = {
     .name = "reduce",
     .usage = "[PASSES | --with 'CMD {in} {out}' | --test 'CMD {in}'] IN -o OUT",
     .summary = "Shrink a module while its finding stays the same",
-    .details = "PASSES default to -O. A module without a finding is bad input.",
+    .details = "PASSES default to -O. A module without a finding is bad input.\nCtrl-C stops "
+               "early, with the smallest module so far.",
     .options = {options, cli_optimizer_options, cli_judge_options, cli_json_option},
     .takes_passes = true,
     .operands = 1,

@@ -41,7 +41,7 @@ static void run_tests(void *argument) {
     const cli_args *args = s->args;
     test_setup setup = {cli_plan(args, NULL)};
     setup.overrides = setup.plan.with.count || setup.plan.pipeline->steps.count;
-    cli_strings paths = cli_find_tests(args);
+    assay_strings paths = cli_find_tests(args);
     assay_guard_install();
     cli_batch batch = cli_run_batch(args, paths, replay, &setup);
     if (!cli_has(args, "--json"))

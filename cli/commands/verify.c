@@ -27,7 +27,7 @@ static int verify_file(cli_job *job) {
 }
 
 static int run(const cli_args *args) {
-    cli_strings paths = cli_find_modules(args);
+    assay_strings paths = cli_find_modules(args);
     cli_batch batch = cli_run_batch(args, paths, verify_file, NULL);
     if (cli_has(args, "--json")) {
         cli_print_json(json_pack("{sssiso}", "command", "verify", "status", batch.status, "results",

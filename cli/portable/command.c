@@ -155,8 +155,8 @@ const char *cli_value(const cli_args *args, const char *name) {
     return NULL;
 }
 
-cli_strings cli_values(const cli_args *args, const char *name) {
-    cli_strings values = {0};
+assay_strings cli_values(const cli_args *args, const char *name) {
+    assay_strings values = {0};
     for (uint32_t i = 0; i < args->names.count; i++)
         if (strcmp(args->names.items[i], name) == 0)
             assay_push(args->arena, &values, args->values.items[i]);

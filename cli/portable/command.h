@@ -3,6 +3,7 @@
 #ifndef ASSAY_CLI_COMMAND_H
 #define ASSAY_CLI_COMMAND_H
 
+#include <assay/internal/files.h>
 #include <assay/unstable/pipeline.h>
 #include <assay/unstable/text.h>
 
@@ -31,15 +32,13 @@ typedef struct cli_command {
 
 enum { CLI_ONE_OR_MORE = -1 };
 
-typedef ASSAY_VEC(const char *) cli_strings;
-
 struct cli_args {
     assay_arena *arena;  /* the main thread's; lasts until exit */
     const char *program; /* "assay check" */
     const cli_command *command;
-    cli_strings operands;
-    cli_strings pass_flags;      /* each one word */
-    cli_strings names, values;   /* of the options given, in order */
+    assay_strings operands;
+    assay_strings pass_flags;    /* each one word */
+    assay_strings names, values; /* of the options given, in order */
     assay_assemble_options text; /* from --target-env, which every command takes */
 };
 
@@ -55,7 +54,7 @@ const char *cli_value(const cli_args *args, const char *name);
 static inline bool cli_has(const cli_args *args, const char *name) {
     return cli_value(args, name) != NULL;
 }
-cli_strings cli_values(const cli_args *args, const char *name);
+assay_strings cli_values(const cli_args *args, const char *name);
 const char *cli_required(const cli_args *args, const char *name);
 uint64_t cli_number(const cli_args *args, const char *name, uint64_t otherwise, uint64_t least,
                     uint64_t most);
@@ -66,6 +65,8 @@ const char *cli_file_name(const char *path);
 assay_text cli_read(assay_arena *arena, const char *path);
 /* Whole or not at all. */
 void cli_write(assay_arena *arena, const char *path, const void *bytes, size_t size);
+/* Fails now, before a long run, if cli_write would find no place to write. */
+void cli_expect_writable(assay_arena *arena, const char *path);
 /* Text if the path ends in .spvasm, else binary. */
 void cli_write_module(assay_arena *arena, const char *path, const uint32_t *words, uint32_t count);
 /* A binary or text with its ids checked, but not verified. */

@@ -1,6 +1,5 @@
 /* The HTML report. It has no script and loads nothing. */
 #include "report.h"
-#include <unistd.h>
 
 enum { CHART_WIDTH = 640, CHART_HEIGHT = 180, BAR_WIDTH = 320, DIFF_BUDGET = 200 << 10 };
 
@@ -114,7 +113,7 @@ typedef struct saved_diff {
 
 static const assay_binary *saved_module(const saved_diff *d, const char *name) {
     const char *path = assay_format(d->out->arena, "%s/%s", d->folder, name);
-    if (access(path, R_OK) != 0) return NULL;
+    if (!assay_path_exists(path)) return NULL;
     assay_text text = cli_read(d->out->arena, path);
     return assay_binary_load(d->out->arena, text.items, text.count, NULL);
 }

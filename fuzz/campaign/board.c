@@ -91,6 +91,6 @@ void assay_board_submit(assay_arena *arena, assay_board *board, const char *fold
     if (hits > FIRST_SUBMISSIONS && hits % LATER_SUBMISSION_INTERVAL != 0) return;
     size_t size = result->input->word_count * sizeof(uint32_t);
     unsigned long long hash = assay_hash_bytes(0, result->input->words, size);
-    campaign_write_whole(arena, assay_format(arena, "%s/inbox/finding-%016llx", folder, hash),
-                         result->input->words, size);
+    assay_file_replace(arena, assay_format(arena, "%s/inbox/finding-%016llx", folder, hash),
+                       result->input->words, size);
 }

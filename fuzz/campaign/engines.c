@@ -22,7 +22,7 @@ static void add_to_corpus(const campaign *c, const assay_binary *module) {
     size_t size = module->word_count * sizeof(uint32_t);
     unsigned long long hash = assay_hash_bytes(0, module->words, size);
     if (size <= MAX_INPUT_BYTES)
-        campaign_write_whole(
+        assay_file_replace(
             c->arena, assay_format(c->arena, "%s/corpus/seed-%016llx", c->options->folder, hash),
             module->words, size);
 }
@@ -94,7 +94,7 @@ void campaign_collect(assay_arena *arena, const campaign *c) {
     for (uint32_t i = 0; c->options->engine == ASSAY_AFL && i < 2 * c->options->jobs; i++) {
         const char *folder = assay_format(arena, "%s/afl/%u/%s", c->options->folder, i / 2,
                                           i % 2 ? "hangs" : "crashes");
-        assay_strings names = campaign_list(arena, folder);
+        assay_strings names = assay_folder_list(arena, folder);
         for (uint32_t n = 0; n < names.count; n++)
             if (strncmp(names.items[n], "id:", 3) == 0)
                 rename(

@@ -2,7 +2,6 @@
 #include "internal.h"
 #include <assay/unstable/finding_folder.h>
 #include <assay/unstable/json.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -19,30 +18,6 @@ const char *campaign_path(assay_arena *arena, const campaign *c, const char *nam
     return assay_format(arena, "%s/%s", c->options->folder, name);
 }
 
-int campaign_compare_strings(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Hidden names are files and folders that are still being written. */
-assay_strings campaign_list(assay_arena *arena, const char *folder) {
-    assay_strings names = {0};
-    DIR *listing = opendir(folder);
-    if (!listing) return names;
-    for (const struct dirent *item; (item = readdir(listing));)
-        if (item->d_name[0] != '.')
-            assay_push(arena, &names, assay_format(arena, "%s", item->d_name));
-    closedir(listing);
-    if (names.count) qsort(names.items, names.count, sizeof *names.items, campaign_compare_strings);
-    return names;
-}
-
-void campaign_write_whole(assay_arena *arena, const char *path, const void *bytes, size_t size) {
-    const char *name = strrchr(path, '/') + 1;
-    const char *draft = assay_format(arena, "%.*s.%s", (int)(name - path), path, name);
-    assay_file_write(arena, draft, bytes, size);
-    if (rename(draft, path) != 0) FAIL(arena, "%s: %s", path, strerror(errno));
-}
-
 static void add_known(campaign *c, const char *folder, uint32_t depth) {
     assay_arena *arena = c->arena;
     if (assay_is_finding_folder(arena, folder)) {
@@ -53,7 +28,7 @@ static void add_known(campaign *c, const char *folder, uint32_t depth) {
         return;
     }
     assay_strings names =
-        depth < MAX_KNOWN_DEPTH ? campaign_list(arena, folder) : (assay_strings){0};
+        depth < MAX_KNOWN_DEPTH ? assay_folder_list(arena, folder) : (assay_strings){0};
     for (uint32_t i = 0; i < names.count; i++)
         add_known(c, assay_format(arena, "%s/%s", folder, names.items[i]), depth + 1);
 }
@@ -117,7 +92,7 @@ static const char *unpack_state(assay_arena *arena, json_t *root, campaign_state
 
 bool campaign_read_state(assay_arena *arena, const char *folder, campaign_state *state) {
     const char *path = assay_format(arena, "%s/campaign.json", folder);
-    if (access(path, F_OK) != 0) return false;
+    if (!assay_path_exists(path)) return false;
     json_error_t error;
     json_t *root = json_load_file(path, 0, &error);
     if (!root) FAIL(arena, "%s: line %d: %s", path, error.line, error.text);
@@ -173,13 +148,13 @@ void campaign_open(campaign *c) {
     bool needs_file = c->options->engine != ASSAY_BUILT_IN;
     const char *board = needs_file ? campaign_path(arena, c, "board") : "/dev/zero";
     if (needs_file)
-        campaign_write_whole(arena, board, ASSAY_NEW(arena, assay_board), sizeof(assay_board));
+        assay_file_replace(arena, board, ASSAY_NEW(arena, assay_board), sizeof(assay_board));
     c->board = board_map(arena, board);
     resume(c);
     if (!c->options->skips_reduction)
-        c->unreduced = campaign_list(arena, campaign_path(arena, c, "unreduced"));
+        c->unreduced = assay_folder_list(arena, campaign_path(arena, c, "unreduced"));
 
-    assay_strings names = campaign_list(arena, campaign_path(arena, c, "findings"));
+    assay_strings names = assay_folder_list(arena, campaign_path(arena, c, "findings"));
     for (uint32_t i = 0; i < names.count; i++) {
         board_name *name = board_find(c->board->signatures, names.items[i]);
         if (name) name->first_run = 1;
@@ -223,5 +198,5 @@ void campaign_save(assay_arena *arena, const campaign *c, const assay_campaign_s
     json_dumpb(state, text, size, flags);
     json_decref(state);
     text[size] = '\n';
-    campaign_write_whole(arena, campaign_path(arena, c, "campaign.json"), text, size + 1);
+    assay_file_replace(arena, campaign_path(arena, c, "campaign.json"), text, size + 1);
 }

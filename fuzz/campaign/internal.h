@@ -1,8 +1,8 @@
 #ifndef ASSAY_FUZZ_CAMPAIGN_INTERNAL_H
 #define ASSAY_FUZZ_CAMPAIGN_INTERNAL_H
 
+#include <assay/internal/files.h>
 #include <assay/unstable/campaign.h>
-#include <assay/unstable/process.h>
 #include <stdatomic.h>
 
 enum { BOARD_NAMES = 4096, BOARD_NAME_BYTES = 128, TRIAGE_SLOT = ASSAY_MAX_WORKERS };
@@ -48,9 +48,6 @@ typedef struct campaign {
 
 /* folder.c */
 const char *campaign_path(assay_arena *arena, const campaign *c, const char *name);
-/* Sorted; none if the folder does not exist. */
-assay_strings campaign_list(assay_arena *arena, const char *folder);
-void campaign_write_whole(assay_arena *arena, const char *path, const void *bytes, size_t size);
 /* What campaign.json holds. */
 typedef struct campaign_state {
     uint64_t seed, next, counted;
@@ -64,13 +61,13 @@ void campaign_open(campaign *c);
 void campaign_close(campaign *c);
 void campaign_save(assay_arena *arena, const campaign *c, const assay_campaign_status *status);
 bool campaign_knows(const campaign *c, const char *signature);
-int campaign_compare_strings(const void *a, const void *b);
 
 /* merge.c */
 void campaign_merge(campaign *c);
 
-/* worker.c. `mishap` says how the last worker in this slot ended in mid-check, or is NULL. */
-void campaign_work(const campaign *c, uint32_t slot, const char *mishap);
+/* worker.c. `checker_fault` says how the last worker in this slot ended in mid-check, or is NULL.
+ */
+void campaign_work(const campaign *c, uint32_t slot, const char *checker_fault);
 assay_case campaign_case(assay_arena *arena, const campaign *c, uint64_t run);
 
 /* engines.c */

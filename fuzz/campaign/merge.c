@@ -33,7 +33,7 @@ static void take_finding(const campaign *c, const char *source, const char *name
     const char *draft = campaign_path(arena, c, "findings/.merging");
     assay_folder_remove(draft);
     assay_folder_create(arena, draft);
-    assay_strings names = campaign_list(arena, from);
+    assay_strings names = assay_folder_list(arena, from);
     for (uint32_t i = 0; i < names.count; i++) {
         assay_text bytes =
             assay_file_read(arena, assay_format(arena, "%s/%s", from, names.items[i]));
@@ -72,7 +72,7 @@ void campaign_merge(campaign *c) {
     for (uint32_t i = 0; i < sources.count; i++) {
         if (!is_superseded(states, sources.count, i)) campaign_add_totals(c, &states[i].status);
         assay_strings names =
-            campaign_list(arena, assay_format(arena, "%s/findings", sources.items[i]));
+            assay_folder_list(arena, assay_format(arena, "%s/findings", sources.items[i]));
         for (uint32_t n = 0; n < names.count; n++)
             take_finding(c, sources.items[i], names.items[n], states[i].shards != 0);
     }

@@ -1,18 +1,19 @@
 /* Keeps a process running in each slot until it is time to stop. Workers are processes so that a
  * crash anywhere, the oracle included, costs one case and becomes a finding. */
 #include "internal.h"
+#include <assay/internal/signals.h>
+#include <assay/internal/workers.h>
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 /* In seconds. A reduction that is cut short goes on at the next start. */
-enum { SAVE_INTERVAL = 2, CHECK_GRACE = 3, REDUCTION_GRACE = 25, INTERRUPT_GRACE = 1 };
+enum {
+    SAVE_INTERVAL = 2,
+    CHECK_GRACE = 3,
+    REDUCTION_GRACE = 25,
+    INTERRUPT_GRACE = 1,
+    CLEAN_UP_GRACE = 2
+};
 enum {
     POLL_NANOSECONDS = 20000000,
     POLLS_PER_REPORT = 10,
@@ -26,7 +27,7 @@ typedef struct child {
     uint64_t started, runs_at_start;
     double alive_at;
     bool is_done, was_killed;
-    const char *mishap;
+    const char *checker_fault;
 } child;
 
 typedef struct supervisor {
@@ -37,70 +38,60 @@ typedef struct supervisor {
     assay_arena *status_arena;
 } supervisor;
 
-static double now(void) {
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    return (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
-}
-
 static bool is_engine(const campaign *c, uint32_t slot) {
     return slot != TRIAGE_SLOT && c->options->engine != ASSAY_BUILT_IN;
 }
 
-typedef struct birth {
+typedef struct assignment {
     const supervisor *s;
     uint32_t slot;
-} birth;
+} assignment;
 
-static void live(void *argument) {
-    const birth *b = argument;
-    const campaign *c = b->s->c;
-    const child *self = &b->s->children[b->slot];
-    if (is_engine(c, b->slot))
-        campaign_become_engine(c, b->slot, self->starts, c->options->seconds);
+static void work(void *argument) {
+    const assignment *a = argument;
+    const campaign *c = a->s->c;
+    const child *self = &a->s->children[a->slot];
+    if (is_engine(c, a->slot))
+        campaign_become_engine(c, a->slot, self->starts, c->options->seconds);
     else
-        campaign_work(c, b->slot, self->mishap);
+        campaign_work(c, a->slot, self->checker_fault);
+}
+
+static void work_or_report(void *argument) {
+    const campaign *c = ((const assignment *)argument)->s->c;
+    if (assay_try(c->arena->context, work, argument) != ASSAY_OK)
+        board_fail(c->board, assay_context_error(c->arena->context));
 }
 
 static void spawn(supervisor *s, uint32_t slot) {
     campaign *c = s->c;
     child *it = &s->children[slot];
-    fflush(NULL);
-    pid_t parent = getpid(), pid = fork();
+    pid_t pid = assay_worker_start(work_or_report, &(assignment){s, slot});
     if (pid < 0) {
         board_fail(c->board, assay_format(c->arena, "cannot start a worker: %s", strerror(errno)));
         it->is_done = true;
-        it->mishap = NULL;
+        it->checker_fault = NULL;
         return;
     }
-    /* In a group of its own, so that Ctrl-C does not reach a command and look like its crash. */
-    setpgid(pid, pid);
-    if (pid == 0) {
-#ifdef __linux__
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
-        if (getppid() == parent &&
-            assay_try(c->arena->context, live, &(birth){s, slot}) != ASSAY_OK)
-            board_fail(c->board, assay_context_error(c->arena->context));
-        exit(0); /* not _exit: a build that measures coverage writes its counts now */
-    }
     *it = (child){pid, it->starts + 1, it->idle_deaths, .runs_at_start = c->board->runs,
-                  .alive_at = now()};
+                  .alive_at = assay_seconds_now()};
     if (slot == TRIAGE_SLOT) c->unreduced.count = 0;
 }
 
-static void bury(supervisor *s, uint32_t slot, int status) {
+static void reap(supervisor *s, uint32_t slot, bool succeeded) {
     campaign *c = s->c;
     child *it = &s->children[slot];
     const board_slot *shown = &c->board->slots[slot];
     it->pid = 0;
+    /* An interrupt may have been sent to the worker too, and its end then says nothing. */
+    it->is_done |= !succeeded && *c->options->interrupted;
     if (it->is_done) return;
     if (is_engine(c, slot)) {
         it->idle_deaths = c->board->runs == it->runs_at_start ? it->idle_deaths + 1 : 0;
-    } else if (WIFEXITED(status) && WEXITSTATUS(status) == 0) {
+    } else if (succeeded) {
         it->is_done = slot != TRIAGE_SLOT;
     } else if (shown->is_checking) {
-        it->mishap = it->was_killed ? "checker-timeout" : "checker";
+        it->checker_fault = it->was_killed ? "checker-timeout" : "checker";
     } else if (!shown->is_reducing) {
         it->idle_deaths++;
     }
@@ -123,12 +114,13 @@ static void watch(supervisor *s, uint32_t slot, double time) {
     const campaign *c = s->c;
     child *it = &s->children[slot];
     const board_slot *shown = &c->board->slots[slot];
-    if (s->stopped && time - s->stopped > grace(s, slot)) {
+    double overdue = s->stopped ? time - s->stopped - grace(s, slot) : 0;
+    if (overdue > (is_engine(c, slot) ? 0 : CLEAN_UP_GRACE)) {
         it->is_done = true;
-        kill(-it->pid, SIGKILL);
-    } else if (s->stopped && is_engine(c, slot) && !it->is_done) {
+        assay_worker_kill(it->pid);
+    } else if (s->stopped && !it->is_done && (overdue > 0 || is_engine(c, slot))) {
         it->is_done = true;
-        kill(it->pid, SIGTERM);
+        assay_worker_ask_to_end(it->pid);
     }
     if (shown->started != it->started || !shown->is_checking) {
         it->started = shown->started;
@@ -139,18 +131,18 @@ static void watch(supervisor *s, uint32_t slot, double time) {
     if (time - it->alive_at > ASSAY_DEFAULT_TIMEOUT * TIMEOUTS_PER_CHECK +
                                   timeout * TIMEOUTS_PER_CHECK * TIMEOUTS_PER_CHECK) {
         it->was_killed = true;
-        kill(-it->pid, SIGKILL);
+        assay_worker_kill(it->pid);
     }
 }
 
 static bool has_work(supervisor *s, uint32_t slot, double time) {
     campaign *c = s->c;
     if (s->children[slot].is_done || c->board->has_error) return false;
-    if (slot != TRIAGE_SLOT) return !s->stopped || s->children[slot].mishap;
+    if (slot != TRIAGE_SLOT) return !s->stopped || s->children[slot].checker_fault;
     if (s->stopped && time - s->stopped > grace(s, slot)) return false;
     assay_mark mark = assay_arena_mark(c->arena);
     campaign_collect(c->arena, c);
-    bool has_mail = campaign_list(c->arena, campaign_path(c->arena, c, "inbox")).count > 0;
+    bool has_mail = assay_folder_list(c->arena, campaign_path(c->arena, c, "inbox")).count > 0;
     assay_arena_rewind(c->arena, mark);
     return has_mail || c->unreduced.count;
 }
@@ -158,8 +150,8 @@ static bool has_work(supervisor *s, uint32_t slot, double time) {
 /* Returns whether the slot has a process. */
 static bool tend(supervisor *s, uint32_t slot, double time) {
     child *it = &s->children[slot];
-    int status;
-    if (it->pid && waitpid(it->pid, &status, WNOHANG) == it->pid) bury(s, slot, status);
+    bool succeeded;
+    if (it->pid && assay_worker_has_ended(it->pid, &succeeded)) reap(s, slot, succeeded);
     if (it->pid)
         watch(s, slot, time);
     else if (has_work(s, slot, time))
@@ -171,7 +163,7 @@ static assay_strings names_in(assay_arena *arena, const board_name *table) {
     assay_strings names = {0};
     for (const board_name *name = table; name < table + BOARD_NAMES; name++)
         if (name->is_written) assay_push(arena, &names, assay_format(arena, "%s", name->text));
-    if (names.count) qsort(names.items, names.count, sizeof *names.items, campaign_compare_strings);
+    assay_strings_sort(names);
     return names;
 }
 
@@ -181,13 +173,13 @@ static void take_status(supervisor *s) {
     if (s->status_arena) assay_arena_destroy(s->status_arena);
     assay_arena *arena = s->status_arena = assay_arena_create(c->arena->context);
     assay_campaign_status *status = &s->status;
-    *status =
-        (assay_campaign_status){c->earlier.seconds + (s->stopped ? s->stopped : now()) - s->began,
-                                board->runs,
-                                board->valid,
-                                board->conclusive,
-                                board->instructions,
-                                names_in(arena, board->rewrites)};
+    *status = (assay_campaign_status){
+        c->earlier.seconds + (s->stopped ? s->stopped : assay_seconds_now()) - s->began,
+        board->runs,
+        board->valid,
+        board->conclusive,
+        board->instructions,
+        names_in(arena, board->rewrites)};
     if (!c->earlier.coverage.count ||
         assay_last(&c->earlier.coverage).count != status->rewrites.count)
         assay_push(c->arena, &c->earlier.coverage,
@@ -202,8 +194,8 @@ static void take_status(supervisor *s) {
         assay_campaign_finding finding = {
             signature, assay_format(arena, "%s/findings/%s", c->options->folder, signature),
             name->hits, campaign_knows(c, signature),
-            access(assay_format(arena, "%s/unreduced/%s", c->options->folder, signature), F_OK) !=
-                0};
+            !assay_path_exists(
+                assay_format(arena, "%s/unreduced/%s", c->options->folder, signature))};
         assay_push(arena, &status->findings, finding);
         if (!finding.is_known && finding.hits && c->options->stops_at_finding) board->stop = true;
     }
@@ -217,8 +209,8 @@ static void save(void *argument) {
 static void report(supervisor *s, bool is_last) {
     const campaign *c = s->c;
     take_status(s);
-    if (is_last || now() - s->saved >= SAVE_INTERVAL) {
-        s->saved = now();
+    if (is_last || assay_seconds_now() - s->saved >= SAVE_INTERVAL) {
+        s->saved = assay_seconds_now();
         if (assay_try(c->arena->context, save, s) != ASSAY_OK)
             board_fail(c->board, assay_context_error(c->arena->context));
     }
@@ -233,11 +225,11 @@ assay_campaign_status assay_campaign_run(assay_arena *arena, const assay_campaig
     if (options->engine != ASSAY_BUILT_IN) campaign_prepare_engine(&c);
     supervisor *s = ASSAY_NEW(arena, supervisor);
     s->c = &c;
-    s->began = now();
+    s->began = assay_seconds_now();
     if (options->merged.count) s->stopped = s->began;
     for (uint32_t polls = 0; !options->merged.count; polls++) {
         if (polls % POLLS_PER_REPORT == 0) report(s, false);
-        double time = now();
+        double time = assay_seconds_now();
         bool has_run_enough = options->engine != ASSAY_BUILT_IN && options->runs &&
                               c.board->runs - runs_before >= options->runs;
         if (*options->interrupted || has_run_enough ||

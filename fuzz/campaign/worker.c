@@ -49,7 +49,7 @@ typedef struct worker {
     board_slot *slot;
     uint64_t run;
     const char *name; /* of a file in the inbox, or of a finding to reduce */
-    const char *mishap;
+    const char *checker_fault;
 } worker;
 
 static void lock_findings(const campaign *c, short type) {
@@ -104,11 +104,12 @@ static void record(assay_arena *arena, const worker *w, assay_plan *plan,
 
 /* A crash or hang that no pass can be blamed for: one of the audit or the oracle, or one that only
  * the engine's sanitizer sees. It cannot be reduced here. */
-static void record_mishap(assay_arena *arena, const worker *w, const assay_plan *plan,
-                          const assay_binary *module, const char *mishap) {
-    assay_finding finding = {.kind = strcmp(mishap, "checker-timeout") == 0 ? ASSAY_FINDING_HANG
-                                                                            : ASSAY_FINDING_CRASH,
-                             .detail = mishap,
+static void record_checker_fault(assay_arena *arena, const worker *w, const assay_plan *plan,
+                                 const assay_binary *module, const char *checker_fault) {
+    assay_finding finding = {.kind = strcmp(checker_fault, "checker-timeout") == 0
+                                         ? ASSAY_FINDING_HANG
+                                         : ASSAY_FINDING_CRASH,
+                             .detail = checker_fault,
                              .message = "the process that checked this module did not survive it",
                              .before = module};
     assay_check_result result = {.verdict = ASSAY_DIFFERS, .finding = &finding, .input = module};
@@ -138,7 +139,7 @@ static void make_and_check(void *argument) {
         a->input = campaign_case(a->arena, c, w->run);
     }
     a->plan = assay_case_plan(a->arena, &c->options->plan, a->input);
-    if (w->mishap) return;
+    if (w->checker_fault) return;
     w->slot->started++;
     w->slot->is_checking = true;
     a->result = assay_check_case(a->arena, &a->plan, a->input.module,
@@ -155,13 +156,13 @@ static void check_one(void *argument) {
     bool killed_engine = w->name && strncmp(w->name, "finding-", strlen("finding-")) != 0;
     if (a.result.finding)
         record(a.arena, w, &a.plan, &a.result);
-    else if (a.input.module && (w->mishap || killed_engine || status == ASSAY_BROKEN))
-        record_mishap(a.arena, w, &a.plan, a.input.module,
-                      w->mishap       ? w->mishap
-                      : killed_engine ? "engine"
-                                      : "checker");
+    else if (a.input.module && (w->checker_fault || killed_engine || status == ASSAY_BROKEN))
+        record_checker_fault(a.arena, w, &a.plan, a.input.module,
+                             w->checker_fault ? w->checker_fault
+                             : killed_engine  ? "engine"
+                                              : "checker");
     w->slot->is_checking = false;
-    w->mishap = NULL;
+    w->checker_fault = NULL;
     assay_arena_destroy(a.arena);
 }
 
@@ -174,7 +175,7 @@ static bool succeeds(worker *w, void (*body)(void *)) {
 static void take_runs(worker w) {
     const campaign *c = w.campaign;
     w.run = w.slot->run - 1;
-    if (w.mishap && !succeeds(&w, check_one)) return;
+    if (w.checker_fault && !succeeds(&w, check_one)) return;
     while (!c->board->stop) {
         /* The slot must never be ahead of the run in hand, whenever the state is saved. */
         w.slot->run = c->board->next + 1;
@@ -204,15 +205,15 @@ static void reduce_saved(void *argument) {
 
 static void triage(worker w) {
     const campaign *c = w.campaign;
-    const char *mishap = w.mishap;
+    const char *checker_fault = w.checker_fault;
     const char *inbox = campaign_path(c->arena, c, "inbox");
-    assay_strings names = campaign_list(c->arena, inbox);
+    assay_strings names = assay_folder_list(c->arena, inbox);
     /* The slot's run is the hash of the file in hand, by which the next worker knows it. */
-    uint64_t fatal = mishap ? w.slot->run : 0;
+    uint64_t fatal = checker_fault ? w.slot->run : 0;
     for (uint32_t i = 0; i < names.count; i++) {
         w.name = names.items[i];
         w.slot->run = assay_hash_bytes(0, w.name, strlen(w.name));
-        w.mishap = w.slot->run == fatal ? mishap : NULL;
+        w.checker_fault = w.slot->run == fatal ? checker_fault : NULL;
         if (!succeeds(&w, check_one)) return;
         unlink(assay_format(c->arena, "%s/%s", inbox, w.name));
     }
@@ -222,9 +223,9 @@ static void triage(worker w) {
     }
 }
 
-void campaign_work(const campaign *c, uint32_t slot, const char *mishap) {
+void campaign_work(const campaign *c, uint32_t slot, const char *checker_fault) {
     assay_guard_install();
-    worker w = {c, assay_guard_context(), &c->board->slots[slot], .mishap = mishap};
+    worker w = {c, assay_guard_context(), &c->board->slots[slot], .checker_fault = checker_fault};
     if (!w.context) assay_fail(c->arena->context, ASSAY_OUT_OF_MEMORY, "out of memory");
     w.slot->is_checking = w.slot->is_reducing = false;
     if (slot == TRIAGE_SLOT)

@@ -1,5 +1,6 @@
 /* Shrinks a finding: the module under the plan as given, so that the same command shows it again,
  * then the flags, then the input. */
+#include <assay/internal/signals.h>
 #include <assay/unstable/reduce.h>
 
 typedef struct shrinker {
@@ -49,6 +50,7 @@ static bool is_interesting(void *user, assay_arena *arena, const assay_binary *c
 /* Adopts the plan if it shows the finding. */
 static bool try_plan(shrinker *s, const assay_plan *plan) {
     if (s->reduction->max_tests && s->reduction->tests >= s->reduction->max_tests) return false;
+    if (assay_interrupt_count()) return false;
     s->reduction->tests++;
     assay_arena *scratch = assay_arena_create(s->arena->context);
     bool shows = shows_finding(s, scratch, plan, s->module);

@@ -1,6 +1,7 @@
 /* The search for a smaller module. Each strategy is tried on all of its sites, then on halves,
  * quarters and so on, until a whole round gains nothing. */
 #include "edits.h"
+#include <assay/internal/signals.h>
 
 #include <assay/unstable/reduce.h>
 #include <assay/unstable/verify.h>
@@ -45,7 +46,8 @@ static uint64_t size_of(const assay_binary *binary) {
 }
 
 static bool is_spent(const reducer *r) {
-    return r->reduction->max_tests && r->reduction->tests >= r->reduction->max_tests;
+    return assay_interrupt_count() ||
+           (r->reduction->max_tests && r->reduction->tests >= r->reduction->max_tests);
 }
 
 typedef struct listing {
@@ -122,7 +124,8 @@ static bool try_attempt(reducer *r, attempt *a) {
     if (accepted) {
         assay_arena *scratch = assay_arena_create(context);
         r->reduction->tests++;
-        accepted = r->interesting(r->user, scratch, a->candidate);
+        /* An interrupt kills a command, which must not count as its hang. */
+        accepted = r->interesting(r->user, scratch, a->candidate) && !assay_interrupt_count();
         assay_arena_destroy(scratch);
     }
     assay_arena_destroy(accepted ? r->best_arena : a->arena);

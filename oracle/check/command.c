@@ -1,8 +1,8 @@
 /* Checks another optimizer, by running its command on files. */
 #include "internal.h"
-#include <assay/unstable/process.h>
+#include <assay/internal/files.h>
+#include <assay/internal/signals.h>
 #include <assay/unstable/verify.h>
-#include <sys/stat.h>
 
 typedef struct command_run {
     assay_arena *arena;
@@ -10,15 +10,6 @@ typedef struct command_run {
     assay_check_result *result;
     assay_text output;
 } command_run;
-
-const char *assay_replace_text(assay_arena *arena, const char *text, const char *from,
-                               const char *to) {
-    assay_text out = {0};
-    for (const char *at; (at = strstr(text, from)); text = at + strlen(from))
-        assay_text_printf(arena, &out, "%.*s%s", (int)(at - text), text, to);
-    assay_text_printf(arena, &out, "%s", text);
-    return out.items;
-}
 
 static void add_fault(command_run *run, assay_finding_kind kind, const char *detail,
                       const char *what, const char *said) {
@@ -47,7 +38,6 @@ static void run_in_folder(void *user, const char *folder) {
     const char *said =
         assay_replace_text(arena, assay_replace_text(arena, ran.output, in, "{in}"), out, "{out}");
 
-    struct stat status;
     if (ran.ending == ASSAY_TIMED_OUT) {
         add_fault(run, ASSAY_FINDING_HANG, "",
                   assay_format(arena, "the command did not end within %u s", timeout), "");
@@ -58,7 +48,7 @@ static void run_in_folder(void *user, const char *folder) {
     } else if (ran.code) {
         add_fault(run, ASSAY_FINDING_FAILURE, assay_format(arena, "%d", ran.code),
                   assay_format(arena, "the command exited with status %d", ran.code), said);
-    } else if (stat(out, &status) != 0 || !S_ISREG(status.st_mode)) {
+    } else if (!assay_path_exists(out) || assay_is_folder(out)) {
         add_fault(run, ASSAY_FINDING_INVALID_OUTPUT, "missing", "the command wrote no {out}", said);
     } else {
         run->output = assay_file_read(arena, out);

@@ -54,26 +54,4 @@ assay_finding *assay_add_judgement(assay_arena *arena, assay_check_result *resul
 const assay_binary *assay_read_output(assay_arena *arena, const assay_plan *plan,
                                       assay_check_result *result, const void *bytes, size_t size);
 
-/* ---- explain.c ---- */
-
-/* Fills in the first value that differs and the source line, and the edits if asked. */
-void assay_explain(assay_arena *arena, const assay_plan *plan, assay_finding *finding,
-                   bool lists_edits);
-
-/* ---- amber_test.c ---- */
-
-/* A script that passes with BEFORE and fails with AFTER on the finding's input, or NULL if the
- * finding is none that a compute script can show. */
-const char *assay_finding_amber(assay_arena *arena, const assay_finding *finding,
-                                const assay_binary *module);
-
-/* ---- guard.c ---- */
-
-/* In between, a fault or the end of the time fails with ASSAY_BROKEN, if the guard is installed. */
-void assay_guard_enter(assay_context *context, uint32_t seconds);
-/* Returns what tripped it: 0, a signal, or one of these. */
-int assay_guard_leave(void);
-enum { ASSAY_GUARD_TIME = -1, ASSAY_GUARD_MEMORY = -2 };
-const char *assay_signal_name(int signal);
-
 #endif

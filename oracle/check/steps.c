@@ -1,6 +1,7 @@
 /* Runs our pipeline. After each pass that changed the module, the IR is audited, written and read
  * back, and judged against what came before. At the end the output is judged against the input. */
 #include "internal.h"
+#include <assay/internal/signals.h>
 #include <assay/unstable/claims.h>
 #include <assay/unstable/verify.h>
 
@@ -243,11 +244,12 @@ static void test_analyses(chain *c, stage *s) {
     const assay_options *options = &c->plan->pipeline->options;
     assay_claims claims = assay_make_claims(c->module_arena, s->binary, options);
     if (!claims.can_be_wrong) return;
-    const assay_finding *lie =
+    const assay_finding *wrong_claim =
         assay_test_claims(c->module_arena, c->judge, subject_of(c, s), s->binary, &claims, options);
-    if (lie)
-        assay_add_finding(c->arena, &c->result, lie->kind, lie->detail, lie->message)->before =
-            keep(c, s->binary);
+    if (wrong_claim)
+        assay_add_finding(c->arena, &c->result, wrong_claim->kind, wrong_claim->detail,
+                          wrong_claim->message)
+            ->before = keep(c, s->binary);
 }
 
 static void judge_ends(chain *c) {

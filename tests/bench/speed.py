@@ -80,7 +80,6 @@ class Bench:
 
     def process(self):
         programs = {"`assay opt -O`": [ASSAY, "opt"], "`assay-opt -O`": [BIN / "assay-opt"],
-                    "`assay-dynamic opt -O`": [BIN / "assay-dynamic", "opt"],
                     "A static program that only copies the file": [self.scratch / "copy"]}
         subprocess.check_call(["cc", "-O2", "-static", Path(__file__).with_name("copy.c"), "-o",
                                self.scratch / "copy"])

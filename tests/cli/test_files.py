@@ -6,9 +6,8 @@ import resource
 import shutil
 import signal
 import struct
-import unittest
 
-from support import ASSAY, ASSAY_OPT, BUILD, SHADERS, SUBTRACT, CommandTest
+from support import ASSAY, ASSAY_OPT, BUILD, LOAD, SHADERS, SUBTRACT, CommandTest
 
 
 class Usage(CommandTest):
@@ -24,13 +23,10 @@ class Usage(CommandTest):
         self.assertRegex(self.assay("--version").out, r"Assay \d.*\nGrammar: SPIR-V 1\.6")
         self.assertEqual(self.run_program(ASSAY_OPT, "--version").out, self.assay("--version").out)
 
-    @unittest.skipUnless((BUILD / "bin/assay-dynamic").exists(), "needs the static build")
-    def test_the_static_program_hands_over_what_loads_a_library(self):
+    def test_the_program_loads_libraries_itself(self):
         alone = shutil.copy(ASSAY, self.folder)
-        self.run_program(alone, "run", "in.spvasm")
-        for option in "--driver", "--device=llvmpipe", "--load=pass.so":
-            self.assertIn("needs " + str(self.folder.resolve() / "assay-dynamic"),
-                          self.run_program(alone, "run", option, "in.spvasm", status=2).err)
+        self.run_program(alone, "check", *LOAD, "in.spvasm")
+        self.assertEqual((BUILD / "bin/assay-dynamic").resolve(), ASSAY)
 
     def test_mistakes_are_named(self):
         for argv, message in [

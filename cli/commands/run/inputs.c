@@ -64,7 +64,7 @@ assay_inputs *run_inputs(const run_session *s) {
     const cli_args *args = s->args;
     assay_inputs *inputs = assay_inputs_create(
         s->arena, cli_number(args, "--seed", 0, 0, UINT64_MAX), fill_style(args));
-    cli_strings files = cli_values(args, "--inputs"), texts = cli_values(args, "--input");
+    assay_strings files = cli_values(args, "--inputs"), texts = cli_values(args, "--input");
     assay_foreach (const char *, path, &files) read_file(inputs, *path);
     assay_foreach (const char *, text, &texts) set_values(inputs, *text);
     if (cli_has(args, "--groups")) set_groups(args, inputs, cli_value(args, "--groups"));

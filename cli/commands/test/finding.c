@@ -1,9 +1,7 @@
 /* Replays a finding's folder, and promotes it to a file test. */
 #include "test.h"
 #include <assay/unstable/finding_folder.h>
-#include <assay/unstable/process.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct replay {
     cli_job *job;
@@ -14,8 +12,7 @@ typedef struct replay {
 } replay;
 
 static const char *file_of(const cli_job *job, const char *name) {
-    return assay_format(job->arena, "%s%s%s", job->path, cli_ends_with(job->path, "/") ? "" : "/",
-                        name);
+    return assay_path_in(job->arena, job->path, name);
 }
 
 static void use_stored_passes(void *argument) {
@@ -107,7 +104,7 @@ static void promote(const replay *r, const char *corpus) {
     const char *path =
         assay_format(arena, "%s/%s.spvasm", corpus, folder ? strrchr(folder, '/') + 1 : "finding");
     assay_text text = as_file_test(r);
-    if (access(path, F_OK) == 0 && strcmp(cli_read(arena, path).items, text.items) != 0)
+    if (assay_path_exists(path) && strcmp(cli_read(arena, path).items, text.items) != 0)
         assay_fail(arena->context, ASSAY_BAD_USAGE, "%s: another test has that name", path);
     assay_folder_create(arena, corpus);
     cli_write(arena, path, text.items, text.count);

@@ -5,8 +5,7 @@
 
 #include <assay/unstable/judge.h>
 #include <assay/unstable/pipeline.h>
-
-typedef ASSAY_VEC(const char *) assay_strings;
+#include <assay/unstable/process.h>
 
 /* What to check. Read-only once built, so threads may share one. */
 typedef struct assay_plan {
@@ -32,11 +31,8 @@ enum { ASSAY_DEFAULT_TIMEOUT = 30, ASSAY_LONGEST_TIMEOUT = 1000000, ASSAY_MOST_E
 /* Builds the pipeline anew in `arena`. Each flag is one word. */
 void assay_plan_set_flags(assay_arena *arena, assay_plan *plan, const char *const *flags,
                           size_t count);
-/* Splits a command as a shell would, but expands nothing. Demands {in} and {out}. */
+/* Splits it with assay_split_words. Demands {in} and {out}. */
 void assay_plan_set_command(assay_arena *arena, assay_plan *plan, const char *command);
-assay_strings assay_split_words(assay_arena *arena, const char *text);
-/* The inverse: words quoted so that a shell, too, takes each as it is. */
-const char *assay_join_words(assay_arena *arena, const char *const *words, size_t count);
 
 /* "buffer(set=0,binding=1,offset=4) = 0xfffffffd int". The parser also takes decimal integers,
  * floats, true and false, needs no type, and fails with ASSAY_BAD_USAGE. */
@@ -122,12 +118,5 @@ const char *assay_finding_name(const assay_finding *finding);
 bool assay_same_finding(const assay_finding *a, const assay_finding *b);
 /* A headline such as "wrong result after pass 'simplify' (step 3)", then indented lines. */
 const char *assay_finding_text(assay_arena *arena, const assay_finding *finding);
-
-/* Turns a crash, an endless loop or runaway memory use in a pass into a finding, for the whole
- * process: it takes the fault signals and SIGVTALRM. A program calls it once; a fuzzer's target,
- * whose engine wants the crash, does not. */
-void assay_guard_install(void);
-/* The context that a guarded thread must use. Like assay_context_create, it may return NULL. */
-assay_context *assay_guard_context(void);
 
 #endif

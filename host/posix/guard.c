@@ -1,9 +1,9 @@
 /* Lets a run outlive a pass that crashes or never ends. A pass holds nothing but arena memory, so a
  * signal handler can unwind it like any other failure, as long as it never does so inside malloc.
- * Signals belong to the process, so this file alone has state outside a context. */
+ */
 #define _DEFAULT_SOURCE   /* NOLINT(bugprone-reserved-identifier) */
 #define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier) */
-#include "internal.h"
+#include <assay/internal/signals.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -24,20 +24,6 @@ static _Thread_local volatile struct {
 
 static pthread_key_t handler_stack;
 static bool installed;
-
-const char *assay_signal_name(int signal) {
-    switch (signal) {
-    case SIGSEGV: return "SIGSEGV";
-    case SIGBUS: return "SIGBUS";
-    case SIGFPE: return "SIGFPE";
-    case SIGILL: return "SIGILL";
-    case SIGABRT: return "SIGABRT";
-    case SIGTRAP: return "SIGTRAP";
-    case SIGKILL: return "SIGKILL";
-    case SIGTERM: return "SIGTERM";
-    default: return "a signal";
-    }
-}
 
 static void trip(int cause) {
     assay_context *context = guard.context;

@@ -1,6 +1,6 @@
 /* Says where two modules part: the instructions that changed, the first result that differs on the
  * finding's input, and the source line. */
-#include "internal.h"
+#include "findings.h"
 #include <assay/unstable/text.h>
 
 enum { MOST_EDITS = 6, MOST_SAMPLES = 1 << 19, TRACE_FUEL = 1 << 22, MOST_WORDS = 16 };

@@ -1,21 +1,17 @@
 /* Saves and loads finding folders. */
-#include "internal.h"
+#include "findings.h"
+#include <assay/internal/files.h>
+#include <assay/internal/lines.h>
 #include <assay/unstable/finding_folder.h>
 #include <assay/unstable/json.h>
-#include <assay/unstable/process.h>
 #include <assay/unstable/text.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-static const char *path_in(assay_arena *arena, const char *folder, const char *name) {
-    return assay_format(arena, "%s/%s", folder, name);
-}
 
 bool assay_is_finding_folder(assay_arena *arena, const char *folder) {
-    return access(path_in(arena, folder, "finding.json"), F_OK) == 0;
+    return assay_path_exists(assay_path_in(arena, folder, "finding.json"));
 }
 
 typedef struct saving {
@@ -26,7 +22,8 @@ typedef struct saving {
 } saving;
 
 static void save_text(const saving *s, const char *name, const char *text) {
-    if (text) assay_file_write(s->arena, path_in(s->arena, s->draft, name), text, strlen(text));
+    if (text)
+        assay_file_write(s->arena, assay_path_in(s->arena, s->draft, name), text, strlen(text));
 }
 
 static void save_module(const saving *s, const char *name, const assay_binary *binary) {
@@ -201,12 +198,11 @@ static void read_module(void *argument) {
 
 assay_saved_finding assay_finding_load(assay_arena *arena, const char *folder) {
     assay_context *context = arena->context;
-    const char *path = path_in(arena, folder, "finding.json");
+    const char *path = assay_path_in(arena, folder, "finding.json");
     assay_text text = assay_file_read(arena, path);
-    size_t mark = strncmp(text.items, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    assay_span json = assay_text_decode(arena, text.items, text.count);
     json_error_t error;
-    loading l = {arena,
-                 json_loadb(text.items + mark, text.count - mark, JSON_REJECT_DUPLICATES, &error)};
+    loading l = {arena, json_loadb(json.text, json.length, JSON_REJECT_DUPLICATES, &error)};
     if (!l.root)
         assay_fail(context, ASSAY_BAD_INPUT, "%s: line %d: %s", path, error.line, error.text);
     assay_status status = assay_try(context, read_manifest, &l);
@@ -215,7 +211,7 @@ assay_saved_finding assay_finding_load(assay_arena *arena, const char *folder) {
         assay_fail(context, status, "%s: field '%s': %s", path, l.field,
                    assay_context_error(context));
 
-    path = path_in(arena, folder, "before.spvasm");
+    path = assay_path_in(arena, folder, "before.spvasm");
     l.module_text = assay_file_read(arena, path);
     status = assay_try(context, read_module, &l);
     if (status != ASSAY_OK)

@@ -1,5 +1,5 @@
 /* A finding as an AmberScript test, which its reader can run without Assay. */
-#include "internal.h"
+#include "findings.h"
 #include <assay/unstable/amber.h>
 
 enum { FUEL = 1 << 24, MOST_EXPECTATIONS = 32, FLOAT_SLACK_ULPS = 1 << 13 };

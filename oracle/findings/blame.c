@@ -1,18 +1,18 @@
 /* Narrows a finding to one rewrite of our pass, or to the fewest flags of another optimizer. */
-#include "internal.h"
+#include "findings.h"
 
-static bool shows(const assay_check_result *trial, const assay_finding *finding) {
-    return trial->finding && trial->finding->kind == finding->kind &&
-           trial->finding->step == finding->step;
+static bool shows(const assay_check_result *rerun, const assay_finding *finding) {
+    return rerun->finding && rerun->finding->kind == finding->kind &&
+           rerun->finding->step == finding->step;
 }
 
 static bool shows_under_limit(assay_context *context, assay_plan *plan,
                               const assay_check_result *result, uint64_t limit) {
     assay_arena *scratch = assay_arena_create(context);
     plan->rewrite_limit = limit;
-    assay_check_result trial =
+    assay_check_result rerun =
         assay_check_steps(scratch, plan, result->input, result->finding->step, NULL);
-    bool shown = shows(&trial, result->finding);
+    bool shown = shows(&rerun, result->finding);
     assay_arena_destroy(scratch);
     return shown;
 }
@@ -77,8 +77,8 @@ static void narrow_flags(assay_arena *arena, assay_plan plan, assay_check_result
         assay_push(arena, &fewer.flags, plan.with.items[at]);
 
         assay_arena *scratch = assay_arena_create(arena->context);
-        assay_check_result trial = assay_check(scratch, &fewer, result->input);
-        bool same = trial.finding && assay_same_finding(trial.finding, result->finding);
+        assay_check_result rerun = assay_check(scratch, &fewer, result->input);
+        bool same = rerun.finding && assay_same_finding(rerun.finding, result->finding);
         assay_arena_destroy(scratch);
         if (same) plan = fewer;
     }
@@ -88,7 +88,7 @@ static void narrow_flags(assay_arena *arena, assay_plan plan, assay_check_result
 }
 
 void assay_blame(assay_arena *arena, const assay_plan *plan, assay_check_result *result) {
-    /* Each trial of a hang would take the whole time limit, and a failure is any failure. */
+    /* Each rerun of a hang would take the whole time limit, and a failure is any failure. */
     assay_finding_kind kind = result->finding ? result->finding->kind : ASSAY_FINDING_HANG;
     if (kind == ASSAY_FINDING_HANG || kind == ASSAY_FINDING_FAILURE) return;
     if (result->finding->pass)

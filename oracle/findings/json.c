@@ -1,4 +1,4 @@
-#include "internal.h"
+#include "findings.h"
 #include <assay/unstable/finding_folder.h>
 #include <assay/unstable/json.h>
 #include <assay/unstable/text.h>

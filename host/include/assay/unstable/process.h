@@ -4,6 +4,8 @@
 
 #include <assay/unstable/containers.h>
 
+typedef ASSAY_VEC(const char *) assay_strings;
+
 typedef struct assay_process_result {
     enum { ASSAY_EXITED, ASSAY_SIGNALLED, ASSAY_TIMED_OUT } ending;
     int code;           /* the exit status or the signal */
@@ -15,6 +17,10 @@ typedef struct assay_process_result {
 assay_process_result assay_process_run(assay_arena *arena, const char *const *argv,
                                        uint32_t timeout);
 
+/* Splits a command as a shell would, but expands nothing. */
+assay_strings assay_split_words(assay_arena *arena, const char *text);
+/* The inverse: words quoted so that a shell, too, takes each as it is. */
+const char *assay_join_words(assay_arena *arena, const char *const *words, size_t count);
 /* Every occurrence, as of {in} in a word of a command. */
 const char *assay_replace_text(assay_arena *arena, const char *text, const char *from,
                                const char *to);
@@ -30,5 +36,12 @@ void assay_folder_create(assay_arena *arena, const char *folder);
 /* These fail with the file's name and the cause. */
 assay_text assay_file_read(assay_arena *arena, const char *path);
 void assay_file_write(assay_arena *arena, const char *path, const void *bytes, size_t size);
+
+/* Turns a crash, an endless loop or runaway memory use in a pass into a finding, for the whole
+ * process: it takes the fault signals and SIGVTALRM. A program calls it once; a fuzzer's target,
+ * whose engine wants the crash, does not. */
+void assay_guard_install(void);
+/* The context that a guarded thread must use. Like assay_context_create, it may return NULL. */
+assay_context *assay_guard_context(void);
 
 #endif

@@ -1,5 +1,5 @@
 /* A finding in words. */
-#include "internal.h"
+#include "findings.h"
 #include <assay/unstable/finding_folder.h>
 #include <assay/unstable/text.h>
 #include <inttypes.h>

@@ -1,0 +1,20 @@
+/* What the files that explain and store a finding share. */
+#ifndef ASSAY_FINDINGS_H
+#define ASSAY_FINDINGS_H
+
+#include "check/internal.h"
+
+/* ---- explain.c ---- */
+
+/* Fills in the first value that differs and the source line, and the edits if asked. */
+void assay_explain(assay_arena *arena, const assay_plan *plan, assay_finding *finding,
+                   bool lists_edits);
+
+/* ---- amber_test.c ---- */
+
+/* A script that passes with BEFORE and fails with AFTER on the finding's input, or NULL if the
+ * finding is none that a compute script can show. */
+const char *assay_finding_amber(assay_arena *arena, const assay_finding *finding,
+                                const assay_binary *module);
+
+#endif
