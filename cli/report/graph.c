@@ -1,6 +1,7 @@
 /* Each function's control flow as SVG. A block lies one row below its lowest predecessor; an edge
  * that passes rows, or goes back, goes around the side. */
 #include "report.h"
+#include <assay/internal/opcodes.h>
 
 enum {
     BOX_WIDTH = 96,
@@ -163,7 +164,7 @@ void cli_html_graph(markup *out, const assay_binary *binary, const assay_judgeme
         } else if (inst->opcode == SpvOpLabel) {
             g.node_of[inst->id] = g.nodes.count;
             assay_push(arena, &g.nodes, (node){inst->id});
-        } else if (inst->opcode >= SpvOpBranch && inst->opcode <= SpvOpSwitch && g.nodes.count) {
+        } else if (assay_op_is(inst->opcode, ASSAY_OP_BRANCH) && g.nodes.count) {
             for (uint32_t k = inst->opcode != SpvOpBranch; k < inst->count; k++)
                 if (assay_kind_is_id(assay_raw_kinds(binary, inst)[k]))
                     assay_push(arena, &assay_last(&g.nodes).targets,

@@ -86,28 +86,11 @@ static assay_options options_of_flags(const assay_plan *plan) {
 }
 
 assay_terms assay_terms_of_flags(assay_arena *arena, const assay_plan *plan) {
-    static const struct {
-        const char *flag;
-        unsigned changes;
-    } declarations[] = {
-        {"--freeze-spec-const", ASSAY_CHANGED_SPEC_FROZEN},
-        {"--set-spec-const-default-value", ASSAY_CHANGED_SPEC_DEFAULTS},
-        {"--descriptor-scalar-replacement", ASSAY_CHANGED_DESCRIPTORS},
-        {"--descriptor-array-scalar-replacement", ASSAY_CHANGED_DESCRIPTORS},
-        {"--descriptor-composite-scalar-replacement", ASSAY_CHANGED_DESCRIPTORS},
-        {"--convert-to-sampled-image", ASSAY_CHANGED_SAMPLERS},
-        {"--split-combined-image-sampler", ASSAY_CHANGED_SAMPLERS},
-        {"--strip-nonsemantic", ASSAY_CHANGED_PRINTS},
-        {"--strip-reflect", ASSAY_CHANGED_PRINTS},
-        {"--remove-unused-interface-variables", ASSAY_CHANGED_UNUSED_OUTPUTS},
-        {"--upgrade-memory-model", ASSAY_CHANGED_MEMORY_MODEL},
-        {"--spread-volatile-semantics", ASSAY_CHANGED_MEMORY_MODEL},
-        {"--relax-float-ops", ASSAY_CHANGED_PRECISION},
-        {"--convert-relaxed-to-half", ASSAY_CHANGED_PRECISION},
-    };
     assay_changes changes = {ASSAY_CHANGED_FLOATS | ASSAY_CHANGED_LIVE_OUTPUTS};
-    for (size_t i = 0; i < ASSAY_COUNT(declarations); i++)
-        if (has_flag(plan, declarations[i].flag)) changes.flags |= declarations[i].changes;
+    assay_foreach (const char *, word, &plan->flags)
+        changes.flags |= assay_flag_may_change(arena, *word);
+    assay_foreach (const char *, word, &plan->with)
+        changes.flags |= assay_flag_may_change(arena, *word);
     assay_options options = options_of_flags(plan);
     assay_terms terms = assay_terms_of_passes(arena, &options, &changes);
     /* Vulkan asks only that two shaders agree, which one pair cannot show. */

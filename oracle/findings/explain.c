@@ -24,11 +24,16 @@ static uint64_t key_of(const sample *s) {
     return assay_hash(assay_hash(0, assay_pair(s->inst->id, s->invocation)), s->visit) >> 1;
 }
 
+static bool is_plain_value(uint32_t type) {
+    return type == SpvOpTypeBool || type == SpvOpTypeInt || type == SpvOpTypeFloat ||
+           type == SpvOpTypeVector || type == SpvOpTypeMatrix;
+}
+
 static void record(void *user, const assay_raw_inst *inst, uint32_t invocation,
                    const assay_value *words, uint32_t count) {
     side *s = user;
     const assay_raw_inst *type = assay_raw_def(s->binary, inst->type);
-    if (!type || type->opcode < SpvOpTypeBool || type->opcode > SpvOpTypeMatrix) return;
+    if (!type || !is_plain_value(type->opcode)) return;
     uint64_t visit = (*assay_map_at(s->arena, &s->visits, assay_pair(inst->id, invocation)))++;
     if (s->samples.count == MOST_SAMPLES) return;
     count = ASSAY_MIN(count, MOST_WORDS);

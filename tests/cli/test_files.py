@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import shutil
+import unittest
 import signal
 import struct
 

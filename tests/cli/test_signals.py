@@ -11,6 +11,9 @@ WAIT = "os.mkdir(out + '.d'); open(f'child-{os.getpid()}', 'w').close(); time.sl
 
 
 class Signals(CommandTest):
+    def optimizer(self, body):
+        return super().optimizer(body) + " {in} {out}"
+
     def interrupt(self, number, children, *argv):
         """Sends the signal once so many commands wait, and returns the exit status."""
         temporary = self.folder / "temporary"
@@ -42,8 +45,8 @@ class Signals(CommandTest):
         self.assertEqual(list((self.folder / "campaign/findings").iterdir()), [])
 
     def test_reduce_writes_the_smallest_so_far(self):
-        count = "open('calls', 'a').write('x')\nif os.path.getsize('calls') == 6: "
-        command = self.optimizer(count + WAIT + "\nwords[0] = 0")
+        once = "if len(words) < 100 and not os.path.exists('waited'): os.mkdir('waited'); "
+        command = self.optimizer(once + WAIT + "\nwords[0] = 0")
         status = self.interrupt(signal.SIGINT, 1, "reduce", "--timeout=300", "--with", command,
                                 "in.spvasm", "-o", "small.spv")
         self.assertEqual(status, 0)
