@@ -3,8 +3,9 @@
 #include <assay/unstable/text.h>
 
 static const char *const type_names[] = {
-    "uint",     "int",       "float",      "bool",        "bytes",       "shorts",       "halves",
-    "long_low", "long_high", "double_low", "double_high", "address_low", "address_high", "handle"};
+    "uint",         "int",      "float",     "bool",       "bytes",       "shorts",
+    "halves",       "long_low", "long_high", "double_low", "double_high", "address_low",
+    "address_high", "handle",   "bfloats",   "e4m3s",      "e5m2s"};
 
 const char *assay_pin_text(assay_arena *arena, const assay_input *input) {
     return assay_format(arena, "%s = 0x%08x %s", assay_place_text(arena, input->place), input->bits,

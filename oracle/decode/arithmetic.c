@@ -53,8 +53,7 @@ interp_op *interp_componentwise(decoder *d, interp_code code, uint32_t sub, uint
     return op;
 }
 
-/* Both operands are `bits` wide. A step of 0 repeats one. */
-static interp_op *binary(decoder *d, uint32_t opcode, unsigned bits, uint32_t dst, uint32_t n,
+interp_op *interp_binary(decoder *d, uint32_t opcode, unsigned bits, uint32_t dst, uint32_t n,
                          uint32_t a, uint32_t a_step, uint32_t b, uint32_t b_step) {
     bool is_float = opcode == SpvOpFAdd || opcode == SpvOpFMul;
     interp_op *op = interp_emit(d, is_float ? OP_FLOAT : OP_INTEGER, dst, n);
@@ -70,7 +69,7 @@ static interp_op *binary(decoder *d, uint32_t opcode, unsigned bits, uint32_t ds
 void interp_convert(decoder *d, uint32_t opcode, uint32_t dst, unsigned bits, uint32_t source,
                     unsigned source_bits, uint32_t n) {
     interp_op *op =
-        binary(d, opcode, bits, dst, n, source, interp_cells_of(source_bits), CELL_ZERO, 0);
+        interp_binary(d, opcode, bits, dst, n, source, interp_cells_of(source_bits), CELL_ZERO, 0);
     op->code = opcode == SpvOpFConvert ? OP_FLOAT : OP_INTEGER;
     op->a_bits = source_bits;
 }
@@ -110,6 +109,7 @@ static void logical_not(decoder *d) {
 }
 
 static void float_operation(decoder *d) {
+    if (interp_decode_small_float(d)) return;
     uint32_t opcode = d->opcode;
     if (opcode == SpvOpVectorTimesScalar || opcode == SpvOpMatrixTimesScalar) opcode = SpvOpFMul;
     if (opcode == SpvOpFmaKHR) opcode = GLSL_BASE + GLSLstd450Fma;
@@ -130,8 +130,8 @@ static void pair_result(decoder *d) {
     uint32_t low = d->opcode == SpvOpIAddCarry    ? SpvOpIAdd
                    : d->opcode == SpvOpISubBorrow ? SpvOpISub
                                                   : SpvOpIMul;
-    binary(d, low, half->bits, dst, n, a, step, b, step);
-    binary(d, d->opcode, half->bits, dst + half->cells, n, a, step, b, step);
+    interp_binary(d, low, half->bits, dst, n, a, step, b, step);
+    interp_binary(d, d->opcode, half->bits, dst + half->cells, n, a, step, b, step);
 }
 
 static void comparison(decoder *d) {
@@ -162,7 +162,7 @@ static void any_or_all(decoder *d) {
              opcode = d->opcode == SpvOpAny ? SpvOpBitwiseOr : SpvOpBitwiseAnd;
     interp_require(d, vector.type->cells >= 2 && d->type->cells);
     for (uint32_t i = 1; i < vector.type->cells; i++)
-        binary(d, opcode, 32, dst, 1, i == 1 ? vector.cell : dst, 0, vector.cell + i, 0);
+        interp_binary(d, opcode, 32, dst, 1, i == 1 ? vector.cell : dst, 0, vector.cell + i, 0);
 }
 
 /* dst[0..n) = the sum over k of a[k * a_next + i * a_step] * b[k], in cells of one component. */
@@ -170,12 +170,14 @@ static void sum_of_products(decoder *d, uint32_t dst, uint32_t n, uint32_t terms
                             uint32_t a_next, uint32_t a_step, uint32_t b, uint32_t term) {
     unsigned bits = d->type->bits, w = interp_cells_of(bits);
     for (uint32_t k = 0; k < terms; k++) {
-        binary(d, SpvOpFMul, bits, k ? term : dst, n, a + k * a_next * w, a_step * w, b + k * w, 0);
-        if (k) binary(d, SpvOpFAdd, bits, dst, n, dst, w, term, w);
+        interp_binary(d, SpvOpFMul, bits, k ? term : dst, n, a + k * a_next * w, a_step * w,
+                      b + k * w, 0);
+        if (k) interp_binary(d, SpvOpFAdd, bits, dst, n, dst, w, term, w);
     }
 }
 
 static void product(decoder *d) {
+    if (interp_decode_small_float(d)) return;
     interp_value a = interp_operand(d, 0), b = interp_operand(d, 1);
     unsigned bits = d->type->bits, w = interp_cells_of(bits);
     interp_require(d, d->type->is_float && a.type->bits == bits && b.type->bits == bits &&
@@ -218,12 +220,12 @@ static void integer_dot(decoder *d) {
     uint32_t a = dot_operand(d, 0, form != 1, &n), b = dot_operand(d, 1, form == 0, &n);
     unsigned bits = d->type->bits, w = interp_cells_of(bits);
     uint32_t terms = interp_temporary(d, n * w);
-    binary(d, SpvOpIMul, bits, terms, n, a, w, b, w);
+    interp_binary(d, SpvOpIMul, bits, terms, n, a, w, b, w);
     for (uint32_t i = 1; i < n; i++)
-        binary(d, SpvOpIAdd, bits, dst, 1, i == 1 ? terms : dst, 0, terms + i * w, 0);
+        interp_binary(d, SpvOpIAdd, bits, dst, 1, i == 1 ? terms : dst, 0, terms + i * w, 0);
     if (d->opcode >= SpvOpSDotAccSat)
-        binary(d, form == 1 ? SpvOpUDotAccSat : SpvOpSDotAccSat, bits, dst, 1, dst, 0,
-               interp_cells(d, 2, w), 0);
+        interp_binary(d, form == 1 ? SpvOpUDotAccSat : SpvOpSDotAccSat, bits, dst, 1, dst, 0,
+                      interp_cells(d, 2, w), 0);
 }
 
 static void pointer_comparison(decoder *d) {
@@ -235,12 +237,12 @@ static void pointer_comparison(decoder *d) {
         const interp_type *pointee = interp_pointer_of(d, d->operands[0]).pointee;
         uint32_t stride = a.type->stride ? a.type->stride : pointee ? pointee->size : 0;
         interp_require(d, stride);
-        binary(d, SpvOpISub, 64, distance, 1, a.cell, 0, b, 0);
-        binary(d, SpvOpSDiv, 64, distance, 1, distance, 0, interp_constant(d, stride), 0);
+        interp_binary(d, SpvOpISub, 64, distance, 1, a.cell, 0, b, 0);
+        interp_binary(d, SpvOpSDiv, 64, distance, 1, distance, 0, interp_constant(d, stride), 0);
         interp_convert(d, SpvOpSConvert, dst, d->type->bits, distance, 64, 1);
         return;
     }
-    interp_op *op = binary(d, 0, 64, dst, 1, a.cell, 0, b, 0);
+    interp_op *op = interp_binary(d, 0, 64, dst, 1, a.cell, 0, b, 0);
     op->code = OP_COMPARE_WIDE;
     op->sub = d->opcode == SpvOpPtrEqual ? EQUAL : LESS | GREATER;
     op->mode = AS_UNSIGNED;

@@ -20,7 +20,18 @@ static void copy(decoder *d) {
     interp_alias(d, interp_cells(d, 0, d->type->cells));
 }
 
+static void replicate(decoder *d) {
+    interp_value part = interp_operand(d, 0);
+    uint32_t dst = interp_result(d), cells = part.type->cells;
+    for (uint32_t at = 0; cells && at + cells <= d->type->cells; at += cells)
+        interp_move(d, dst + at, part.cell, cells);
+}
+
 static void construct(decoder *d) {
+    if (d->type->matrix) {
+        replicate(d);
+        return;
+    }
     uint32_t dst = interp_result(d), filled = 0;
     for (uint32_t i = 0; i < d->count; i++) {
         interp_value part = interp_operand(d, i);
@@ -32,19 +43,14 @@ static void construct(decoder *d) {
     interp_require(d, filled == d->type->cells);
 }
 
-static void replicate(decoder *d) {
-    interp_value part = interp_operand(d, 0);
-    uint32_t dst = interp_result(d), cells = part.type->cells;
-    for (uint32_t at = 0; cells && at + cells <= d->type->cells; at += cells)
-        interp_move(d, dst + at, part.cell, cells);
-}
-
 /* Follows the literal indices from operand `first` on. The cell is counted from the whole's first.
+ * The type is NULL past a lane's share of a cooperative matrix, whose length is the device's.
  */
 static interp_value select_part(decoder *d, interp_type *type, uint32_t first) {
     uint32_t cell = 0;
     for (uint32_t i = first; i < d->count; i++) {
         uint32_t index = d->operands[i];
+        if (type->matrix && index >= type->length) return (interp_value){0, NULL};
         interp_require(d, index < type->length);
         cell += type->members ? type->members[index].cell : index * type->element->cells;
         type = type->members ? type->members[index].type : type->element;
@@ -54,6 +60,10 @@ static interp_value select_part(decoder *d, interp_type *type, uint32_t first) {
 
 static void extract(decoder *d) {
     interp_value whole = interp_operand(d, 0), part = select_part(d, whole.type, 1);
+    if (!part.type) {
+        undefined(d);
+        return;
+    }
     interp_require(d, part.type->cells == d->type->cells);
     inherit(d, 0);
     interp_alias(d, whole.cell + part.cell);
@@ -62,6 +72,10 @@ static void extract(decoder *d) {
 static void insert(decoder *d) {
     uint32_t dst = interp_result(d), whole = interp_cells(d, 1, d->type->cells);
     interp_value part = select_part(d, d->type, 2);
+    if (!part.type) {
+        undefined(d);
+        return;
+    }
     uint32_t end = part.cell + part.type->cells;
     interp_move(d, dst, whole, part.cell);
     interp_move(d, dst + part.cell, interp_cells(d, 0, part.type->cells), part.type->cells);

@@ -41,6 +41,8 @@ static void scalar_constant(decoder *d, bool may_specialize) {
 static void decode_as(decoder *d, uint32_t opcode) {
     interp_handler *handler = interp_arithmetic_handler(opcode);
     if (!handler) handler = interp_composite_handler(opcode);
+    if (opcode == SpvOpCooperativeMatrixLengthKHR || opcode == SpvOpCooperativeMatrixLengthNV)
+        handler = interp_matrix_handler(opcode);
     if (!handler) interp_malformed(d, "its operation is not supported");
     d->opcode = opcode;
     handler(d);

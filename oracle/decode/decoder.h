@@ -124,11 +124,19 @@ void interp_place_interface(decoder *d, interp_variable *variable, uint32_t mode
 /* function.c */
 interp_function *interp_need_function(decoder *d, assay_id id);
 void interp_decode_function(decoder *d, uint32_t number);
+void interp_call(decoder *d, assay_id function, const interp_value *arguments, uint32_t count,
+                 interp_value result);
+/* The lanes where the cell is not 0 pass over what is emitted between these two. */
+uint32_t interp_begin_skip(decoder *d, uint32_t condition);
+void interp_end_skip(decoder *d, uint32_t begun);
 
 /* memory.c */
 interp_pointer interp_pointer_of(decoder *d, assay_id id);
 interp_memory interp_memory_of(decoder *d, uint32_t storage, interp_type *pointee);
 uint32_t interp_pointer_cell(decoder *d, interp_pointer pointer);
+/* The pointer of an access, whose memory operands are at `mask_at` if it has any. */
+interp_pointer interp_accessed_pointer(decoder *d, uint32_t operand, uint32_t mask_at);
+uint32_t interp_after_memory_operands(decoder *d, uint32_t mask_at);
 void interp_load(decoder *d, uint32_t dst, interp_pointer from);
 void interp_store(decoder *d, interp_pointer to, uint32_t source);
 
@@ -136,6 +144,16 @@ void interp_store(decoder *d, interp_pointer to, uint32_t source);
 uint32_t interp_resize(decoder *d, interp_value value, unsigned bits, bool is_signed);
 void interp_convert(decoder *d, uint32_t opcode, uint32_t dst, unsigned bits, uint32_t source,
                     unsigned source_bits, uint32_t n);
+
+/* Both operands are `bits` wide. A step of 0 repeats one. */
+interp_op *interp_binary(decoder *d, uint32_t opcode, unsigned bits, uint32_t dst, uint32_t n,
+                         uint32_t a, uint32_t a_step, uint32_t b, uint32_t b_step);
+
+/* small_floats.c. False if the instruction in hand neither takes nor gives one. */
+bool interp_decode_small_float(decoder *d);
+/* Any other value stays as it is. */
+interp_value interp_widen_small_float(decoder *d, interp_value value);
+void interp_narrow_small_float(decoder *d, interp_value result, uint32_t source, unsigned bits);
 
 /* effects.c */
 void interp_decode_print(decoder *d);
@@ -157,5 +175,15 @@ void interp_decode_trinary(decoder *d, uint32_t instruction);
 void interp_decode_call(decoder *d);
 /* One operation on each component of `arity` operands. Scalars are repeated. */
 interp_op *interp_componentwise(decoder *d, interp_code code, uint32_t sub, uint32_t arity);
+
+/* matrices.c and matrix_memory.c */
+void interp_decode_matrix_type(decoder *d, interp_type *type);
+interp_handler *interp_matrix_handler(uint32_t opcode);
+interp_handler *interp_matrix_memory_handler(uint32_t opcode);
+/* An instruction that makes a matrix as `handler` would make a vector. */
+void interp_decode_elementwise(decoder *d, interp_handler *handler);
+interp_value interp_matrix_operand(decoder *d, uint32_t i);
+/* For an instruction that all invocations of the matrix's scope must reach together. */
+void interp_check_scope(decoder *d, const interp_type *type);
 
 #endif

@@ -43,23 +43,45 @@ interp_function *interp_need_function(decoder *d, assay_id id) {
     return &d->functions.items[info->link - 1];
 }
 
-void interp_decode_call(decoder *d) {
-    interp_function callee = *interp_need_function(d, interp_word(d, 0));
+void interp_call(decoder *d, assay_id function, const interp_value *arguments, uint32_t count,
+                 interp_value result) {
+    interp_function callee = *interp_need_function(d, function);
     const assay_raw_inst *inst = &d->binary->insts[callee.inst];
-    interp_require(d, inst->type == d->inst->type);
-    if (!callee.has_body) {
-        interp_decode_import_call(d);
-        return;
-    }
-    uint32_t argument = 1;
+    interp_require(d,
+                   callee.has_body && interp_type_of(d, inst->type)->cells == result.type->cells);
+    uint32_t next = 0;
     for (inst++; inst->opcode != SpvOpLabel; inst++) {
         if (inst->opcode != SpvOpFunctionParameter) continue;
         interp_value parameter = interp_value_of(d, inst->id);
-        uint32_t cells = parameter.type->cells;
-        interp_move(d, parameter.cell, interp_cells(d, argument++, cells), cells);
+        interp_require(d, next < count && arguments[next].type->cells >= parameter.type->cells);
+        interp_move(d, parameter.cell, arguments[next++].cell, parameter.type->cells);
     }
-    interp_emit(d, OP_CALL, 0, 0)->b = d->ids[d->operands[0]].link - 1;
-    interp_move(d, interp_result(d), callee.result, d->type->cells);
+    interp_emit(d, OP_CALL, 0, 0)->b = d->ids[function].link - 1;
+    interp_move(d, result.cell, callee.result, result.type->cells);
+}
+
+void interp_decode_call(decoder *d) {
+    const interp_function *callee = interp_need_function(d, interp_word(d, 0));
+    interp_require(d, d->binary->insts[callee->inst].type == d->inst->type);
+    if (!callee->has_body) {
+        interp_decode_import_call(d);
+        return;
+    }
+    interp_value *arguments = ASSAY_RAW_ARRAY(d->scratch, interp_value, d->count);
+    for (uint32_t i = 1; i < d->count; i++) arguments[i - 1] = interp_operand(d, i);
+    interp_call(d, d->operands[0], arguments, d->count - 1,
+                (interp_value){interp_result(d), d->type});
+}
+
+uint32_t interp_begin_skip(decoder *d, uint32_t condition) {
+    interp_emit(d, OP_SKIP, 0, 0)->a = condition;
+    return d->out->count - 1;
+}
+
+/* The others step on to where those wait. */
+void interp_end_skip(decoder *d, uint32_t begun) {
+    interp_emit(d, OP_SKIP, 0, 1)->a = CELL_ONE;
+    d->out->items[begun].n = d->out->count - begun;
 }
 
 static uint32_t block_of(decoder *d, const body *f, assay_id label) {

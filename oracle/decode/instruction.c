@@ -43,7 +43,15 @@ interp_handler *interp_handler_of(uint32_t opcode) {
     if (!handler) handler = interp_composite_handler(opcode);
     if (!handler) handler = interp_arithmetic_handler(opcode);
     if (!handler) handler = interp_image_handler(opcode);
+    if (!handler) handler = interp_matrix_handler(opcode);
     return handler ? handler : interp_effect_handler(opcode);
+}
+
+static bool is_elementwise(uint32_t opcode) {
+    unsigned class = assay_opcode_class(opcode);
+    if (interp_matrix_handler(opcode)) return false;
+    return class == ASSAY_CLASS_ARITHMETIC || class == ASSAY_CLASS_CONVERSION ||
+           opcode == SpvOpCompositeConstruct || opcode == SpvOpCompositeConstructReplicateEXT;
 }
 
 void interp_decode_instruction(decoder *d) {
@@ -52,6 +60,8 @@ void interp_decode_instruction(decoder *d) {
         interp_unsupported(d, assay_opcode_name(d->opcode));
     else if (d->type && d->type->unsupported)
         interp_unsupported(d, assay_opcode_name(d->type->unsupported));
+    else if (d->type && d->type->matrix && is_elementwise(d->opcode))
+        interp_decode_elementwise(d, handler);
     else
         handler(d);
 }
@@ -71,6 +81,10 @@ bool assay_interp_supports(uint32_t opcode) {
     case SpvOpTypeUntypedPointerKHR:
     case SpvOpTypeAccelerationStructureKHR:
     case SpvOpTypeRayQueryKHR:
+    case SpvOpTypeCooperativeMatrixKHR:
+    case SpvOpTypeCooperativeMatrixNV:
+    case SpvOpTypeTensorLayoutNV:
+    case SpvOpTypeTensorViewNV:
     case SpvOpConstantCompositeReplicateEXT:
     case SpvOpSpecConstantCompositeReplicateEXT:
     case SpvOpTerminateInvocation: return true;

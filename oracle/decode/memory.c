@@ -118,10 +118,23 @@ void interp_store(decoder *d, interp_pointer to, uint32_t source) {
         emit_access(d, OP_STORE, 0, to)->b = source;
 }
 
+interp_pointer interp_accessed_pointer(decoder *d, uint32_t operand, uint32_t mask_at) {
+    interp_pointer pointer = interp_pointer_of(d, interp_word(d, operand));
+    if (mask_at < d->count && d->operands[mask_at] & SpvMemoryAccessVolatileMask)
+        pointer.flags |= IS_VOLATILE;
+    return pointer;
+}
+
+uint32_t interp_after_memory_operands(decoder *d, uint32_t mask_at) {
+    uint32_t without_operand = SpvMemoryAccessVolatileMask | SpvMemoryAccessNontemporalMask |
+                               SpvMemoryAccessNonPrivatePointerMask;
+    return mask_at + 1 + __builtin_popcount(interp_word(d, mask_at) & ~without_operand);
+}
+
 /* The pointer operand of an access to a value of `type`, which may be NULL if the pointer has one.
  */
 static interp_pointer accessed(decoder *d, uint32_t operand, interp_type *type, uint32_t mask_at) {
-    interp_pointer pointer = interp_pointer_of(d, interp_word(d, operand));
+    interp_pointer pointer = interp_accessed_pointer(d, operand, mask_at);
     const assay_raw_inst *def = assay_raw_def(d->binary, d->operands[operand]);
     if (type && interp_type_of(d, def->type)->opcode != SpvOpTypePointer) {
         /* A move must stay within its variable. */
@@ -129,8 +142,6 @@ static interp_pointer accessed(decoder *d, uint32_t operand, interp_type *type, 
         pointer.pointee = type;
     }
     interp_require(d, pointer.pointee && (!type || pointer.pointee->cells == type->cells));
-    if (mask_at < d->count && d->operands[mask_at] & SpvMemoryAccessVolatileMask)
-        pointer.flags |= IS_VOLATILE;
     return pointer;
 }
 

@@ -45,6 +45,8 @@ enum {
     IS_BLOCK = 1 << 16,
     IS_BUFFER_BLOCK = 1 << 17,
     IS_ROW_MAJOR = 1 << 18,
+    IS_SATURATED = 1 << 20,
+    IS_PASSTHROUGH = 1 << 21,
     HAS_OPERANDS = 1 << 19 /* some other decoration is there to look up */
 };
 
@@ -73,6 +75,8 @@ typedef struct interp_type {
     uint32_t descriptors;
     struct interp_type *element;
     interp_member *members;
+    const struct interp_matrix
+        *matrix; /* of a cooperative matrix, whose length is a lane's share */
     const uint32_t *operands;
     const interp_leaf *leaves[2]; /* natural and explicit, once needed */
 } interp_type;
@@ -154,6 +158,8 @@ typedef enum interp_code {
     OP_CALL,    /* b */
     OP_BARRIER, /* a: only for the subgroup; b: its memory semantics */
     OP_FENCE,   /* b: its memory semantics */
+    OP_MEET,    /* waits for the other waves of the workgroup, and orders no memory */
+    OP_SKIP,    /* the lanes where a is not 0 wait n operations further on */
     OP_CHARGE,  /* n steps for each vector of lanes, ahead of an operation on a large value */
     OP_END,
     /* Lane by lane. `sub` is the instruction. */
@@ -176,6 +182,8 @@ typedef enum interp_code {
     OP_EVENT,
     OP_RAY_QUERY,
     OP_TRANSFER,
+    OP_MATRIX,
+    OP_SMALL_FLOAT,
     OP_JUNK,
     OP_TRACE,
     OP_UNSUPPORTED, /* data: the name */
@@ -247,6 +255,8 @@ struct assay_program {
     assay_words integers, floats; /* the words of its constants */
     uint32_t memory_model;
     bool has_barriers, has_subgroups, has_aliases, has_precise, has_relaxed;
+    bool has_matrices, has_bound_addresses;
+    uint32_t matrix_subgroup_size; /* unless 0, the only subgroup size that the code is good for */
     struct assay_program *next_variant; /* the same, for other structural constants */
 };
 

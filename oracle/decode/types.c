@@ -1,4 +1,5 @@
 /* Decorations, types and their layouts. */
+#include "cooperative.h"
 #include "decoder.h"
 
 enum { FLAGS_KEY = 0xFFFF, DEEPEST_TYPE = 256 };
@@ -28,6 +29,8 @@ static uint32_t flag_of(uint32_t decoration) {
     case SpvDecorationBlock: return IS_BLOCK;
     case SpvDecorationBufferBlock: return IS_BUFFER_BLOCK;
     case SpvDecorationRowMajor: return IS_ROW_MAJOR;
+    case SpvDecorationSaturatedToLargestFloat8NormalConversionEXT: return IS_SATURATED;
+    case SpvDecorationPassthroughNV: return IS_PASSTHROUGH;
     default: return 0;
     }
 }
@@ -125,11 +128,26 @@ interp_type *interp_type_of(decoder *d, assay_id type) {
 
 static uint32_t capped(uint64_t value, uint32_t cap) { return value < cap ? value : cap; }
 
+static void encoded_float_type(decoder *d, interp_type *type) {
+    uint32_t bits = d->operands[0], encoding = d->operands[1];
+    type->is_float = true;
+    type->bits = encoding == SpvFPEncodingBFloat16KHR ? 16 : 8;
+    type->size = type->bits / 8;
+    type->word = encoding == SpvFPEncodingBFloat16KHR     ? ASSAY_WORD_BFLOATS
+                 : encoding == SpvFPEncodingFloat8E4M3EXT ? ASSAY_WORD_E4M3S
+                                                          : ASSAY_WORD_E5M2S;
+    bool is_known = type->word != ASSAY_WORD_E5M2S || encoding == SpvFPEncodingFloat8E5M2EXT;
+    if (!is_known || bits != type->bits) type->unsupported = type->opcode;
+}
+
 static void scalar_type(decoder *d, interp_type *type) {
     uint32_t bits = interp_word(d, 0);
     type->is_float = type->opcode == SpvOpTypeFloat;
-    if ((bits != 16 && bits != 32 && bits != 64 && (bits != 8 || type->is_float)) ||
-        (type->is_float && d->count > 1)) {
+    if (type->is_float && d->count > 1) {
+        encoded_float_type(d, type);
+        return;
+    }
+    if (bits != 16 && bits != 32 && bits != 64 && (bits != 8 || type->is_float)) {
         type->unsupported = type->opcode;
         bits = 32;
     }
@@ -247,6 +265,10 @@ void interp_decode_type(decoder *d) {
         break;
     case SpvOpTypeAccelerationStructureKHR: type->cells = 2; break;
     case SpvOpTypeRayQueryKHR: type->cells = 3; break;
+    case SpvOpTypeCooperativeMatrixKHR:
+    case SpvOpTypeCooperativeMatrixNV: interp_decode_matrix_type(d, type); break;
+    case SpvOpTypeTensorLayoutNV: type->cells = LAYOUT_CELLS; break;
+    case SpvOpTypeTensorViewNV: type->cells = VIEW_CELLS; break;
     case SpvOpTypeImage:
     case SpvOpTypeSampler:
     case SpvOpTypePointer:

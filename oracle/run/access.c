@@ -1,4 +1,5 @@
 /* Access chains, loads, stores and atomics, lane by lane. */
+#include "decode/cooperative.h"
 #include "machine.h"
 
 void interp_do_index(machine *m, const interp_op *op) {
@@ -96,7 +97,10 @@ static bool resolve(machine *m, const interp_op *op, unsigned lane, target *t) {
                      t->taint);
         if (m->stopped) return false;
     }
-    if (op->flags & PHYSICAL) {
+    if (op->flags & PHYSICAL && m->program->has_bound_addresses &&
+        (pointer >> 32 & BOUND_ADDRESS_MASK) == BOUND_ADDRESS_TAG) {
+        pointer ^= assay_pair(BOUND_ADDRESS_TAG, 0);
+    } else if (op->flags & PHYSICAL) {
         t->kind = ASSAY_PLACE_ADDRESS;
         t->space = assay_space(t->kind, 0);
         t->offset = pointer;
@@ -116,7 +120,10 @@ static bool resolve(machine *m, const interp_op *op, unsigned lane, target *t) {
     }
     if (!t->variable && t->offset / 4 + op->n > m->program->cell_count)
         return out_of_range(m, op, lane, t);
-    if (op->flags & EXPLICIT) t->size = buffer_size(m, t);
+    if (op->flags & EXPLICIT)
+        t->size = buffer_size(m, t);
+    else if (t->kind == ASSAY_PLACE_WORKGROUP)
+        t->size = 4 * (uint64_t)t->variable->type->cells;
     if (m->program->hooks && m->program->hooks->access && !op->mode)
         report_access(m, op, t, handle);
     return true;

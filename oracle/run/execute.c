@@ -36,6 +36,8 @@ static interp_operation *const lane_by_lane[OP_CODE_COUNT] = {
     [OP_EVENT] = interp_do_event,
     [OP_RAY_QUERY] = interp_do_ray_query,
     [OP_TRANSFER] = interp_do_transfer,
+    [OP_MATRIX] = interp_do_matrix,
+    [OP_SMALL_FLOAT] = interp_do_small_float,
     [OP_JUNK] = interp_do_junk,
     [OP_TRACE] = interp_do_trace,
 };
@@ -338,7 +340,13 @@ INLINE void run_wave(machine *m, wave *w, size_t count) {
             m->outcome.steps += op->n * count;
             if (!has_fuel(m, op++)) return;
             continue;
+        case OP_SKIP:
+            taken &= lanes_with(m, op->a, UINT32_MAX);
+            wait_at(w, op - ops + op->n, taken);
+            wait_at(w, op - ops + 1, m->active & ~taken);
+            break;
         case OP_FENCE: m->fences |= op++->b; continue;
+        case OP_MEET:
         case OP_BARRIER:
             m->fences |= op->b;
             if (!reach_barrier(m, op++)) continue;

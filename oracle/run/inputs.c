@@ -1,5 +1,6 @@
 /* The table of inputs, and the values that a seed gives to places. */
 #include "floats/float_math.h"
+#include "floats/small_formats.h"
 #include "probe.h"
 
 #include <math.h>
@@ -180,6 +181,12 @@ uint32_t assay_inputs_generate(const assay_inputs *inputs, assay_place place,
     case ASSAY_WORD_HALVES:
         for (unsigned at = 0; at < 32; at += 16)
             value |= assay_real_to_bits(real(inputs, &state), 16, 0) << at;
+        break;
+    case ASSAY_WORD_BFLOATS:
+    case ASSAY_WORD_E4M3S:
+    case ASSAY_WORD_E5M2S:
+        for (unsigned at = 0; at < 32; at += assay_small_float_width(type))
+            value |= assay_small_float_to_bits(real(inputs, &state), type, 0, false) << at;
         break;
     case ASSAY_WORD_BYTES:
     case ASSAY_WORD_SHORTS:

@@ -30,6 +30,12 @@ static uint32_t setting(const assay_inputs *inputs, assay_dispatch_setting which
     return input ? input->bits : otherwise;
 }
 
+static uint32_t subgroup_size_of(const assay_inputs *inputs) {
+    uint32_t wanted = setting(inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, 32), size = 4;
+    while (size < ASSAY_MIN(wanted, WAVE_LANES)) size *= 2;
+    return size;
+}
+
 uint64_t interp_spec_value(const interp_spec *spec, assay_inputs *inputs, const interp_view *view) {
     uint64_t value = spec->value, replaced = view ? assay_map_get(&view->defaults, spec->id) : 0;
     if (replaced) value = view->default_values.items[replaced - 1] & interp_ones(spec->bits);
@@ -162,7 +168,10 @@ static void run_group(machine *m, wave *waves, uint32_t wave_count, uint32_t fir
                 interp_fault(m, &m->program->ops.items[waves[waves->at_barrier ? 0 : i].pc - 1], 0,
                              ASSAY_RUN_UNDEFINED, "a barrier that only some invocations reach",
                              m->probe->fault_taint);
-        pass_barrier(m);
+        if (m->program->ops.items[waves->pc - 1].code == OP_MEET)
+            m->meetings++;
+        else
+            pass_barrier(m);
         waits = false;
         for (uint32_t turn = 0; turn < wave_count && !m->stopped; turn++) {
             wave *w = &waves[m->probe->reverse ? wave_count - 1 - turn : turn];
@@ -179,9 +188,6 @@ static void dispatch(machine *m) {
     m->invocations = ASSAY_MIN(ASSAY_MAX(m->invocations, 1), most);
     uint32_t first = group_size ? setting(m->inputs, ASSAY_DISPATCH_FIRST_INVOCATION, 0) : 0;
     first = ASSAY_MIN(first, most - m->invocations);
-    uint32_t wanted = setting(m->inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, 32);
-    for (m->subgroup_size = 4; m->subgroup_size < ASSAY_MIN(wanted, WAVE_LANES);)
-        m->subgroup_size *= 2;
     if (m->program->has_subgroups || m->entry->has_quads) first -= first % m->subgroup_size;
     m->probe->first_invocation = first;
     m->aliased = m->program->has_aliases && setting(m->inputs, ASSAY_DISPATCH_ALIAS, 0);
@@ -265,12 +271,16 @@ static const assay_program *specialized(machine *m, assay_program *base) {
     }
     uint32_t kept = 0;
     for (const assay_program *known = base; known; known = known->next_variant, kept++)
-        if (fits(base, known, values)) return known;
+        if (fits(base, known, values) &&
+            (!known->matrix_subgroup_size || known->matrix_subgroup_size == m->subgroup_size))
+            return known;
     assay_inputs *specs = assay_inputs_create(m->scratch, 0, ASSAY_STYLE_ZERO);
     for (uint32_t i = 0; i < base->specs.count; i++)
         for (uint32_t word = 0; word < 2 && base->specs.items[i].structural; word++)
             assay_inputs_set(specs, assay_spec_place(base->specs.items[i].id, word),
                              ASSAY_WORD_UINT, values[i] >> 32 * word);
+    assay_inputs_set(specs, assay_dispatch_place(ASSAY_DISPATCH_SUBGROUP_SIZE), ASSAY_WORD_UINT,
+                     m->subgroup_size);
     bool keep = kept < MOST_VARIANTS;
     assay_program *variant = interp_decode(keep ? base->arena : m->scratch, base->binary,
                                            base->hooks, specs, evaluate_constant);
@@ -294,6 +304,7 @@ assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay
                  .inputs = request->inputs,
                  .probe = probe,
                  .scratch = assay_arena_create(arena->context),
+                 .subgroup_size = subgroup_size_of(request->inputs),
                  .nudges = probe->nudge,
                  .fuel = request->fuel ? request->fuel : UINT64_MAX,
                  .blocks = blocks};

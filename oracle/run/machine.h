@@ -86,6 +86,9 @@ typedef struct machine {
     uint64_t stored_pointer, stored_taint; /* of the last store at an address that inputs decided */
     uint8_t *logged; /* by instruction: how often its comparison was looked at */
 
+    struct interp_published *published; /* operands of cooperative matrix operations */
+    uint32_t meetings;                  /* how often the waves have passed an OP_MEET */
+
     ASSAY_VEC(memory_word) words;
     uint32_t *table, table_size;
     assay_outcome outcome;
@@ -212,6 +215,7 @@ interp_operation interp_do_integer, interp_do_compare, interp_do_repack,
     interp_do_dynamic_component, interp_do_junk, interp_do_float, interp_do_float_vector,
     interp_do_derivative, interp_do_spec, interp_do_trace, interp_do_index, interp_do_load,
     interp_do_store, interp_do_atomic, interp_do_array_length, interp_do_image, interp_do_subgroup,
-    interp_do_helper, interp_do_event, interp_do_transfer, interp_do_ray_query;
+    interp_do_helper, interp_do_event, interp_do_transfer, interp_do_ray_query, interp_do_matrix,
+    interp_place_in_tensor, interp_do_small_float;
 
 #endif

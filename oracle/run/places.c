@@ -1,4 +1,6 @@
 /* Places and words as text. */
+#include "floats/small_formats.h"
+
 #include <assay/unstable/grammar.h>
 #include <assay/unstable/inputs.h>
 #include <inttypes.h>
@@ -56,7 +58,7 @@ static const struct {
 
 static const char *const settings[ASSAY_DISPATCH_SETTING_COUNT] = {
     "groups_x", "groups_y", "groups_z", "first_group_x", "first_group_y", "first_group_z",
-    "invocations", "first_invocation", "subgroup_size", "specialize", "alias"};
+    "invocations", "first_invocation", "subgroup_size", "specialize", "alias", "matrix_spread"};
 /* clang-format on */
 
 static uint64_t field_mask(const field *f) { return UINT64_MAX >> (64 - f->bits); }
@@ -143,6 +145,9 @@ const char *assay_word_text(assay_arena *arena, assay_word_type type, uint32_t b
     case ASSAY_WORD_HALVES:
         return assay_format(arena, "%.5g, %.5g (0x%08x)", half_value(bits), half_value(bits >> 16),
                             bits);
+    case ASSAY_WORD_BFLOATS:
+        return assay_format(arena, "%.4g, %.4g (0x%08x)", assay_small_float_from_bits(bits, type),
+                            assay_small_float_from_bits(bits >> 16, type), bits);
     default: return assay_format(arena, "0x%08x", bits);
     }
 }

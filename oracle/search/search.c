@@ -63,6 +63,7 @@ static void choose_dispatch(const pair *p, assay_inputs *inputs, uint32_t number
     }
     set(inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, subgroup_sizes[number % ASSAY_COUNT(subgroup_sizes)]);
     if (program->specs.count) set(inputs, ASSAY_DISPATCH_SPECIALIZE, number % 3 != 0);
+    if (program->has_matrices) set(inputs, ASSAY_DISPATCH_MATRIX_SPREAD, number % 4);
     if (program->has_aliases) set(inputs, ASSAY_DISPATCH_ALIAS, number % 3 != 1);
 }
 

@@ -51,6 +51,7 @@ typedef enum assay_dispatch_setting {
     ASSAY_DISPATCH_SUBGROUP_SIZE, /* 4 to 64; 32 unless set */
     ASSAY_DISPATCH_SPECIALIZE,    /* 1: specialization constants that are not set get values too */
     ASSAY_DISPATCH_ALIAS,         /* 1: bindings decorated Aliased name one buffer */
+    ASSAY_DISPATCH_MATRIX_SPREAD, /* 0 to 3: which elements of a cooperative matrix a lane holds */
     ASSAY_DISPATCH_SETTING_COUNT
 } assay_dispatch_setting;
 
@@ -111,7 +112,10 @@ typedef enum assay_word_type {
     ASSAY_WORD_DOUBLE_HIGH,
     ASSAY_WORD_ADDRESS_LOW,
     ASSAY_WORD_ADDRESS_HIGH,
-    ASSAY_WORD_HANDLE
+    ASSAY_WORD_HANDLE,
+    ASSAY_WORD_BFLOATS, /* two bfloat16 */
+    ASSAY_WORD_E4M3S,   /* four 8-bit floats */
+    ASSAY_WORD_E5M2S
 } assay_word_type;
 
 /* "-1 (0xffffffff)", "0.5 (0x3f000000)". */
