@@ -195,7 +195,7 @@ static void excuse_zero_signs(mismatches *q) {
 /* No step promises which NaN arithmetic gives, so a word that depends on that is not judged. */
 static void excuse_nan_bits(pair *p, mismatches *q, test_case w, const run_result *before) {
     run_result again = judge_run(p, BEFORE, q->arena, w.inputs, judge_fuel_for_after(p, before),
-                                 (interp_probe){.other_nan = true});
+                                 (interp_options){.device.other_nan = true});
     lookup in_outcome = {q->arena, &again.outcome};
     assay_foreach (mismatch, s, &q->words) {
         const assay_value *first = &s->values[BEFORE],
@@ -221,35 +221,36 @@ static bool needs_nudges(const pair *p, const mismatches *q, const run_result *a
 /* False if the run turns out to be one that cannot be judged. */
 static bool vary(pair *p, mismatches *q, test_case w, const run_result *before,
                  const run_result *after) {
-    bool faulted = after->outcome.status != ASSAY_RUN_DONE, reorders = before->probe.atomics_met;
+    bool faulted = after->outcome.status != ASSAY_RUN_DONE, reorders = before->report.atomics_met;
     uint32_t rounds = after->outcome.status == ASSAY_RUN_OUT_OF_FUEL ? 2 : MOST_ROUNDS;
     uint64_t only_below = 0, only_above = 0;
     for (uint32_t round = !reorders; round <= rounds && (faulted || q->open); round++) {
         if (round && !needs_nudges(p, q, after)) break;
-        interp_probe probe = {.nudge = round ? assay_hash(w.inputs->seed, round) | 1 : 0,
-                              .reverse = reorders && round % 2 == 0};
+        interp_device device = {.nudge = round ? assay_hash(w.inputs->seed, round) | 1 : 0,
+                                .reverse = reorders && round % 2 == 0};
         bool nudged = false;
         uint8_t narrowest = 0;
         for (unsigned which = BEFORE; which <= AFTER && (faulted || q->open); which++) {
             assay_mark mark = assay_arena_mark(q->arena);
-            probe.doubt = round && which == BEFORE;
+            device.doubt = round && which == BEFORE;
             /* AFTER's own error excuses nothing if it comes of narrower floats than BEFORE's. */
-            probe.least_nudged_width = which == BEFORE || p->terms->precision_relaxed ? 0
-                                       : narrowest                                    ? narrowest
-                                                                                      : 32;
+            device.least_nudged_width = which == BEFORE || p->terms->precision_relaxed ? 0
+                                        : narrowest                                    ? narrowest
+                                                                                       : 32;
             run_result again =
-                judge_run(p, which, q->arena, w.inputs, judge_fuel_for_after(p, before), probe);
+                judge_run(p, which, q->arena, w.inputs, judge_fuel_for_after(p, before),
+                          (interp_options){.device = device});
             bool done = again.outcome.status == ASSAY_RUN_DONE;
-            p->spent += again.probe.cost;
-            nudged |= again.probe.nudged;
-            if (which == BEFORE) narrowest = again.probe.narrowest;
-            if (which == BEFORE ? !done || (faulted && again.probe.may_fault) : done && faulted)
+            p->spent += again.report.cost;
+            nudged |= again.report.nudged;
+            if (which == BEFORE) narrowest = again.report.narrowest;
+            if (which == BEFORE ? !done || (faulted && again.report.may_fault) : done && faulted)
                 return false;
             if (done && !faulted) observe(q, which, w.inputs, &again.outcome, round);
             if (which == BEFORE && round) {
-                if (again.probe.met_negative_zero) excuse_zero_signs(q);
-                only_below |= again.probe.below_tie & ~again.probe.above_tie;
-                only_above |= again.probe.above_tie & ~again.probe.below_tie;
+                if (again.report.met_negative_zero) excuse_zero_signs(q);
+                only_below |= again.report.below_tie & ~again.report.above_tie;
+                only_above |= again.report.above_tie & ~again.report.below_tie;
             }
             assay_arena_rewind(q->arena, mark);
         }
@@ -262,8 +263,8 @@ static bool vary(pair *p, mismatches *q, test_case w, const run_result *before,
 
 static const char *changed_dispatch(const pair *p, const run_result *before,
                                     const run_result *after) {
-    const uint32_t *was = before->probe.group_size, *is = after->probe.group_size;
-    if (memcmp(was, is, sizeof before->probe.group_size) == 0 || !is[0]) return NULL;
+    const uint32_t *was = before->report.group_size, *is = after->report.group_size;
+    if (memcmp(was, is, sizeof before->report.group_size) == 0 || !is[0]) return NULL;
     return assay_format(p->judge->arena,
                         "the workgroup size was %u x %u x %u and is now %u x %u x %u", was[0],
                         was[1], was[2], is[0], is[1], is[2]);
@@ -278,11 +279,11 @@ static const char *blame(const pair *p, uint32_t number, const char *what) {
 
 static const char *lost_guarantee(const pair *p, const run_result *before,
                                   const run_result *after) {
-    if (after->probe.divergent_access && !before->probe.divergent_access)
-        return blame(p, after->probe.divergent_access,
+    if (after->report.divergent_access && !before->report.divergent_access)
+        return blame(p, after->report.divergent_access,
                      "uses a descriptor that differs among invocations, without NonUniform");
-    if (after->probe.weakly_ordered && !before->probe.weakly_ordered)
-        return blame(p, after->probe.weakly_ordered,
+    if (after->report.weakly_ordered && !before->report.weakly_ordered)
+        return blame(p, after->report.weakly_ordered,
                      "follows a barrier that no longer orders its kind of memory");
     return NULL;
 }
@@ -291,11 +292,11 @@ static run_verdict compare_runs(pair *p, mismatches *q, test_case w, const run_r
                                 const run_result *after, bool reports) {
     const char *change = changed_dispatch(p, before, after);
     bool faulted = after->outcome.status != ASSAY_RUN_DONE;
-    if (!change && after->probe.first_invocation != before->probe.first_invocation)
+    if (!change && after->report.first_invocation != before->report.first_invocation)
         return RUN_SKIPPED;
-    if (!change && after->outcome.status == ASSAY_RUN_UNDEFINED && before->probe.may_fault)
+    if (!change && after->outcome.status == ASSAY_RUN_UNDEFINED && before->report.may_fault)
         return RUN_SKIPPED;
-    if (!change && after->outcome.status == ASSAY_RUN_RACE && before->probe.may_race)
+    if (!change && after->outcome.status == ASSAY_RUN_RACE && before->report.may_race)
         return RUN_SKIPPED;
     if (!change && !faulted) find_mismatches(p, q, w.inputs, &before->outcome, &after->outcome);
     if (!change && (faulted || q->open) && !vary(p, q, w, before, after)) return RUN_SKIPPED;
@@ -317,10 +318,10 @@ static run_verdict compare_runs(pair *p, mismatches *q, test_case w, const run_r
 
 /* One side may have given the test case a buffer's size or a specialization since the other ran. */
 static run_verdict compare_runs_afresh(pair *p, assay_arena *arena, test_case w, bool reports) {
-    run_result before = judge_run(p, BEFORE, arena, w.inputs, w.fuel, (interp_probe){0});
+    run_result before = judge_run(p, BEFORE, arena, w.inputs, w.fuel, (interp_options){0});
     if (before.outcome.status != ASSAY_RUN_DONE) return RUN_SKIPPED;
     run_result after =
-        judge_run(p, AFTER, arena, w.inputs, judge_fuel_for_after(p, &before), (interp_probe){0});
+        judge_run(p, AFTER, arena, w.inputs, judge_fuel_for_after(p, &before), (interp_options){0});
     if (after.outcome.status == ASSAY_RUN_UNSUPPORTED) return RUN_SKIPPED;
     return compare_runs(p, &(mismatches){arena}, w, &before, &after, reports);
 }
@@ -328,7 +329,7 @@ static run_verdict compare_runs_afresh(pair *p, assay_arena *arena, test_case w,
 run_verdict judge_compare(pair *p, test_case w, const run_result *before, const run_result *after) {
     assay_arena *arena = assay_arena_create(p->scratch->context);
     run_verdict verdict = compare_runs(p, &(mismatches){arena}, w, before, after, false);
-    if (verdict == RUN_DIFFERS && before->probe.chose_derivatives) {
+    if (verdict == RUN_DIFFERS && before->report.chose_derivatives) {
         p->fine_derivatives = true;
         verdict = compare_runs_afresh(p, arena, w, false);
         p->fine_derivatives = false;
@@ -341,9 +342,9 @@ run_verdict judge_compare(pair *p, test_case w, const run_result *before, const 
 /* Clears the bit of each of BEFORE's values that a nudged run of one side gives otherwise. */
 static run_result keep_steady(pair *p, unsigned which, test_case w, const run_result *before,
                               uint32_t round, uint64_t *steady) {
-    interp_probe probe = {.nudge = assay_hash(w.inputs->seed, round) | 1};
+    interp_options options = {.device.nudge = assay_hash(w.inputs->seed, round) | 1};
     run_result again =
-        judge_run(p, which, p->scratch, w.inputs, judge_fuel_for_after(p, before), probe);
+        judge_run(p, which, p->scratch, w.inputs, judge_fuel_for_after(p, before), options);
     lookup in_again = {p->scratch, &again.outcome};
     for (uint32_t i = 0; i < before->outcome.value_count; i++) {
         const assay_value *value = &before->outcome.values[i],
@@ -364,8 +365,8 @@ bool judge_lost_precision(pair *p, test_case w, const run_result *before, const 
         first[which] = keep_steady(p, which, w, before, 0, steady[which]);
     }
     if (first[AFTER].outcome.status != ASSAY_RUN_DONE ||
-        first[AFTER].probe.precise_count >= first[BEFORE].probe.precise_count ||
-        first[AFTER].probe.loose_count <= first[BEFORE].probe.loose_count)
+        first[AFTER].report.precise_count >= first[BEFORE].report.precise_count ||
+        first[AFTER].report.loose_count <= first[BEFORE].report.loose_count)
         return false;
     for (uint32_t round = 1; round < PRECISION_ROUNDS; round++)
         keep_steady(p, BEFORE, w, before, round, steady[BEFORE]);

@@ -3,7 +3,7 @@
 #ifndef ASSAY_COMPARE_PAIR_H
 #define ASSAY_COMPARE_PAIR_H
 
-#include "run/probe.h"
+#include "run/run.h"
 #include <assay/unstable/judge.h>
 
 typedef struct test_case {
@@ -21,7 +21,7 @@ typedef struct corpus {
 
 typedef struct run_result {
     assay_outcome outcome;
-    interp_probe probe;
+    interp_report report;
 } run_result;
 
 struct assay_judge {
@@ -89,18 +89,13 @@ static inline const interp_entry *judge_entry(const pair *p, unsigned which) {
     return &judge_program(p, which)->entries.items[p->sides[which].entry];
 }
 
-/* search/runs.c */
-/* `probe` says how to run. */
+/* runs.c */
 run_result judge_run(pair *p, unsigned which, assay_arena *arena, assay_inputs *inputs,
-                     uint64_t fuel, interp_probe probe);
+                     uint64_t fuel, interp_options options);
 static inline uint64_t judge_fuel_used(const run_result *t) {
-    return t->outcome.steps + t->probe.cost / COST_OF_STEP;
+    return t->outcome.steps + t->report.cost / COST_OF_STEP;
 }
 uint64_t judge_fuel_for_after(const pair *p, const run_result *before);
-/* Judges the pair in a test case of the corpus, or in a new one, which joins it if BEFORE is
- * defined there. Gives both runs; AFTER's is NULL unless BEFORE ran to its end. */
-void judge_replay(pair *p, uint32_t index, const run_result *runs[2]);
-void judge_try(pair *p, assay_inputs *inputs, const run_result *runs[2]);
 
 /* compare.c */
 typedef enum run_verdict { RUN_AGREES, RUN_SKIPPED, RUN_DIFFERS } run_verdict;
@@ -126,36 +121,6 @@ const char *judge_entry_interface(const pair *p);
 /* NULL if the terms ask for no other view. */
 const interp_view *judge_view(assay_arena *arena, const assay_program *before,
                               const assay_program *after, const assay_terms *terms, unsigned which);
-
-/* search.c */
-void judge_search(pair *p);
-/* Whether the input may have a part in what has this taint in this invocation. */
-bool judge_may_influence(const pair *p, const assay_input *input, uint64_t taint,
-                         uint32_t invocation);
-/* Tries the test case, and where BEFORE is undefined there, changes the inputs at fault and tries
- * again. */
-void judge_try_and_repair(pair *p, assay_inputs *inputs, const run_result *runs[2]);
-
-static inline uint64_t judge_site(const interp_comparison *c) {
-    return assay_pair(c->inst, c->part);
-}
-/* The relation that shows that the target was met. */
-static inline unsigned judge_witness(const interp_comparison *c, unsigned target) {
-    return c->mode != AS_FLOAT || target & (EQUAL | UNORDERED) ? target
-           : target == JUST_LESS                               ? LESS
-                                                               : GREATER;
-}
-
-/* solve.c */
-void judge_solve(pair *p, goal g);
-/* How far a is above where the target wants it. */
-double judge_gap(const interp_comparison *c, unsigned target);
-
-/* goals.c */
-void judge_note_comparisons(pair *p, const assay_inputs *inputs, const run_result *const runs[2]);
-/* Works on one goal: a relation that some comparison has never had, or if `spare`, one that it has
- * had in other circumstances. False if there is none. */
-bool judge_pursue(pair *p, bool spare);
 
 #define NOT_WRITTEN UINT32_MAX /* as the `inst` of a value */
 

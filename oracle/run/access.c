@@ -364,7 +364,7 @@ void interp_do_atomic(machine *m, const interp_op *op) {
     else
         is_uniform(m, op);
     for (uint64_t rest = m->active & ~m->wave->helpers; rest && !m->stopped;) {
-        unsigned lane = m->probe->reverse ? 63 - __builtin_clzll(rest) : __builtin_ctzll(rest);
+        unsigned lane = m->device.reverse ? 63 - __builtin_clzll(rest) : __builtin_ctzll(rest);
         rest &= ~(1ull << lane);
         atomic_lane(m, op, lane, &result);
     }

@@ -20,7 +20,7 @@ unsigned interp_relation(uint64_t a, uint64_t b, unsigned bits, unsigned mode) {
 
 static bool is_worth_logging(machine *m, const interp_op *op, uint64_t taint) {
     return taint && m->logged[op->inst] < LOGGED_EXECUTIONS &&
-           m->probe->comparisons.count < MOST_LOGGED;
+           m->report->comparisons.count < MOST_LOGGED;
 }
 
 /* The operands are those of one lane; the relations, of all. */
@@ -35,7 +35,7 @@ void interp_log_comparison(machine *m, const interp_op *op, uint32_t i) {
         relations |= interp_relation(interp_get(m, a, lane, bits), interp_get(m, b, lane, bits),
                                      bits, op->mode);
     }
-    assay_push(m->scratch, &m->probe->comparisons,
+    assay_push(m->scratch, &m->report->comparisons,
                (interp_comparison){interp_get(m, a, first, bits), interp_get(m, b, first, bits),
                                    taint, op->inst, interp_invocation(m, first), i, bits, op->mode,
                                    relations, !(op->sub & LESS) == !(op->sub & GREATER),
@@ -53,10 +53,10 @@ void interp_log_extremum(machine *m, const interp_op *op) {
     comparison.mode = is_core ? modes[(instruction - GLSLstd450FMin) % 3] : AS_FLOAT;
     comparison.sub = LESS;
     comparison.n = 1;
-    uint32_t first = m->probe->comparisons.count;
+    uint32_t first = m->report->comparisons.count;
     if (first < MOST_LOGGED / 2) interp_log_comparison(m, &comparison, 0);
-    if (m->probe->comparisons.count == first) return;
-    assay_last(&m->probe->comparisons).is_implied = true;
+    if (m->report->comparisons.count == first) return;
+    assay_last(&m->report->comparisons).is_implied = true;
     m->logged[op->inst] = LOGGED_EXECUTIONS;
 }
 
@@ -73,7 +73,7 @@ void interp_log_switch(machine *m, const interp_op *op) {
     for (uint32_t k = 0; k < ASSAY_MIN(op->extra, MOST_LOGGED_CASES); k++) {
         uint32_t i = (start + k) % op->extra;
         assay_push(
-            m->scratch, &m->probe->comparisons,
+            m->scratch, &m->report->comparisons,
             (interp_comparison){value, cases[i].value, taint, op->inst, interp_invocation(m, first),
                                 i, op->a_bits, AS_UNSIGNED,
                                 interp_relation(value, cases[i].value, op->a_bits, AS_UNSIGNED),
@@ -84,7 +84,7 @@ void interp_log_switch(machine *m, const interp_op *op) {
 static void log_edge(machine *m, const interp_op *op, uint32_t part, uint64_t value, uint64_t edge,
                      uint64_t taint) {
     unsigned relation = interp_relation(value, edge, op->a_bits, AS_UNSIGNED);
-    assay_push(m->scratch, &m->probe->comparisons,
+    assay_push(m->scratch, &m->report->comparisons,
                (interp_comparison){
                    value, edge, taint, op->inst, interp_invocation(m, __builtin_ctzll(m->active)),
                    part, op->a_bits, AS_UNSIGNED, relation, true, true, .is_implied = part == 2});
@@ -116,7 +116,7 @@ void interp_log_address(machine *m, const interp_op *op) {
     if (may_meet && is_worth_logging(m, op, either)) {
         m->logged[op->inst] = LOGGED_EXECUTIONS;
         uint32_t a = pointer, b = m->stored_pointer;
-        assay_push(m->scratch, &m->probe->comparisons,
+        assay_push(m->scratch, &m->report->comparisons,
                    (interp_comparison){a, b, either, op->inst, interp_invocation(m, first), 0, 32,
                                        AS_UNSIGNED, interp_relation(a, b, 32, AS_UNSIGNED), true,
                                        true, .is_implied = true});

@@ -51,7 +51,7 @@ void interp_do_event(machine *m, const interp_op *op) {
 }
 
 void interp_volatile_event(machine *m, const interp_op *op, unsigned lane, assay_place place) {
-    const interp_view *view = m->probe->view;
+    const interp_view *view = m->options->view;
     if (m->wave->helpers >> lane & 1 || (view && view->ignore_volatile)) return;
     interp_op access = {.sub = op->code == OP_LOAD ? SpvOpLoad : SpvOpStore, .inst = op->inst};
     begin_event(m, &access, lane, false);

@@ -168,9 +168,9 @@ static waiting take_next(wave *w) {
 }
 
 INLINE bool has_fuel(machine *m, const interp_op *op) {
-    if (m->outcome.steps + m->probe->cost / COST_OF_STEP <= m->fuel) return true;
+    if (m->outcome.steps + m->report->cost / COST_OF_STEP <= m->fuel) return true;
     interp_fault(m, op, __builtin_ctzll(m->active), ASSAY_RUN_OUT_OF_FUEL, "out of fuel",
-                 m->probe->fault_taint);
+                 m->report->fault_taint);
     return false;
 }
 
@@ -184,7 +184,7 @@ INLINE bool end_block(machine *m, const interp_op *op) {
 
 INLINE bool check_selector(machine *m, const interp_op *op) {
     cell_state state = interp_state(m, op->a, interp_cells_of(op->a_bits));
-    if (state.taint) m->probe->fault_taint = state.taint;
+    if (state.taint) m->report->fault_taint = state.taint;
     if (state.undefined & m->active)
         interp_fault(m, op, __builtin_ctzll(state.undefined & m->active), ASSAY_RUN_UNDEFINED,
                      "a branch on an undefined value", state.taint);
@@ -210,7 +210,7 @@ static void switch_lanes(machine *m, const interp_op *op) {
 static void stop_lanes(machine *m, const interp_op *op) {
     if (op->sub == SpvOpUnreachable)
         interp_fault(m, op, __builtin_ctzll(m->active), ASSAY_RUN_UNDEFINED, "OpUnreachable",
-                     m->probe->fault_taint);
+                     m->report->fault_taint);
     if (op->sub == SpvOpKill || op->sub == SpvOpTerminateInvocation) interp_discard(m, op);
     m->wave->alive &= ~m->active;
 }
@@ -226,7 +226,7 @@ static bool reach_barrier(machine *m, const interp_op *op) {
     }
     if (m->active != w->lanes)
         interp_fault(m, op, __builtin_ctzll(m->active), ASSAY_RUN_UNDEFINED,
-                     "a barrier that only some invocations reach", m->probe->fault_taint);
+                     "a barrier that only some invocations reach", m->report->fault_taint);
     return true;
 }
 
@@ -290,7 +290,7 @@ INLINE const interp_op *run_straight(machine *m, const interp_op *op, size_t cou
             break;
         default:
             if (!lane_by_lane[op->code]) return op;
-            m->probe->cost += (uint64_t)m->active_count * (op->code == OP_INDEX ? 1 : op->n + 1);
+            m->report->cost += (uint64_t)m->active_count * (op->code == OP_INDEX ? 1 : op->n + 1);
             lane_by_lane[op->code](m, op);
             if (m->stopped) return NULL;
         }

@@ -34,12 +34,12 @@ static unsigned rounding(const machine *m, const interp_op *op, unsigned width) 
 
 /* RelaxedPrecision promises no more than the range and precision of 16 bits. */
 static bool is_relaxed(const machine *m, const interp_op *op) {
-    return op->flags & RELAXED && m->probe->nudge && !m->probe->least_nudged_width;
+    return op->flags & RELAXED && m->device.nudge && !m->device.least_nudged_width;
 }
 
 static double flushed(machine *m, double value, unsigned width) {
     if (value == 0 || !(fabs(value) < least_normal(width))) return value;
-    bool may = m->probe->nudge && !(m->entry->floats.keep_denormals & width);
+    bool may = m->device.nudge && !(m->entry->floats.keep_denormals & width);
     bool flushes = may ? assay_random(&m->nudges) & 1 : m->entry->floats.flush_denormals & width;
     return flushes ? copysign(0, value) : value;
 }
@@ -61,16 +61,16 @@ double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned widt
                    uint64_t *undefined) {
     double value = width == 32 ? interp_float(bits) : assay_real_from_bits(bits, width);
     if (!m->slow_floats) return value;
-    if (m->probe->doubt && !isfinite(value) && !interp_keeps_special(m, op, width))
+    if (m->device.doubt && !isfinite(value) && !interp_keeps_special(m, op, width))
         *undefined |= 1ull << lane;
-    if (m->probe->doubt && fabs(value) > huge_for(width) && is_formula(op))
+    if (m->device.doubt && fabs(value) > huge_for(width) && is_formula(op))
         *undefined |= 1ull << lane;
     if (is_relaxed(m, op)) {
-        if (m->probe->doubt && fabs(value) > 0x1p14) *undefined |= 1ull << lane;
+        if (m->device.doubt && fabs(value) > 0x1p14) *undefined |= 1ull << lane;
         width = 16;
     }
-    if (m->probe->nudge && value == 0 && !interp_keeps_special(m, op, width)) {
-        m->probe->met_negative_zero |= signbit(value) != 0;
+    if (m->device.nudge && value == 0 && !interp_keeps_special(m, op, width)) {
+        m->report->met_negative_zero |= signbit(value) != 0;
         if (assay_random(&m->nudges) & 1) return -value;
     }
     return flushed(m, value, width);
@@ -78,19 +78,19 @@ double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned widt
 
 void interp_note_tie(machine *m, const interp_op *op, uint32_t part, double difference) {
     uint64_t bit = 1ull << (assay_hash(assay_hash(1, op->inst), part) >> 58);
-    if (difference < 0) m->probe->below_tie |= bit;
-    if (difference > 0) m->probe->above_tie |= bit;
+    if (difference < 0) m->report->below_tie |= bit;
+    if (difference > 0) m->report->above_tie |= bit;
 }
 
 static double nudged(machine *m, const interp_op *op, assay_real real, unsigned width) {
     uint64_t random = assay_random(&m->nudges);
     if (real.value == 0 && random & 2 && !interp_keeps_special(m, op, width))
         real.value = -real.value;
-    interp_probe *probe = m->probe;
+    interp_report *report = m->report;
     bool relaxed = is_relaxed(m, op);
     unsigned precision = relaxed ? 16 : width;
-    if (!probe->narrowest || precision < probe->narrowest) probe->narrowest = precision;
-    if (width < probe->least_nudged_width) return real.value;
+    if (!report->narrowest || precision < report->narrowest) report->narrowest = precision;
+    if (width < m->device.least_nudged_width) return real.value;
     if (relaxed && real.error > 0) real.error += fmax(fabs(real.value) * 0x1p-10, 0x1p-24);
     if (!(real.error > 0) || !isfinite(real.value)) return real.value;
     if (fabs(real.value) < least_normal(width) && !(m->entry->floats.keep_denormals & width))
@@ -105,12 +105,12 @@ uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned
     *undefined |= (uint64_t)real.undefined << lane;
     if (!m->slow_floats && width == 32 && !op->mode)
         return isnan(real.value) ? 0x7FC00000 : interp_float_bits((float)real.value);
-    if (m->probe->doubt && (isinf(real.error) || (is_relaxed(m, op) && fabs(real.value) > 0x1p14)))
+    if (m->device.doubt && (isinf(real.error) || (is_relaxed(m, op) && fabs(real.value) > 0x1p14)))
         *undefined |= 1ull << lane;
-    if (m->probe->other_nan && isnan(real.value)) return interp_ones(width);
-    double value = m->probe->nudge ? nudged(m, op, real, width) : real.value;
+    if (m->device.other_nan && isnan(real.value)) return interp_ones(width);
+    double value = m->device.nudge ? nudged(m, op, real, width) : real.value;
     uint64_t bits = assay_real_to_bits(flushed(m, value, width), width, rounding(m, op, width));
-    if (m->probe->doubt && !interp_keeps_special(m, op, width) &&
+    if (m->device.doubt && !interp_keeps_special(m, op, width) &&
         !isfinite(assay_real_from_bits(bits, width)))
         *undefined |= 1ull << lane;
     return bits;
@@ -129,7 +129,7 @@ static uint64_t arithmetic(machine *m, const interp_op *op, uint32_t opcode, dou
     if (!m->slow_floats) return bits;
     assay_real real = {assay_real_from_bits(bits, width)};
     bool precise = is_precise(m, op), adds = opcode == SpvOpFAdd || opcode == SpvOpFSub;
-    ++*(precise ? &m->probe->precise_count : &m->probe->loose_count);
+    ++*(precise ? &m->report->precise_count : &m->report->loose_count);
     double largest = fmax(fmax(fabs(x), fabs(y)), fabs(real.value));
     if (opcode == SpvOpFDiv)
         real.error = x == 0 ? 0 : 2.5 * assay_real_ulp(real.value, width);
@@ -140,7 +140,7 @@ static uint64_t arithmetic(machine *m, const interp_op *op, uint32_t opcode, dou
         real.error = assay_real_ulp(adds ? largest : real.value,
                                     is_relaxed(m, op) && largest <= 0x1p14 ? 16 : width);
 
-    real.undefined = m->probe->doubt && !precise && isfinite(largest) && largest > huge_for(width);
+    real.undefined = m->device.doubt && !precise && isfinite(largest) && largest > huge_for(width);
     return interp_round(m, op, real, width, lane, undefined);
 }
 
@@ -177,7 +177,7 @@ static assay_real real_function(machine *m, const interp_op *op, double x, uint6
     default: break;
     }
     double y = op->b == CELL_ZERO ? 0 : interp_real(m, op, b, width, lane, undefined);
-    m->probe->loose_count +=
+    m->report->loose_count +=
         op->sub == GLSL_BASE + GLSLstd450Fma || op->sub == GLSL_BASE + GLSLstd450FMix;
     if (op->sub < GLSL_BASE) {
         interp_note_tie(m, op, lane, y);
@@ -212,7 +212,7 @@ static uint64_t component(machine *m, const interp_op *op, uint32_t i, unsigned 
     case SpvOpQuantizeToF16: return assay_real_quantize(a);
     case SpvOpConvertFToS:
     case SpvOpConvertFToU:
-        m->probe->may_fault |= state->undefined >> lane & 1;
+        m->report->may_fault |= state->undefined >> lane & 1;
         if (!assay_real_to_integer(x, width, op->sub == SpvOpConvertFToS, &bits) &&
             !(state->undefined >> lane & 1))
             interp_arithmetic_fault(m, op, lane,
@@ -231,7 +231,7 @@ static uint64_t component(machine *m, const interp_op *op, uint32_t i, unsigned 
 
 void interp_do_float(machine *m, const interp_op *op) {
     uint32_t cells = interp_cells_of(op->bits);
-    m->probe->cost += 2ull * op->n * m->active_count;
+    m->report->cost += 2ull * op->n * m->active_count;
     if (m->logged) interp_log_extremum(m, op);
     for (uint32_t i = 0; i < op->n; i++) {
         cell_state state = interp_operand_state(m, op, i);
@@ -271,7 +271,7 @@ void interp_do_float_vector(machine *m, const interp_op *op) {
     uint64_t doubted = 0, undefined[16] = {0};
     double values[3][16] = {{0}};
     assay_real results[16] = {{0}};
-    m->probe->cost += 4ull * counts[0] * m->active_count;
+    m->report->cost += 4ull * counts[0] * m->active_count;
     interp_foreach_lane (lane, m->active) {
         for (uint32_t k = 0; k < 3 && !unpacks; k++)
             for (uint32_t j = 0; j < counts[k]; j++) {
@@ -281,7 +281,7 @@ void interp_do_float_vector(machine *m, const interp_op *op) {
             }
         if (packs) {
             assay_packed packed = assay_glsl_pack(op->sub, values[0]);
-            bool other = m->probe->nudge && assay_random(&m->nudges) & 1;
+            bool other = m->device.nudge && assay_random(&m->nudges) & 1;
             interp_at(m, op->dst)[lane] = other ? packed.other_bits : packed.bits;
             doubted |= (uint64_t)packed.undefined << lane;
             continue;
@@ -304,14 +304,14 @@ void interp_do_float_vector(machine *m, const interp_op *op) {
 /* A coarse derivative is the same over the quad. A device may give a fine one in its place. */
 void interp_do_derivative(machine *m, const interp_op *op) {
     uint32_t form = op->sub - SpvOpDPdx, axis = form % 3, cells = interp_cells_of(op->bits);
-    m->probe->chose_derivatives |= form / 3 != 1;
+    m->report->chose_derivatives |= form / 3 != 1;
     uint64_t partial = m->entry->has_quads ? interp_whole_quads(~m->active) : UINT64_MAX;
     for (uint32_t i = 0; i < op->n; i++) {
         uint32_t source = op->a + i * op->a_step;
         cell_state state = interp_state(m, source, cells);
         state.undefined = interp_whole_quads(state.undefined) | partial;
         interp_foreach_lane (lane, m->active) {
-            unsigned base = form / 3 == 1 || m->probe->fine_derivatives ? lane : lane & ~3u;
+            unsigned base = form / 3 == 1 || m->device.fine_derivatives ? lane : lane & ~3u;
             uint64_t slopes[2] = {0};
             for (unsigned k = 0; k < 2; k++)
                 if (axis == k || axis == 2)

@@ -193,7 +193,7 @@ static void find_pattern(const access *at, pattern *p, cell_state *results) {
              sampler = at->space;
     if (p->handles == handles) return;
     p->handles = handles;
-    if (!m->probe->view || !m->probe->view->ignore_samplers)
+    if (!m->options->view || !m->options->view->ignore_samplers)
         interp_resource(m, at->op, at->lane, sampler_handle, &sampler);
     uint64_t shared_taint = at->state->taint;
     p->seed = assay_hash(parameter(at, IMAGE_PATTERN, ASSAY_WORD_UINT), sampler);
@@ -303,11 +303,11 @@ void interp_do_image(machine *m, const interp_op *op) {
     if (faulty)
         interp_fault(m, op, __builtin_ctzll(faulty), ASSAY_RUN_UNDEFINED,
                      "an undefined image or texel address", handles.taint | state.taint);
-    m->probe->may_fault |=
+    m->report->may_fault |=
         (op->sub == SpvOpImageRead || op->sub == SpvOpImageFetch) && state.undefined & m->active;
     if (op->sub != SpvOpImageTexelPointer) interp_check_uniform(m, op, image->image);
     if (image->sampler) interp_check_uniform(m, op, image->sampler);
-    m->probe->cost += 8ull * m->active_count;
+    m->report->cost += 8ull * m->active_count;
     pattern p = {0};
     access at = {m, op, image, .state = &state};
     interp_foreach_lane (lane, m->active) {

@@ -1,7 +1,7 @@
 /* The table of inputs, and the values that a seed gives to places. */
 #include "floats/float_math.h"
 #include "floats/small_formats.h"
-#include "probe.h"
+#include "run.h"
 
 #include <math.h>
 

@@ -86,7 +86,7 @@ static uint64_t divide(machine *m, const interp_op *op, uint32_t i, unsigned lan
         state->undefined |= 1ull << lane;
         return 0;
     }
-    m->probe->may_fault |= is_signed && y == -1 && state->undefined >> lane & 1;
+    m->report->may_fault |= is_signed && y == -1 && state->undefined >> lane & 1;
     if (is_signed && y == -1 && a == 1ull << (bits - 1)) {
         if (!(state->undefined >> lane & 1))
             interp_arithmetic_fault(m, op, lane, "the least integer divided by -1", state);
@@ -150,7 +150,7 @@ void interp_do_integer(machine *m, const interp_op *op) {
             state.undefined |= (uint64_t)undefined << lane;
             bool may_not_wrap = op->flags & (NO_SIGNED_WRAP | NO_UNSIGNED_WRAP);
             if (may_not_wrap && state.undefined >> lane & 1)
-                m->probe->may_fault = true;
+                m->report->may_fault = true;
             else if (may_not_wrap && overflows(op, a, b, result))
                 interp_arithmetic_fault(m, op, lane, "overflow where wrapping is ruled out",
                                         &state);

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_CELL_BYTES = 1 << 30, MOST_VARIANTS = 12, LARGEST_STRUCTURAL = 1024 };
+enum { MOST_CELL_BYTES = 1 << 30, MOST_VARIANTS = 12 };
 
 void interp_fault(machine *m, const interp_op *op, unsigned lane, assay_run_status status,
                   const char *cause, uint64_t taint) {
@@ -14,7 +14,7 @@ void interp_fault(machine *m, const interp_op *op, unsigned lane, assay_run_stat
     m->outcome.cause = cause;
     m->outcome.inst = op->inst;
     m->outcome.invocation = m->wave ? interp_invocation(m, lane) : 0;
-    m->probe->fault_taint = taint;
+    m->report->fault_taint = taint;
 }
 
 void interp_arithmetic_fault(machine *m, const interp_op *op, unsigned lane, const char *cause,
@@ -55,7 +55,7 @@ uint64_t interp_spec_value(const interp_spec *spec, assay_inputs *inputs, const 
 
 void interp_do_spec(machine *m, const interp_op *op) {
     const interp_spec *spec = &m->program->specs.items[op->a];
-    uint64_t value = interp_spec_value(spec, m->inputs, m->probe->view);
+    uint64_t value = interp_spec_value(spec, m->inputs, m->options->view);
     interp_foreach_lane (lane, m->active) interp_put(m, op->dst, lane, spec->bits, value);
     interp_set_state(m, op->dst, op->n,
                      (cell_state){0, interp_taint_of(assay_spec_place(spec->id, 0))});
@@ -98,7 +98,8 @@ static uint32_t evaluate_constant(decoder *d, uint32_t cell) {
                  .entry = &(interp_entry){0},
                  .request = &(assay_request){0},
                  .inputs = d->specs,
-                 .probe = &(interp_probe){0},
+                 .options = &(interp_options){0},
+                 .report = &(interp_report){.cost = 0},
                  .scratch = d->scratch,
                  .width = VECTOR_LANES,
                  .in_constants = true};
@@ -133,7 +134,7 @@ static void start_wave(machine *m, wave *w, uint32_t first, uint32_t count) {
     m->in_constants = true;
     interp_execute(m, w);
     m->in_constants = false;
-    m->probe->cost += m->program->entries.items->start;
+    m->report->cost += m->program->entries.items->start;
     w->pc = m->entry->start;
 }
 
@@ -155,7 +156,7 @@ static void run_group(machine *m, wave *waves, uint32_t wave_count, uint32_t fir
     bool together = m->program->has_barriers, waits = false;
     m->group_start = m->group_barrier = ++m->clock;
     for (uint32_t turn = 0; turn < wave_count && !m->stopped; turn++) {
-        uint32_t i = m->probe->reverse ? wave_count - 1 - turn : turn;
+        uint32_t i = m->device.reverse ? wave_count - 1 - turn : turn;
         wave *w = &waves[together ? i : 0];
         start_wave(m, w, first + i * WAVE_LANES,
                    ASSAY_MIN(m->invocations - i * WAVE_LANES, WAVE_LANES));
@@ -167,14 +168,14 @@ static void run_group(machine *m, wave *waves, uint32_t wave_count, uint32_t fir
             if (!same_barrier(waves, waves + i))
                 interp_fault(m, &m->program->ops.items[waves[waves->at_barrier ? 0 : i].pc - 1], 0,
                              ASSAY_RUN_UNDEFINED, "a barrier that only some invocations reach",
-                             m->probe->fault_taint);
+                             m->report->fault_taint);
         if (m->program->ops.items[waves->pc - 1].code == OP_MEET)
             m->meetings++;
         else
             pass_barrier(m);
         waits = false;
         for (uint32_t turn = 0; turn < wave_count && !m->stopped; turn++) {
-            wave *w = &waves[m->probe->reverse ? wave_count - 1 - turn : turn];
+            wave *w = &waves[m->device.reverse ? wave_count - 1 - turn : turn];
             if (w->at_barrier) interp_execute(m, w);
             waits |= w->at_barrier;
         }
@@ -189,7 +190,7 @@ static void dispatch(machine *m) {
     uint32_t first = group_size ? setting(m->inputs, ASSAY_DISPATCH_FIRST_INVOCATION, 0) : 0;
     first = ASSAY_MIN(first, most - m->invocations);
     if (m->program->has_subgroups || m->entry->has_quads) first -= first % m->subgroup_size;
-    m->probe->first_invocation = first;
+    m->report->first_invocation = first;
     m->aliased = m->program->has_aliases && setting(m->inputs, ASSAY_DISPATCH_ALIAS, 0);
     m->width = (ASSAY_MIN(m->invocations, WAVE_LANES) + VECTOR_LANES - 1) & ~(VECTOR_LANES - 1);
 
@@ -203,7 +204,7 @@ static void dispatch(machine *m) {
     }
     wave *waves = ASSAY_NEW_ARRAY(m->scratch, wave, held);
     for (uint32_t i = 0; i < held; i++) allocate_wave(m, &waves[i], cells);
-    m->probe->cost += (uint64_t)held * cells * m->width / 64;
+    m->report->cost += (uint64_t)held * cells * m->width / 64;
 
     uint32_t start[3];
     for (uint32_t i = 0; i < 3; i++) {
@@ -264,9 +265,10 @@ static const assay_program *specialized(machine *m, assay_program *base) {
     for (uint32_t i = 0; i < base->specs.count; i++) {
         const interp_spec *spec = &base->specs.items[i];
         if (!spec->structural) continue;
-        values[i] = interp_spec_value(spec, m->inputs, m->probe->view);
-        m->probe->fault_taint |= interp_taint_of(assay_spec_place(spec->id, 0));
-        if (m->probe->refuses_huge && values[i] != spec->value && values[i] > LARGEST_STRUCTURAL)
+        values[i] = interp_spec_value(spec, m->inputs, m->options->view);
+        m->report->fault_taint |= interp_taint_of(assay_spec_place(spec->id, 0));
+        if (m->options->largest_structural && values[i] != spec->value &&
+            values[i] > m->options->largest_structural)
             return NULL;
     }
     uint32_t kept = 0;
@@ -284,7 +286,7 @@ static const assay_program *specialized(machine *m, assay_program *base) {
     bool keep = kept < MOST_VARIANTS;
     assay_program *variant = interp_decode(keep ? base->arena : m->scratch, base->binary,
                                            base->hooks, specs, evaluate_constant);
-    m->probe->cost += 8 * (uint64_t)base->binary->inst_count * !keep;
+    m->report->cost += 8 * (uint64_t)base->binary->inst_count * !keep;
     if (variant->failure) return NULL;
     if (!keep) return variant;
     /* They are always specialized, to these values, when it runs. */
@@ -295,27 +297,30 @@ static const assay_program *specialized(machine *m, assay_program *base) {
 }
 
 assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay_request *request,
-                         interp_probe *probe) {
+                         const interp_options *options, interp_report *report) {
     uint64_t *blocks = assay_bits_create(arena, program->labels.count);
     if (program->failure)
         return (assay_outcome){
             .status = ASSAY_RUN_UNSUPPORTED, .cause = program->failure, .blocks = blocks};
     machine m = {.request = request,
                  .inputs = request->inputs,
-                 .probe = probe,
+                 .options = options,
+                 .device = options->device,
+                 .report = report,
                  .scratch = assay_arena_create(arena->context),
                  .subgroup_size = subgroup_size_of(request->inputs),
-                 .nudges = probe->nudge,
+                 .nudges = options->device.nudge,
                  .fuel = request->fuel ? request->fuel : UINT64_MAX,
                  .blocks = blocks};
     m.outcome.blocks = blocks;
     m.program = specialized(&m, program);
     if (m.program) {
         m.entry = &m.program->entries.items[request->entry];
-        m.slow_floats = probe->nudge || probe->other_nan || m.entry->floats.toward_zero ||
+        m.slow_floats = m.device.nudge || m.device.other_nan || m.entry->floats.toward_zero ||
                         m.entry->floats.flush_denormals;
-        if (probe->log) m.logged = ASSAY_NEW_ARRAY(m.scratch, uint8_t, program->binary->inst_count);
-        memcpy(probe->group_size, m.entry->group_size, sizeof probe->group_size);
+        if (options->log)
+            m.logged = ASSAY_NEW_ARRAY(m.scratch, uint8_t, program->binary->inst_count);
+        memcpy(report->group_size, m.entry->group_size, sizeof report->group_size);
         dispatch(&m);
     } else {
         m.outcome.status = ASSAY_RUN_UNDEFINED;
@@ -324,11 +329,12 @@ assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay
     if (m.outcome.status == ASSAY_RUN_DONE) gather_values(&m, arena);
     if (m.outcome.status == ASSAY_RUN_UNSUPPORTED)
         m.outcome.cause = assay_format(arena, "%s", m.outcome.cause);
-    probe->cost += m.outcome.steps * (1 + m.width / 16) + 4 * (uint64_t)m.words.count;
-    probe->nudged = m.nudges != probe->nudge;
-    if (probe->comparisons.count)
-        probe->comparisons.items = assay_copy(arena, probe->comparisons.items,
-                                              probe->comparisons.count * sizeof(interp_comparison));
+    report->cost += m.outcome.steps * (1 + m.width / 16) + 4 * (uint64_t)m.words.count;
+    report->nudged = m.nudges != m.device.nudge;
+    if (report->comparisons.count)
+        report->comparisons.items =
+            assay_copy(arena, report->comparisons.items,
+                       report->comparisons.count * sizeof(interp_comparison));
     assay_arena_destroy(m.scratch);
     return m.outcome;
 }
@@ -344,7 +350,8 @@ static int by_place(const void *a, const void *b) {
 
 assay_outcome assay_program_run(assay_program *program, assay_arena *arena,
                                 const assay_request *request) {
-    assay_outcome outcome = interp_run(program, arena, request, &(interp_probe){0});
+    assay_outcome outcome =
+        interp_run(program, arena, request, &(interp_options){0}, &(interp_report){.cost = 0});
     if (outcome.value_count)
         qsort(outcome.values, outcome.value_count, sizeof(assay_value), by_place);
     return outcome;

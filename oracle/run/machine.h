@@ -5,7 +5,7 @@
 #define ASSAY_INTERP_MACHINE_H
 
 #include "floats/float_math.h"
-#include "probe.h"
+#include "run.h"
 
 enum { WAVE_LANES = 64, VECTOR_LANES = 8 };
 enum { FENCED_BUFFERS, FENCED_WORKGROUP, FENCED_IMAGES, FENCED_KINDS };
@@ -63,7 +63,9 @@ typedef struct machine {
     const interp_entry *entry;
     const assay_request *request;
     assay_inputs *inputs;
-    interp_probe *probe;
+    const interp_options *options;
+    interp_device device;
+    interp_report *report;
     assay_arena *scratch;
 
     /* Of the wave that runs. */
@@ -194,7 +196,7 @@ uint32_t interp_read_input(machine *m, unsigned lane, const interp_slot *slot, u
 bool interp_keeps_special(const machine *m, const interp_op *op, unsigned width);
 /* For an operation that does something of its own where `difference` is exactly 0. */
 void interp_note_tie(machine *m, const interp_op *op, uint32_t part, double difference);
-/* Both set the lane's bit in `undefined` where the probe doubts the value. */
+/* Both set the lane's bit in `undefined` where the device doubts the value. */
 double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned width, unsigned lane,
                    uint64_t *undefined);
 uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned width,

@@ -57,7 +57,7 @@ static void check_scope(machine *m, const interp_op *op, const interp_matrix *ma
                              : m->invocations % matrix->holders) {
         interp_fault(m, op, first, ASSAY_RUN_UNDEFINED,
                      "a cooperative matrix whose subgroup or workgroup is not full",
-                     m->probe->fault_taint);
+                     m->report->fault_taint);
         return;
     }
     uint32_t size = matrix->in_workgroup ? WAVE_LANES : matrix->holders;
@@ -66,7 +66,7 @@ static void check_scope(machine *m, const interp_op *op, const interp_matrix *ma
         if (scope & m->active && scope & ~m->active)
             interp_fault(m, op, first, ASSAY_RUN_UNDEFINED,
                          "a cooperative matrix operation that only part of its scope reaches",
-                         m->probe->fault_taint);
+                         m->report->fault_taint);
     }
 }
 
@@ -204,7 +204,7 @@ static void multiply_add(machine *m, const interp_op *op) {
         interp_set_state(m, op->dst + i * cells, cells, state);
     }
     enum { TERMS_PER_UNIT_OF_COST = 8 };
-    m->probe->cost += f.count * op->n * m->active_count / TERMS_PER_UNIT_OF_COST;
+    m->report->cost += f.count * op->n * m->active_count / TERMS_PER_UNIT_OF_COST;
 }
 
 void interp_do_matrix(machine *m, const interp_op *op) {

@@ -108,7 +108,7 @@ const interp_variable *interp_resource(machine *m, const interp_op *op, unsigned
         return NULL;
     }
     const interp_variable *variable = &m->program->variables.items[index];
-    const interp_view *view = m->probe->view;
+    const interp_view *view = m->options->view;
     if (variable->storage == UINT32_MAX) {
         interp_fault(m, op, lane, ASSAY_RUN_UNSUPPORTED,
                      "a variable of a storage class that Vulkan lacks", 0);
@@ -123,12 +123,12 @@ const interp_variable *interp_resource(machine *m, const interp_op *op, unsigned
 }
 
 void interp_check_uniform(machine *m, const interp_op *op, uint32_t handle_cell) {
-    if (op->flags & NON_UNIFORM || m->probe->divergent_access) return;
+    if (op->flags & NON_UNIFORM || m->report->divergent_access) return;
     const uint32_t *handles = interp_at(m, handle_cell);
     uint32_t first = handles[__builtin_ctzll(m->active)];
     interp_foreach_lane (lane, m->active) {
         if (handles[lane] != first && handles[lane] >> HANDLE_SHIFT == first >> HANDLE_SHIFT)
-            m->probe->divergent_access = op->inst + 1;
+            m->report->divergent_access = op->inst + 1;
     }
 }
 
@@ -174,7 +174,7 @@ static void check_order(machine *m, const interp_op *op, unsigned lane, const me
     bool is_own =
         earlier.company == BY_ONE && earlier.invocation == interp_local_index(m, lane) + 1;
     if (!is_own && earlier.time >= m->fenced_barrier[fenced])
-        m->probe->weakly_ordered = op->inst + 1;
+        m->report->weakly_ordered = op->inst + 1;
 }
 
 void interp_note_read(machine *m, const interp_op *op, unsigned lane, memory_word *word,
@@ -188,7 +188,7 @@ void interp_note_read(machine *m, const interp_op *op, unsigned lane, memory_wor
 void interp_note_atomic(machine *m, const interp_op *op, unsigned lane, memory_word *word,
                         uint64_t taint) {
     check_order(m, op, lane, word, word->write, taint);
-    m->probe->atomics_met |= m->invocations > 1;
+    m->report->atomics_met |= m->invocations > 1;
     if (op->sub == SpvOpAtomicLoad) return;
     check_order(m, op, lane, word, word->read, taint);
     join(m, &word->atomic, lane);
@@ -205,7 +205,7 @@ void interp_write_word(machine *m, const interp_op *op, unsigned lane, memory_wo
     bool is_undefined = m->states[source].undefined >> lane & 1;
     if (leaf.bytes == 4 && !(op->flags & INITIALIZES)) {
         if (value->undefined && is_undefined)
-            m->probe->may_race |= word->write.invocation && !is_ordered(m, word->write, lane);
+            m->report->may_race |= word->write.invocation && !is_ordered(m, word->write, lane);
         else if (value->bits != bits || value->undefined || is_undefined)
             check_order(m, op, lane, word, word->write, taint);
         check_order(m, op, lane, word, word->read, taint);

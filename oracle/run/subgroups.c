@@ -170,5 +170,5 @@ void interp_do_subgroup(machine *m, const interp_op *op) {
         }
         interp_set_state(m, op->dst + i * cells, cells, state);
     }
-    m->probe->cost += (uint64_t)m->active_count * m->subgroup_size / 4;
+    m->report->cost += (uint64_t)m->active_count * m->subgroup_size / 4;
 }

@@ -99,5 +99,5 @@ void interp_place_in_tensor(machine *m, const interp_op *op) {
         for (uint32_t i = 0; i < ELEMENT_CELLS; i++) interp_at(m, op->dst + i)[lane] = at.place[i];
     }
     interp_set_state(m, op->dst, ELEMENT_CELLS, state);
-    m->probe->cost += 2 * (uint64_t)m->active_count;
+    m->report->cost += 2 * (uint64_t)m->active_count;
 }

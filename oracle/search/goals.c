@@ -1,5 +1,5 @@
 /* Which comparisons are worth turning another way, and in what order. */
-#include "compare/pair.h"
+#include "search.h"
 
 #include <math.h>
 
@@ -49,7 +49,7 @@ static uint32_t rare_boundaries(const pair *p, unsigned which, const interp_comp
 
 void judge_note_comparisons(pair *p, const assay_inputs *inputs, const run_result *const runs[2]) {
     for (unsigned which = BEFORE; which <= AFTER && runs[which]; which++) {
-        const interp_comparisons *log = &runs[which]->probe.comparisons;
+        const interp_comparisons *log = &runs[which]->report.comparisons;
         uint32_t rare = rare_boundaries(p, which, log);
         uint64_t context = rare;
         for (uint32_t i = 0; i < log->count; i++) {

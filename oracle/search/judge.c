@@ -1,5 +1,5 @@
 /* A pair of modules, entry point by entry point. */
-#include "compare/pair.h"
+#include "search.h"
 
 assay_judge *assay_judge_create(assay_arena *arena, const assay_judge_options *options) {
     assay_judge *judge = ASSAY_NEW(arena, assay_judge);

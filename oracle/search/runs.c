@@ -1,33 +1,17 @@
 /* Runs both modules in one test case, and keeps the books. */
-#include "compare/pair.h"
+#include "search.h"
 
-enum { COST_OF_STARTING = 60, PRECISION_CHECKS = 2 };
-
-run_result judge_run(pair *p, unsigned which, assay_arena *arena, assay_inputs *inputs,
-                     uint64_t fuel, interp_probe probe) {
-    const side *s = &p->sides[which];
-    assay_request request = {
-        .entry = s->entry, .inputs = inputs, .fuel = fuel, .robust = p->judge->options.robust};
-    probe.view = s->view;
-    probe.fine_derivatives = p->fine_derivatives && which == BEFORE;
-    probe.cost = COST_OF_STARTING;
-    assay_outcome outcome = interp_run(s->subject->program, arena, &request, &probe);
-    return (run_result){outcome, probe};
-}
-
-uint64_t judge_fuel_for_after(const pair *p, const run_result *before) {
-    uint64_t waves = before->outcome.instructions / ASSAY_MAX(before->outcome.steps, 1) + 1;
-    return 32 * judge_fuel_used(before) + 200000 +
-           waves * (judge_program(p, AFTER)->binary->inst_count +
-                    4ull * judge_program(p, AFTER)->cell_count);
-}
+enum {
+    PRECISION_CHECKS = 2,     /* the loss of NoContraction shows on almost any input */
+    LARGEST_STRUCTURAL = 1024 /* a larger array or workgroup costs much and shows no more */
+};
 
 /* A result under a view is good for this pair only. */
 static run_result *run_logged(pair *p, unsigned which, assay_inputs *inputs, uint64_t fuel) {
     assay_arena *arena = p->sides[which].view ? p->scratch : p->sides[which].subject->arena;
-    run_result result =
-        judge_run(p, which, arena, inputs, fuel,
-                  (interp_probe){.log = !p->judge->sample_size, .refuses_huge = true});
+    run_result result = judge_run(
+        p, which, arena, inputs, fuel,
+        (interp_options){.log = !p->judge->sample_size, .largest_structural = LARGEST_STRUCTURAL});
     return assay_copy(arena, &result, sizeof result);
 }
 
@@ -78,10 +62,10 @@ static void simplify_finding(pair *p, test_case found) {
                 assay_inputs_set(w.inputs, input->place, input->type,
                                  input == all ? counts[i] : input->bits);
         }
-        run_result before = judge_run(p, BEFORE, p->scratch, w.inputs, w.fuel, (interp_probe){0});
+        run_result before = judge_run(p, BEFORE, p->scratch, w.inputs, w.fuel, (interp_options){0});
         if (before.outcome.status != ASSAY_RUN_DONE) continue;
         run_result after = judge_run(p, AFTER, p->scratch, w.inputs,
-                                     judge_fuel_for_after(p, &before), (interp_probe){0});
+                                     judge_fuel_for_after(p, &before), (interp_options){0});
         if (after.outcome.status != ASSAY_RUN_UNSUPPORTED &&
             judge_compare(p, w, &before, &after) == RUN_DIFFERS &&
             p->judgement->difference.kind == best.difference.kind)
@@ -95,7 +79,7 @@ static void judge_case(pair *p, uint32_t index, const run_result *runs[2]) {
     const run_result *before = runs[BEFORE];
     const run_result *after = runs[AFTER] =
         run_on(p, AFTER, index, judge_fuel_for_after(p, before));
-    p->spent += after->probe.cost;
+    p->spent += after->report.cost;
     if (after->outcome.status == ASSAY_RUN_UNSUPPORTED) {
         discard(p, AFTER, &after->outcome);
         return;
@@ -125,7 +109,7 @@ static bool admit(pair *p, const run_result *before, const run_result *runs[2]) 
     runs[BEFORE] = before;
     runs[AFTER] = NULL;
     p->attempts++;
-    p->spent += before->probe.cost;
+    p->spent += before->report.cost;
     if (before->outcome.status != ASSAY_RUN_DONE) discard(p, BEFORE, &before->outcome);
     return before->outcome.status == ASSAY_RUN_DONE;
 }

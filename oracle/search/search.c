@@ -1,7 +1,7 @@
 /* Which cases a pair tries: those that earlier pairs found, then seeded ones of each style, then
  * variations that turn a comparison another way. Work is counted in the machine's units of cost,
  * never in time, so the verdict is the same on every host. */
-#include "compare/pair.h"
+#include "search.h"
 
 enum {
     BUDGET = 40000,
@@ -122,12 +122,12 @@ static bool repair(pair *p, assay_inputs *inputs, const run_result *failed, uint
     assay_input *groups = assay_inputs_find(inputs, assay_dispatch_place(ASSAY_DISPATCH_GROUPS_X));
     if (groups && groups->bits > 1) groups->bits = 1, changed = true;
     if (count->bits > 1 && !needs_whole_group(p) &&
-        (status == ASSAY_RUN_RACE || step || !failed->probe.fault_taint))
+        (status == ASSAY_RUN_RACE || step || !failed->report.fault_taint))
         count->bits = 1, changed = true;
     if (changed && status == ASSAY_RUN_RACE) return true;
     uint64_t salt = assay_random(&p->corpus->random);
     assay_foreach (assay_input, input, &inputs->values) {
-        if (!judge_may_influence(p, input, failed->probe.fault_taint, UINT32_MAX)) continue;
+        if (!judge_may_influence(p, input, failed->report.fault_taint, UINT32_MAX)) continue;
         input->bits = milder(inputs, input, step, salt);
         changed = true;
     }
@@ -149,7 +149,7 @@ void judge_try_and_repair(pair *p, assay_inputs *inputs, const run_result *runs[
         bool is_long = runs[BEFORE]->outcome.status == ASSAY_RUN_OUT_OF_FUEL;
         if (is_long && !p->judged && !p->judge->options.impatient &&
             p->corpus->long_runs < LONG_RUNS &&
-            (!runs[BEFORE]->probe.fault_taint || (step == 2 && p->corpus->seed_count > 2))) {
+            (!runs[BEFORE]->report.fault_taint || (step == 2 && p->corpus->seed_count > 2))) {
             try_longer(p, inputs, runs);
             continue;
         }

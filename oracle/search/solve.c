@@ -3,8 +3,8 @@
  * The comparison's taint names the inputs that may have fed it. One of them is moved by the amount
  * that the operands are apart, which settles copies, sums and masks. If that misses, the two runs
  * give a slope, and the secant method takes over. Every run on the way is judged like any other. */
-#include "compare/pair.h"
 #include "floats/float_math.h"
+#include "search.h"
 
 #include <math.h>
 
@@ -114,15 +114,15 @@ static const interp_comparison *outcome_in(attempt *a, assay_inputs *inputs) {
     const run_result *runs[2];
     judge_try(a->p, inputs, runs);
     const run_result *t = runs[a->g.side];
-    for (uint32_t i = 0; t && i < t->probe.comparisons.count; i++) {
-        const interp_comparison *c = &t->probe.comparisons.items[i];
+    for (uint32_t i = 0; t && i < t->report.comparisons.count; i++) {
+        const interp_comparison *c = &t->report.comparisons.items[i];
         if (judge_site(c) != judge_site(a->g.comparison)) continue;
         a->met = c->relation & judge_witness(c, a->g.relation);
         /* The code behind the comparison may want other inputs mended. */
         if (a->met && !runs[AFTER] && !a->p->over) judge_try_and_repair(a->p, inputs, runs);
         return c;
     }
-    if (t) restore_path(a, inputs, &t->probe.comparisons);
+    if (t) restore_path(a, inputs, &t->report.comparisons);
     return NULL;
 }
 

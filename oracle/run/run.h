@@ -1,6 +1,6 @@
 /* What the judge may ask of a run, and learn from it, beyond its outcome. */
-#ifndef ASSAY_INTERP_PROBE_H
-#define ASSAY_INTERP_PROBE_H
+#ifndef ASSAY_INTERP_RUN_H
+#define ASSAY_INTERP_RUN_H
 
 #include "decode/program.h"
 
@@ -52,18 +52,27 @@ typedef struct interp_comparison {
 
 typedef ASSAY_VEC(interp_comparison) interp_comparisons;
 
-typedef struct interp_probe {
-    const interp_view *view;
+/* The choices that Vulkan leaves to a device. Zeroed, its arithmetic is IEEE 754's. */
+typedef struct interp_device {
     uint64_t nudge; /* unless 0, seeds an error within its bound for each inexact result */
     bool doubt;     /* what depends on a NaN or infinity that need not be kept is undefined */
     bool other_nan; /* arithmetic gives its NaNs other bits */
     bool reverse;   /* invocations take their turns in the opposite order */
-    bool fine_derivatives; /* where the device may choose; else they are coarse */
-    uint8_t
-        least_nudged_width; /* narrower floats are not nudged; 0 nudges all, RelaxedPrecision too */
-    bool log;
-    bool refuses_huge; /* a specialization that makes an array or a workgroup very large */
+    bool fine_derivatives; /* where it may choose; else they are coarse */
+    /* Narrower floats are not nudged; 0 nudges all, RelaxedPrecision too. */
+    uint8_t least_nudged_width;
+} interp_device;
 
+/* How to run, beyond the request. */
+typedef struct interp_options {
+    const interp_view *view;
+    interp_device device;
+    bool log;
+    uint32_t largest_structural; /* unless 0, the most that may size an array or the workgroup */
+} interp_options;
+
+/* What happened, beyond the outcome. */
+typedef struct interp_report {
     interp_comparisons comparisons; /* if logged: the first few that inputs decided */
     uint64_t fault_taint;           /* of the operand at fault, or of the last branch */
     uint64_t cost;                  /* roughly in proportion to the time taken */
@@ -82,10 +91,10 @@ typedef struct interp_probe {
     bool chose_derivatives;
     bool nudged;      /* some float operation was open to a nudge */
     bool atomics_met; /* several invocations changed one word atomically */
-} interp_probe;
+} interp_report;
 
 assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay_request *request,
-                         interp_probe *probe);
+                         const interp_options *options, interp_report *report);
 int interp_compare_places(assay_place a, assay_place b);
 /* Whether the index of such a place starts with an invocation. */
 static inline bool interp_is_per_invocation(assay_place place) {
