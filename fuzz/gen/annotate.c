@@ -16,6 +16,7 @@ void gen_declare_debug_info(gen *g) {
     g->glsl = named(g, &g->imports, SpvOpExtInstImport, "GLSL.std.450");
     if (!HAS(g, DEBUG_INFO)) return;
     assay_id name = g->debug.file = named(g, &g->sources, SpvOpString, "generated");
+    EMIT(g, sources, SpvOpSource, SpvSourceLanguageGLSL, 460, name);
     if (gen_chance(g, 40)) return;
     if (g->minor_version < 6) gen_extension(g, "SPV_KHR_non_semantic_info");
     g->debug.set = named(g, &g->imports, SpvOpExtInstImport, "NonSemantic.Shader.DebugInfo.100");
@@ -35,17 +36,28 @@ void gen_debug_function(gen *g) {
     g->debug.function =
         DEBUG(g, globals, ShaderDebugInfoDebugFunction, g->debug.file, g->debug.signature,
               g->debug.source, one, one, g->debug.unit, g->debug.file, gen_uint(g, 0), one);
+    if (g->function->id == g->entry)
+        DEBUG(g, globals, ShaderDebugInfoDebugEntryPoint, g->debug.function, g->debug.unit, g->debug.file, g->debug.file);
+    g->debug.scope = g->debug.function;
     gen_debug_scope(g);
     DEBUG(g, code, ShaderDebugInfoDebugFunctionDefinition, g->debug.function, g->function->id);
 }
 
 void gen_debug_scope(gen *g) {
-    if (g->debug.set) DEBUG(g, code, ShaderDebugInfoDebugScope, g->debug.function);
+    if (g->debug.set) DEBUG(g, code, ShaderDebugInfoDebugScope, g->debug.scope);
+}
+
+void gen_debug_lexical_block(gen *g) {
+    if (!g->debug.set || gen_chance(g, 50)) return;
+    assay_id one = gen_uint(g, 1);
+    g->debug.scope = DEBUG(g, globals, ShaderDebugInfoDebugLexicalBlock, g->debug.source, one, one, g->debug.scope);
 }
 
 void gen_debug_line(gen *g) {
     if (!HAS(g, DEBUG_INFO) || gen_chance(g, 60)) return;
-    if (g->debug.set) {
+    if (g->debug.set && gen_chance(g, 8)) {
+        DEBUG(g, code, ONE_OF(g, ShaderDebugInfoDebugNoLine, ShaderDebugInfoDebugNoScope));
+    } else if (g->debug.set) {
         assay_id line = gen_uint(g, 1 + g->debug.line++ % 8), zero = gen_uint(g, 0);
         DEBUG(g, code, ShaderDebugInfoDebugLine, g->debug.source, line, line, zero, zero);
     } else if (gen_chance(g, 90)) {
@@ -55,16 +67,36 @@ void gen_debug_line(gen *g) {
     }
 }
 
+/* Of a struct, only the first member is described. */
+static assay_id debug_type(gen *g, assay_id type) {
+    const gen_id *info = gen_info(g, type);
+    if (info->opcode == SpvOpTypePointer) return debug_type(g, info->element);
+    if (!info->count) return g->debug.type;
+    assay_id element = debug_type(g, gen_element_type(g, type, 0));
+    assay_id count = gen_uint(g, info->count), zero = gen_uint(g, 0), one = gen_uint(g, 1);
+    if (info->opcode != SpvOpTypeStruct)
+        return DEBUG(g, globals, info->scalar ? ShaderDebugInfoDebugTypeVector : ShaderDebugInfoDebugTypeArray, element, count);
+    assay_id member = DEBUG(g, globals, ShaderDebugInfoDebugTypeMember, g->debug.file, element,
+                            g->debug.source, one, one, zero, zero, zero);
+    return DEBUG(g, globals, ShaderDebugInfoDebugTypeComposite, g->debug.file, one, g->debug.source,
+                 one, one, g->debug.unit, g->debug.file, zero, zero, member);
+}
+
 static void describe(gen *g, const gen_id *value) {
     uint32_t start = g->names.count;
     EMIT(g, names, SpvOpName, value->id);
     gen_extend_string(g, &g->names, start, assay_format(g->arena, "v%u", value->id));
     bool is_variable = value->opcode == SpvOpVariable;
-    if (!g->debug.set || !g->at.block || (!is_variable && value->type != g->uint_type)) return;
-    assay_id one = gen_uint(g, 1);
-    assay_id local =
-        DEBUG(g, globals, ShaderDebugInfoDebugLocalVariable, g->debug.file, g->debug.type,
-              g->debug.source, one, one, g->debug.function, gen_uint(g, 0));
+    bool is_parameter = value->opcode == SpvOpFunctionParameter;
+    if (!g->debug.set || is_parameter || (!is_variable && (!g->at.block || value->type != g->uint_type))) return;
+    assay_id zero = gen_uint(g, 0), one = gen_uint(g, 1), type = debug_type(g, value->type);
+    if (is_variable && value->operands[0] != SpvStorageClassFunction) {
+        DEBUG(g, globals, ShaderDebugInfoDebugGlobalVariable, g->debug.file, type, g->debug.source,
+              one, one, g->debug.unit, g->debug.file, value->id, zero);
+        return;
+    }
+    assay_id local = DEBUG(g, globals, ShaderDebugInfoDebugLocalVariable, g->debug.file, type,
+                           g->debug.source, one, one, g->debug.scope, zero);
     DEBUG(g, code, is_variable ? ShaderDebugInfoDebugDeclare : ShaderDebugInfoDebugValue, local,
           value->id, g->debug.expression);
 }

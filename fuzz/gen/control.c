@@ -4,68 +4,13 @@
 
 enum { MAX_NESTING = 5, MAX_TRIPS = 5, MAX_NESTED_TRIPS = 20, MAX_CALL_COST = 3000, MAX_CASES = 4 };
 
-static gen_join new_join(gen *g) { return (gen_join){.label = gen_new_id(g)}; }
-
-/* Notes an edge from the current block, and returns the label for the terminator. */
-static assay_id edge_to(gen *g, gen_join *join) {
-    if (!join->edges.count || assay_last(&join->edges).block != g->at.block)
-        assay_push(g->arena, &join->edges, g->at);
-    return join->label;
-}
-
-static void jump(gen *g, gen_join *join) {
-    if (!g->at.block) return;
-    EMIT(g, code, SpvOpBranch, edge_to(g, join));
-    g->at.block = ASSAY_NO_ID;
-}
-
-static void branch(gen *g, assay_id condition, gen_join *if_true, gen_join *if_false) {
-    EMIT(g, code, SpvOpBranchConditional, condition, edge_to(g, if_true), edge_to(g, if_false));
-    g->at.block = ASSAY_NO_ID;
-}
-
-static gen_id *common_ancestor(gen_id *a, gen_id *b) {
-    while (a != b) {
-        if (a->depth >= b->depth)
-            a = a->older;
-        else
-            b = b->older;
-    }
-    return a;
-}
-
-/* Begins the block, with phis for the registers. Returns false if nothing leads there. */
-static bool enter(gen *g, const gen_join *join) {
-    EMIT(g, code, SpvOpLabel, join->label);
-    if (!join->edges.count) return false;
-    g->at = join->edges.items[0];
-    g->at.block = join->label;
-    assay_foreach (const gen_state, edge, &join->edges)
-        g->at.newest = common_ancestor(g->at.newest, edge->newest);
-    for (uint32_t i = 0; i < g->register_count; i++) {
-        bool differs = HAS(g, PHIS) && gen_chance(g, 3);
-        assay_foreach (const gen_state, edge, &join->edges)
-            differs |= edge->registers[i] != g->at.registers[i];
-        if (!differs) continue;
-        uint32_t start = g->code.count;
-        g->at.registers[i] = OP(g, SpvOpPhi, g->register_types[i]);
-        assay_foreach (const gen_state, edge, &join->edges) {
-            gen_extend(g, &g->code, start, edge->registers[i]);
-            gen_extend(g, &g->code, start, edge->block);
-        }
-    }
-    gen_debug_scope(g);
-    return true;
-}
-
-static void enter_merge(gen *g, const gen_join *join) {
-    if (!enter(g, join)) EMIT(g, code, SpvOpUnreachable);
-}
-
 void gen_return(gen *g) {
     for (uint32_t i = 1; i < g->register_count; i++)
         if (gen_chance(g, g->nesting.depth ? 30 : 90)) gen_observe(g, g->at.registers[i]);
     if (g->at.registers[0] != gen_uint(g, 0)) gen_output_int(g, g->at.registers[0]);
+    g->function->may_return_early |= g->nesting.depth > 0;
+    if (g->function->id == g->entry && gen_stages[g->stage].end) gen_stages[g->stage].end(g);
+    if (!g->at.block) return;
     if (g->function->result == g->void_type)
         EMIT(g, code, SpvOpReturn);
     else
@@ -86,19 +31,20 @@ static void leave(gen *g) {
     if (g->nesting.in_continue) return;
     gen_join *target = random_jump_target(g);
     if (target && gen_chance(g, 75)) {
-        jump(g, target);
+        gen_jump(g, target);
     } else if (g->stage == ASSAY_GEN_FRAGMENT && gen_chance(g, 12)) {
         EMIT(g, code, g->minor_version >= 6 ? SpvOpTerminateInvocation : SpvOpKill);
         g->at.block = ASSAY_NO_ID;
         g->function->may_discard = true;
-    } else {
+    } else if (g->stage != ASSAY_GEN_TASK || g->function->id != g->entry) {
+        /* A task shader's invocations must all launch the meshes together. */
         gen_return(g);
     }
 }
 
 static void body(gen *g, uint32_t percent_leaving) {
     const gen_id *outside = g->at.newest;
-    if (HAS(g, SUBGROUPS) && gen_chance(g, 25)) gen_stage_statement(g);
+    if (HAS(g, SUBGROUPS) && gen_chance(g, 20)) gen_subgroup_statement(g);
     gen_statements(g, ONE_OF(g, 0, 1, 1, 2, 2, 3, 4, 6));
     if (!g->at.block) return;
     gen_observe_unused(g, outside);
@@ -135,24 +81,24 @@ static void if_statement(gen *g) {
     } else {
         condition = gen_value(g, g->bool_type);
     }
-    gen_join arms[2], merge = new_join(g);
-    arms[0] = new_join(g);
-    arms[1] = new_join(g);
+    gen_join arms[2], merge = gen_new_join(g);
+    arms[0] = gen_new_join(g);
+    arms[1] = gen_new_join(g);
     uint32_t missing = divisor ? 1 : ONE_OF(g, 0, 1, 1, 2, 2, 2);
     bool only_assigns = g->register_count > 1 && gen_chance(g, 25);
     EMIT(g, code, SpvOpSelectionMerge, merge.label, ONE_OF(g, 0, 0, 0, 0, 0, 0, 1, 2));
-    branch(g, condition, missing == 0 ? &merge : &arms[0], missing == 1 ? &merge : &arms[1]);
+    gen_branch(g, condition, missing == 0 ? &merge : &arms[0], missing == 1 ? &merge : &arms[1]);
     for (uint32_t i = 0; i < 2; i++) {
         if (i == missing) continue;
-        enter(g, &arms[i]);
+        gen_enter(g, &arms[i]);
         if (divisor) guarded_division(g, divisor);
         if (only_assigns)
             assign_register(g);
         else
             body(g, 22);
-        jump(g, &merge);
+        gen_jump(g, &merge);
     }
-    enter_merge(g, &merge);
+    gen_enter_merge(g, &merge);
 }
 
 /* A break or continue that needs no merge instruction. */
@@ -160,19 +106,19 @@ static void conditional_jump(gen *g) {
     gen_join *target = random_jump_target(g);
     if (!target) return;
     assay_id condition = gen_value(g, g->bool_type);
-    gen_join rest = new_join(g);
+    gen_join rest = gen_new_join(g);
     if (gen_chance(g, 50))
-        branch(g, condition, target, &rest);
+        gen_branch(g, condition, target, &rest);
     else
-        branch(g, condition, &rest, target);
-    enter(g, &rest);
+        gen_branch(g, condition, &rest, target);
+    gen_enter(g, &rest);
 }
 
 static void add_case(gen *g, uint32_t start, assay_id type, uint64_t value, gen_join *target) {
     const gen_id *literal = gen_info(g, gen_int(g, type, value));
     for (uint32_t i = 0; i < literal->operand_count; i++)
         gen_extend(g, &g->code, start, literal->operands[i]);
-    gen_extend(g, &g->code, start, edge_to(g, target));
+    gen_extend(g, &g->code, start, gen_edge_to(g, target));
 }
 
 static void switch_statement(gen *g) {
@@ -185,13 +131,13 @@ static void switch_statement(gen *g) {
         value = gen_edge_bits(g, gen_info(g, type)->width) - 2;
         selector = OP(g, SpvOpIAdd, type, selector, gen_int(g, type, value));
     }
-    gen_join cases[MAX_CASES], merge = new_join(g);
+    gen_join cases[MAX_CASES], merge = gen_new_join(g);
     uint32_t count = 1 + gen_below(g, MAX_CASES), fallback = gen_below(g, count + 1);
-    for (uint32_t i = 0; i < count; i++) cases[i] = new_join(g);
+    for (uint32_t i = 0; i < count; i++) cases[i] = gen_new_join(g);
 
     EMIT(g, code, SpvOpSelectionMerge, merge.label, 0);
     uint32_t start = g->code.count;
-    EMIT(g, code, SpvOpSwitch, selector, edge_to(g, fallback < count ? &cases[fallback] : &merge));
+    EMIT(g, code, SpvOpSwitch, selector, gen_edge_to(g, fallback < count ? &cases[fallback] : &merge));
     if (gen_chance(g, 15)) add_case(g, start, type, value++, &merge);
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t n = i == fallback ? gen_chance(g, 15) : ONE_OF(g, 1, 1, 2); n > 0; n--)
@@ -199,11 +145,11 @@ static void switch_statement(gen *g) {
 
     g->nesting.switch_exit = &merge;
     for (uint32_t i = 0; i < count; i++) {
-        enter(g, &cases[i]);
+        gen_enter(g, &cases[i]);
         body(g, 15);
-        jump(g, i + 1 < count && gen_chance(g, 30) ? &cases[i + 1] : &merge);
+        gen_jump(g, i + 1 < count && gen_chance(g, 30) ? &cases[i + 1] : &merge);
     }
-    enter_merge(g, &merge);
+    gen_enter_merge(g, &merge);
 }
 
 /* ---- Loops ---- */
@@ -260,7 +206,7 @@ static assay_id test_counter(gen *g, const loop_counter *counter, assay_id value
 
 static void branch_on_counter(gen *g, const loop_counter *counter, assay_id test, gen_join *onward,
                               gen_join *done) {
-    branch(g, test, counter->is_exit_test ? done : onward, counter->is_exit_test ? onward : done);
+    gen_branch(g, test, counter->is_exit_test ? done : onward, counter->is_exit_test ? onward : done);
 }
 
 static assay_id advance_counter(gen *g, const loop_counter *counter) {
@@ -283,9 +229,9 @@ static void loop_statement(gen *g) {
         counter.variable = gen_variable(g, counter.type, ASSAY_NO_ID);
         EMIT(g, code, SpvOpStore, counter.variable, counter.start);
     }
-    gen_join header = new_join(g), first = new_join(g), latch = new_join(g), merge = new_join(g);
+    gen_join header = gen_new_join(g), first = gen_new_join(g), latch = gen_new_join(g), merge = gen_new_join(g);
     gen_state before = g->at;
-    jump(g, &header);
+    gen_jump(g, &header);
 
     /* The phis first take their starting values from the back edge too, in case it is dead. */
     EMIT(g, code, SpvOpLabel, header.label);
@@ -316,22 +262,22 @@ static void loop_statement(gen *g) {
             shape == TEST_IN_HEADER ? test_counter(g, &counter, read_counter(g, &counter)) : 0;
         EMIT(g, code, SpvOpLoopMerge, merge.label, latch.label, control);
         if (shape == TEST_AFTER_HEADER) {
-            gen_join condition = new_join(g);
-            jump(g, &condition);
-            enter(g, &condition);
+            gen_join condition = gen_new_join(g);
+            gen_jump(g, &condition);
+            gen_enter(g, &condition);
             if (gen_chance(g, 25)) straight_statements(g, 2);
             test = test_counter(g, &counter, read_counter(g, &counter));
         }
         if (test)
             branch_on_counter(g, &counter, test, &first, &merge);
         else
-            jump(g, &first);
-        enter(g, &first);
+            gen_jump(g, &first);
+        gen_enter(g, &first);
         body(g, 8);
-        jump(g, &latch);
-        if (!enter(g, &latch)) {
+        gen_jump(g, &latch);
+        if (!gen_enter(g, &latch)) {
             EMIT(g, code, SpvOpBranch, header.label);
-            enter_merge(g, &merge);
+            gen_enter_merge(g, &merge);
             return;
         }
         g->nesting = (gen_nesting){
@@ -350,9 +296,9 @@ static void loop_statement(gen *g) {
         if (shape == ONE_BLOCK) EMIT(g, code, SpvOpLoopMerge, merge.label, header.label, control);
         branch_on_counter(g, &counter, test, &header, &merge);
     } else {
-        jump(g, &header);
+        gen_jump(g, &header);
     }
-    enter_merge(g, &merge);
+    gen_enter_merge(g, &merge);
 }
 
 /* ---- Calls and statement lists ---- */
@@ -415,8 +361,8 @@ static void straight_statements(gen *g, uint32_t count) {
             gen_offer(g, gen_repeat(g));
         else if (choice < 12)
             random_call(g);
-        else if (choice == 12)
-            gen_stage_statement(g);
+        else if (choice == 12 && HAS(g, DOT_PRODUCTS))
+            gen_dot_product(g);
         else if (choice == 13)
             constant_expression(g);
         else if (choice == 21 && gen_chance(g, 15))
@@ -435,10 +381,12 @@ static void construct(gen *g, void (*statement)(gen *g)) {
     bool was_uniform = g->uniform;
     g->uniform = false;
     g->nesting.depth++;
+    assay_id scope = g->debug.scope;
+    gen_debug_lexical_block(g);
     statement(g);
+    g->debug.scope = scope;
     g->nesting = outer;
-    /* Some invocations may have left for good. */
-    g->uniform = was_uniform && !HAS(g, JUMPS);
+    g->uniform = was_uniform && !g->function->may_discard && !g->function->may_return_early;
 }
 
 void gen_statements(gen *g, uint32_t count) {
@@ -457,10 +405,12 @@ void gen_statements(gen *g, uint32_t count) {
             conditional_jump(g);
         } else if (choice == 9 && HAS(g, LOOPS) && HAS(g, PHIS) && gen_chance(g, 20)) {
             construct(g, gen_twin_loops);
+        } else if ((choice == 10 || (choice == 11 && g->uniform)) && g->nesting.trips <= MAX_NESTED_TRIPS) {
+            gen_device_statement(g);
         } else if (choice == 8 && gen_chance(g, 30)) {
-            gen_join next = new_join(g);
-            jump(g, &next);
-            enter(g, &next);
+            gen_join next = gen_new_join(g);
+            gen_jump(g, &next);
+            gen_enter(g, &next);
         } else {
             straight_statements(g, 1);
         }

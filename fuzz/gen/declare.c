@@ -104,9 +104,17 @@ void gen_capability(gen *g, uint32_t capability) {
 }
 
 void gen_extension(gen *g, const char *name) {
+    const uint32_t *words = g->extensions.items;
+    for (uint32_t at = 0; at < g->extensions.count; at += words[at] >> 16)
+        if (strcmp((const char *)&words[at + 1], name) == 0) return;
     uint32_t start = g->extensions.count;
     EMIT(g, extensions, SpvOpExtension);
     gen_extend_string(g, &g->extensions, start, name);
+}
+
+void gen_core_capability(gen *g, uint32_t capability, uint32_t minor_version, const char *extension) {
+    gen_capability(g, capability);
+    if (g->minor_version < minor_version) gen_extension(g, extension);
 }
 
 /* ---- Types ---- */

@@ -98,3 +98,14 @@ void gen_twin_loops(gen *g) {
     copying_loop(g, trips);
     gen_debug_scope(g);
 }
+
+void gen_dot_product(gen *g) {
+    gen_core_capability(g, SpvCapabilityDotProduct, 6, "SPV_KHR_integer_dot_product");
+    gen_capability(g, SpvCapabilityDotProductInput4x8BitPacked);
+    assay_id uint = g->uint_type, a = gen_value(g, uint), b = gen_value(g, uint);
+    uint32_t packed = SpvPackedVectorFormatPackedVectorFormat4x8Bit;
+    if (gen_chance(g, 60))
+        gen_offer(g, OP(g, ONE_OF(g, SpvOpSDot, SpvOpUDot, SpvOpSUDot), uint, a, b, packed));
+    else
+        gen_offer(g, OP(g, ONE_OF(g, SpvOpSDotAccSat, SpvOpUDotAccSat, SpvOpSUDotAccSat), uint, a, b, gen_value(g, uint), packed));
+}

@@ -1,45 +1,6 @@
 /* A whole module: its features, globals and functions. */
 #include "gen.h"
 
-const char *const assay_feature_names[ASSAY_FEATURE_COUNT] = {
-#define X(constant, name) name,
-    ASSAY_FEATURES(X)
-#undef X
-};
-
-#define BIT(feature) (1u << ASSAY_FEATURE_##feature)
-
-static void choose_features(gen *g, const assay_gen_options *options) {
-    const uint32_t common = BIT(VECTORS) | BIT(LOCALS) | BIT(PHIS) | BIT(BRANCHES) | BIT(LOOPS) |
-                            BIT(CALLS) | BIT(JUMPS) | BIT(AGGREGATES) | BIT(FLOATS) | BIT(RULES);
-    const uint32_t need_floats = BIT(FLOAT16) | BIT(FLOAT64) | BIT(FLOAT_CONTROLS) |
-                                 BIT(ELEMENTARY) | BIT(MATRICES) | BIT(IMAGES);
-    const uint32_t need_compute =
-        BIT(ALIASING) | BIT(VARIABLE_POINTERS) | BIT(ATOMICS) | BIT(BARRIERS) | BIT(SUBGROUPS);
-    for (uint32_t i = 0; i < ASSAY_FEATURE_COUNT; i++)
-        g->features |= (uint32_t)gen_chance(g, common >> i & 1 ? 65 : 30) << i;
-    /* There are hundreds of rules, and each needs many instances, so some modules are little else.
-     */
-    bool is_mostly_rules = gen_chance(g, 18);
-    if (is_mostly_rules) g->features = (g->features | BIT(RULES) | BIT(FLOATS)) & ~BIT(CALLS);
-    g->features |= options->with | (options->with & need_floats ? BIT(FLOATS) : 0);
-    g->features &= ~options->without;
-    if (!HAS(g, FLOATS)) g->features &= ~need_floats;
-
-    g->stage =
-        ONE_OF(g, ASSAY_GEN_COMPUTE, ASSAY_GEN_COMPUTE, ASSAY_GEN_VERTEX, ASSAY_GEN_FRAGMENT);
-    if (options->with & need_compute) g->stage = ASSAY_GEN_COMPUTE;
-    if (options->stage) g->stage = options->stage;
-    if (g->stage != ASSAY_GEN_COMPUTE) g->features &= ~need_compute;
-
-    g->minor_version = ONE_OF(g, 0, 0, 3, 3, 4, 5, 6);
-    if (g->features & (BIT(VARIABLE_POINTERS) | BIT(SUBGROUPS)))
-        g->minor_version = ASSAY_MAX(g->minor_version, 3);
-    if (HAS(g, FLOAT_CONTROLS)) g->minor_version = ASSAY_MAX(g->minor_version, 4);
-    g->constant_percent = is_mostly_rules ? 8 : ONE_OF(g, 8, 15, 15, 30, 60);
-    g->rule_percent = is_mostly_rules && HAS(g, RULES) ? 95 : 0;
-}
-
 static void declare_spec_constants(gen *g) {
     assay_id type = gen_chance(g, 70) ? g->uint_type : gen_random_int_type(g);
     const gen_id *model = gen_info(g, gen_int(g, type, gen_edge_bits(g, gen_info(g, type)->width)));
@@ -71,7 +32,7 @@ static void declare_spec_constants(gen *g) {
                             gen_constant(g, type)));
 }
 
-static void declare_globals(gen *g, assay_id entry) {
+static void declare_globals(gen *g) {
     gen_capability(g, SpvCapabilityShader);
     g->void_type = INTERN(g, SpvOpTypeVoid, 0);
     g->bool_type = INTERN(g, SpvOpTypeBool, 0);
@@ -79,13 +40,13 @@ static void declare_globals(gen *g, assay_id entry) {
     g->float_type = gen_float_type(g, 32);
     gen_declare_debug_info(g);
     gen_choose_palette(g);
-    gen_declare_interface(g, entry);
+    gen_declare_inputs(g);
+    gen_stages[g->stage].declare(g);
     if (HAS(g, FLOAT_CONTROLS)) {
         gen_capability(g, SpvCapabilitySignedZeroInfNanPreserve);
         for (uint32_t width = 16; width <= 64; width *= 2)
             if (width == 32 || (width == 16 ? HAS(g, FLOAT16) : HAS(g, FLOAT64)))
-                EMIT(g, modes, SpvOpExecutionMode, entry, SpvExecutionModeSignedZeroInfNanPreserve,
-                     width);
+                MODE(g, SpvExecutionModeSignedZeroInfNanPreserve, width);
     }
     if (HAS(g, SPEC_CONSTANTS)) declare_spec_constants(g);
     for (uint32_t n = HAS(g, PRIVATES) ? 1 + gen_below(g, 3) : 0; n > 0; n--) {
@@ -162,7 +123,9 @@ static void write_function(gen *g, gen_function *f, int32_t budget) {
     gen_reach_outputs(g, is_entry);
     if (is_entry) initialize_privates(g);
     choose_registers(g);
-    if (is_entry && (HAS(g, BARRIERS) || HAS(g, SUBGROUPS))) gen_stage_statement(g);
+    if (is_entry && gen_stages[g->stage].begin) gen_stages[g->stage].begin(g);
+    /* Later, some invocations may have left, and many of these need them all. */
+    if (is_entry && !g->rule_percent) gen_device_statement(g);
     while (g->at.block && g->budget > 0) {
         const gen_id *earlier = g->at.newest;
         gen_statements(g, 12);
@@ -184,13 +147,14 @@ static void write_function(gen *g, gen_function *f, int32_t budget) {
     EMIT(g, functions_code, SpvOpFunctionEnd);
 }
 
-static assay_words link_sections(gen *g, assay_id entry) {
-    static const uint32_t models[] = {[ASSAY_GEN_COMPUTE] = SpvExecutionModelGLCompute,
-                                      [ASSAY_GEN_VERTEX] = SpvExecutionModelVertex,
-                                      [ASSAY_GEN_FRAGMENT] = SpvExecutionModelFragment};
-    EMIT(g, imports, SpvOpMemoryModel, SpvAddressingModelLogical, SpvMemoryModelGLSL450);
+static assay_words link_sections(gen *g) {
+    if (HAS(g, PHYSICAL_POINTERS)) gen_capability(g, SpvCapabilityPhysicalStorageBufferAddresses);
+    if (HAS(g, VULKAN_MEMORY_MODEL)) gen_capability(g, SpvCapabilityVulkanMemoryModel);
+    EMIT(g, imports, SpvOpMemoryModel,
+         HAS(g, PHYSICAL_POINTERS) ? SpvAddressingModelPhysicalStorageBuffer64 : SpvAddressingModelLogical,
+         HAS(g, VULKAN_MEMORY_MODEL) ? SpvMemoryModelVulkan : SpvMemoryModelGLSL450);
     uint32_t start = g->imports.count;
-    EMIT(g, imports, SpvOpEntryPoint, models[g->stage], entry);
+    EMIT(g, imports, SpvOpEntryPoint, gen_stages[g->stage].model, g->entry);
     gen_extend_string(g, &g->imports, start, "main");
     assay_foreach (const uint32_t, variable, &g->interface)
         gen_extend(g, &g->imports, start, *variable);
@@ -205,7 +169,8 @@ static assay_words link_sections(gen *g, assay_id entry) {
                                     g->names,
                                     g->annotations,
                                     g->globals,
-                                    g->functions_code};
+                                    g->functions_code,
+ g->helpers_code};
     assay_words words = {0};
     for (size_t i = 0; i < ASSAY_COUNT(sections); i++) append(g, &words, &sections[i]);
     return words;
@@ -220,9 +185,9 @@ static uint32_t choose_size(gen *g) {
 
 static assay_words generate(gen *g, const assay_gen_options *options) {
     g->at.newest = gen_info(g, gen_new_id(g)); /* id 0 is the root of the values on offer */
-    choose_features(g, options);
-    assay_id entry = gen_new_id(g);
-    declare_globals(g, entry);
+    gen_choose_features(g, options);
+    g->entry = gen_new_id(g);
+    declare_globals(g);
     uint32_t size =
         options->size ? ASSAY_MIN(options->size, (uint32_t)ASSAY_GEN_MAX_SIZE) : choose_size(g);
 
@@ -232,12 +197,12 @@ static assay_words generate(gen *g, const assay_gen_options *options) {
         choose_signature(g, &helper);
         assay_push(g->arena, &g->functions, helper);
     }
-    assay_push(g->arena, &g->functions, (gen_function){.id = entry, .result = g->void_type});
+    assay_push(g->arena, &g->functions, (gen_function){.id = g->entry, .result = g->void_type});
     for (uint32_t i = 0; i < helpers; i++)
         write_function(g, &g->functions.items[i], (int32_t)(10 + size / 2 / helpers));
     write_function(g, &assay_last(&g->functions), (int32_t)(10 + (helpers ? size / 2 : size)));
     gen_finish_annotations(g);
-    return link_sections(g, entry);
+    return link_sections(g);
 }
 
 assay_words assay_generate(assay_arena *arena, uint64_t seed, const assay_gen_options *options) {
