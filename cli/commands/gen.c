@@ -1,47 +1,8 @@
-#include "cli.h"
-#include <assay/unstable/generate.h>
+#include "generator.h"
 #include <assay/unstable/mutate.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
-
-static const char *feature_list(assay_arena *arena) {
-    assay_text list = {0};
-    for (unsigned i = 0; i < ASSAY_FEATURE_COUNT; i++)
-        assay_text_printf(arena, &list, "%s%s", i ? ", " : "", assay_feature_names[i]);
-    return list.items;
-}
-
-static uint32_t feature_bit(const cli_args *args, const char *name, size_t length) {
-    for (unsigned i = 0; i < ASSAY_FEATURE_COUNT; i++)
-        if (strlen(assay_feature_names[i]) == length &&
-            !strncmp(assay_feature_names[i], name, length))
-            return 1u << i;
-    cli_usage_error(args, "no feature '%.*s'; they are %s", (int)length, name,
-                    feature_list(args->arena));
-}
-
-static uint32_t features(const cli_args *args, const char *option) {
-    uint32_t mask = 0;
-    assay_strings lists = cli_values(args, option);
-    for (uint32_t i = 0; i < lists.count; i++) {
-        for (const char *name = lists.items[i]; *name;) {
-            size_t length = strcspn(name, ",");
-            mask |= feature_bit(args, name, length);
-            name += length + (name[length] == ',');
-        }
-    }
-    return mask;
-}
-
-static assay_gen_stage stage(const cli_args *args) {
-    const char *name = cli_value(args, "--stage");
-    if (!name) return ASSAY_GEN_ANY_STAGE;
-    if (strcmp(name, "compute") == 0) return ASSAY_GEN_COMPUTE;
-    if (strcmp(name, "vertex") == 0) return ASSAY_GEN_VERTEX;
-    if (strcmp(name, "fragment") == 0) return ASSAY_GEN_FRAGMENT;
-    cli_usage_error(args, "--stage is compute, vertex or fragment, not '%s'", name);
-}
 
 static assay_words mutant(assay_arena *arena, const assay_binary *model, uint64_t seed,
                           bool keeps_meaning) {
@@ -57,9 +18,7 @@ static int run(const cli_args *args) {
     const char *output = cli_required(args, "-o");
     uint64_t first = cli_number(args, "--seed", 0, 0, UINT64_MAX);
     uint64_t count = cli_number(args, "--count", 1, 1, 1000000);
-    assay_gen_options options = {stage(args),
-                                 (uint32_t)cli_number(args, "--size", 0, 1, ASSAY_GEN_MAX_SIZE),
-                                 features(args, "--enable"), features(args, "--disable")};
+    assay_gen_options options = cli_generator(args);
     const char *model_path = cli_value(args, "--mutate");
     bool keeps_meaning = cli_has(args, "--keep-meaning");
     if (keeps_meaning && !model_path) cli_usage_error(args, "--keep-meaning needs --mutate FILE");
@@ -87,10 +46,6 @@ static const cli_option options[] = {
     {"-o", "OUT", "where to write; text if it ends in .spvasm"},
     {"--seed", "N", "which module (default: 0)"},
     {"--count", "N", "write this many, from the seed on, as SEED.spv in the folder OUT"},
-    {"--size", "N", "about how many instructions the functions have"},
-    {"--stage", "NAME", "compute, vertex or fragment"},
-    {"--enable", "LIST", "features that every module has, such as loops,int64"},
-    {"--disable", "LIST", "features that none has"},
     {"--mutate", "FILE", "write a valid mutant of this module instead"},
     {"--keep-meaning", NULL, "one that computes the same"},
     {NULL},
@@ -103,7 +58,7 @@ const cli_command cli_command_gen = {
     .usage = "--seed N -o OUT",
     .summary = "Write a random valid module with defined behaviour",
     .details = "A seed gives the same module within a release. Each picks some of these "
-               "features:" ASSAY_FEATURES(FEATURE_NAME),
-    .options = {options},
+               "features:" ASSAY_FEATURES(FEATURE_NAME) ASSAY_DEVICE_FEATURES(FEATURE_NAME),
+    .options = {options, cli_generator_options},
     .run = run,
 };

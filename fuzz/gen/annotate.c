@@ -37,7 +37,8 @@ void gen_debug_function(gen *g) {
         DEBUG(g, globals, ShaderDebugInfoDebugFunction, g->debug.file, g->debug.signature,
               g->debug.source, one, one, g->debug.unit, g->debug.file, gen_uint(g, 0), one);
     if (g->function->id == g->entry)
-        DEBUG(g, globals, ShaderDebugInfoDebugEntryPoint, g->debug.function, g->debug.unit, g->debug.file, g->debug.file);
+        DEBUG(g, globals, ShaderDebugInfoDebugEntryPoint, g->debug.function, g->debug.unit,
+              g->debug.file, g->debug.file);
     g->debug.scope = g->debug.function;
     gen_debug_scope(g);
     DEBUG(g, code, ShaderDebugInfoDebugFunctionDefinition, g->debug.function, g->function->id);
@@ -50,7 +51,8 @@ void gen_debug_scope(gen *g) {
 void gen_debug_lexical_block(gen *g) {
     if (!g->debug.set || gen_chance(g, 50)) return;
     assay_id one = gen_uint(g, 1);
-    g->debug.scope = DEBUG(g, globals, ShaderDebugInfoDebugLexicalBlock, g->debug.source, one, one, g->debug.scope);
+    g->debug.scope = DEBUG(g, globals, ShaderDebugInfoDebugLexicalBlock, g->debug.source, one, one,
+                           g->debug.scope);
 }
 
 void gen_debug_line(gen *g) {
@@ -75,7 +77,9 @@ static assay_id debug_type(gen *g, assay_id type) {
     assay_id element = debug_type(g, gen_element_type(g, type, 0));
     assay_id count = gen_uint(g, info->count), zero = gen_uint(g, 0), one = gen_uint(g, 1);
     if (info->opcode != SpvOpTypeStruct)
-        return DEBUG(g, globals, info->scalar ? ShaderDebugInfoDebugTypeVector : ShaderDebugInfoDebugTypeArray, element, count);
+        return DEBUG(g, globals,
+                     info->scalar ? ShaderDebugInfoDebugTypeVector : ShaderDebugInfoDebugTypeArray,
+                     element, count);
     assay_id member = DEBUG(g, globals, ShaderDebugInfoDebugTypeMember, g->debug.file, element,
                             g->debug.source, one, one, zero, zero, zero);
     return DEBUG(g, globals, ShaderDebugInfoDebugTypeComposite, g->debug.file, one, g->debug.source,
@@ -88,7 +92,9 @@ static void describe(gen *g, const gen_id *value) {
     gen_extend_string(g, &g->names, start, assay_format(g->arena, "v%u", value->id));
     bool is_variable = value->opcode == SpvOpVariable;
     bool is_parameter = value->opcode == SpvOpFunctionParameter;
-    if (!g->debug.set || is_parameter || (!is_variable && (!g->at.block || value->type != g->uint_type))) return;
+    if (!g->debug.set || is_parameter ||
+        (!is_variable && (!g->at.block || value->type != g->uint_type)))
+        return;
     assay_id zero = gen_uint(g, 0), one = gen_uint(g, 1), type = debug_type(g, value->type);
     if (is_variable && value->operands[0] != SpvStorageClassFunction) {
         DEBUG(g, globals, ShaderDebugInfoDebugGlobalVariable, g->debug.file, type, g->debug.source,

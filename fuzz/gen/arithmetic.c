@@ -276,6 +276,15 @@ static assay_id float_expression(gen *g, assay_id type) {
 
 /* ---- Truth values ---- */
 
+uint32_t gen_comparison(gen *g, uint32_t operand_class) {
+    uint32_t opcodes[GEN_MAX_ELEMENTS], count = 0;
+    for (const assay_op_info *row = assay_op_rows; row < assay_op_rows + assay_op_row_count; row++)
+        if (row->properties & ASSAY_OP_COMPARES && row->operand_class == operand_class &&
+            count < ASSAY_COUNT(opcodes) && !assay_opcode_entry(row->code)->capability_count)
+            opcodes[count++] = row->code;
+    return gen_one_of(g, opcodes, count);
+}
+
 static assay_id bool_expression(gen *g, assay_id type) {
     switch (gen_below(g, 12)) {
     case 0: return OP(g, SpvOpLogicalNot, type, gen_value(g, type));
@@ -292,11 +301,11 @@ static assay_id bool_expression(gen *g, assay_id type) {
     }
     assay_id compared = other_number_type(g, type);
     switch (gen_scalar_kind(g, compared)) {
-    case SpvOpTypeInt: return binary(g, SpvOpIEqual + gen_below(g, 10), type, compared);
+    case SpvOpTypeInt: return binary(g, gen_comparison(g, ASSAY_SCALAR_INT), type, compared);
     case SpvOpTypeFloat:
         if (gen_chance(g, 5))
             return OP(g, ONE_OF(g, SpvOpIsNan, SpvOpIsInf), type, gen_value(g, compared));
-        return binary(g, SpvOpFOrdEqual + gen_below(g, 12), type, compared);
+        return binary(g, gen_comparison(g, ASSAY_SCALAR_FLOAT), type, compared);
     default: return gen_convert(g, type, gen_value(g, shaped_like(g, g->uint_type, type)));
     }
 }
@@ -321,8 +330,9 @@ assay_id gen_repeat(gen *g) {
     assay_id a = model->operands[0], b = model->operands[1];
     gen_observe(g, model->id);
     if (gen_chance(g, 20)) b = gen_value(g, gen_type_of(g, b));
-    if (opcode >= SpvOpIEqual && opcode <= SpvOpSLessThanEqual && gen_chance(g, 40))
-        opcode = SpvOpIEqual + gen_below(g, 10);
+    if (assay_op_is(opcode, ASSAY_OP_COMPARES) &&
+        assay_op(opcode)->operand_class == ASSAY_SCALAR_INT && gen_chance(g, 40))
+        opcode = gen_comparison(g, ASSAY_SCALAR_INT);
     return gen_chance(g, 50) ? OP(g, opcode, model->type, a, b) : OP(g, opcode, model->type, b, a);
 }
 

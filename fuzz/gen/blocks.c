@@ -18,7 +18,8 @@ void gen_jump(gen *g, gen_join *join) {
 }
 
 void gen_branch(gen *g, assay_id condition, gen_join *if_true, gen_join *if_false) {
-    EMIT(g, code, SpvOpBranchConditional, condition, gen_edge_to(g, if_true), gen_edge_to(g, if_false));
+    EMIT(g, code, SpvOpBranchConditional, condition, gen_edge_to(g, if_true),
+         gen_edge_to(g, if_false));
     g->at.block = ASSAY_NO_ID;
 }
 
@@ -173,7 +174,8 @@ assay_id gen_call_helper(gen *g, assay_id type, gen_helper_body *body, const ass
     g->code = g->helpers_code;
     call[2] = OP(g, SpvOpFunction, type, 0, gen_intern(g, signature, 3 + count));
     assay_id parameters[GEN_MAX_PARAMETERS] = {0};
-    for (size_t i = 0; i < count; i++) parameters[i] = OP(g, SpvOpFunctionParameter, signature[3 + i]);
+    for (size_t i = 0; i < count; i++)
+        parameters[i] = OP(g, SpvOpFunctionParameter, signature[3 + i]);
     OP(g, SpvOpLabel, 0);
     assay_id result = body(g, parameters);
     if (result)

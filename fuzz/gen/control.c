@@ -137,7 +137,8 @@ static void switch_statement(gen *g) {
 
     EMIT(g, code, SpvOpSelectionMerge, merge.label, 0);
     uint32_t start = g->code.count;
-    EMIT(g, code, SpvOpSwitch, selector, gen_edge_to(g, fallback < count ? &cases[fallback] : &merge));
+    EMIT(g, code, SpvOpSwitch, selector,
+         gen_edge_to(g, fallback < count ? &cases[fallback] : &merge));
     if (gen_chance(g, 15)) add_case(g, start, type, value++, &merge);
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t n = i == fallback ? gen_chance(g, 15) : ONE_OF(g, 1, 1, 2); n > 0; n--)
@@ -180,9 +181,11 @@ static loop_counter choose_counter(gen *g, bool tests_last) {
         counter.bound = gen_int(g, type, counter.counts_down ? low : high);
         return counter;
     }
-    /* The opcodes run greater, greater or equal, less, less or equal; each unsigned then signed. */
-    bool is_less = counter.counts_down == counter.is_exit_test;
-    counter.comparison = SpvOpUGreaterThan + 4 * is_less + 2 * is_inclusive + is_signed;
+    static const uint32_t less[2][2] = {{SpvOpULessThan, SpvOpSLessThan},
+                                        {SpvOpULessThanEqual, SpvOpSLessThanEqual}};
+    counter.comparison = less[is_inclusive][is_signed];
+    if (counter.counts_down != counter.is_exit_test)
+        counter.comparison = assay_op(counter.comparison)->mirror;
     uint64_t slack = trips > 0 ? gen_below(g, (uint32_t)step) : 0;
     counter.bound = gen_int(g, type, counter.counts_down ? low + slack : high - slack);
     if (gen_chance(g, 35)) {
@@ -198,15 +201,14 @@ static assay_id read_counter(gen *g, const loop_counter *counter) {
 
 static assay_id test_counter(gen *g, const loop_counter *counter, assay_id value) {
     uint32_t opcode = counter->comparison;
-    if (opcode < SpvOpUGreaterThan || gen_chance(g, 80))
-        return OP(g, opcode, g->bool_type, value, counter->bound);
-    uint32_t mirrored = SpvOpUGreaterThan + ((opcode - SpvOpUGreaterThan) ^ 4);
-    return OP(g, mirrored, g->bool_type, counter->bound, value);
+    if (gen_chance(g, 80)) return OP(g, opcode, g->bool_type, value, counter->bound);
+    return OP(g, assay_op(opcode)->mirror, g->bool_type, counter->bound, value);
 }
 
 static void branch_on_counter(gen *g, const loop_counter *counter, assay_id test, gen_join *onward,
                               gen_join *done) {
-    gen_branch(g, test, counter->is_exit_test ? done : onward, counter->is_exit_test ? onward : done);
+    gen_branch(g, test, counter->is_exit_test ? done : onward,
+               counter->is_exit_test ? onward : done);
 }
 
 static assay_id advance_counter(gen *g, const loop_counter *counter) {
@@ -229,7 +231,8 @@ static void loop_statement(gen *g) {
         counter.variable = gen_variable(g, counter.type, ASSAY_NO_ID);
         EMIT(g, code, SpvOpStore, counter.variable, counter.start);
     }
-    gen_join header = gen_new_join(g), first = gen_new_join(g), latch = gen_new_join(g), merge = gen_new_join(g);
+    gen_join header = gen_new_join(g), first = gen_new_join(g), latch = gen_new_join(g),
+             merge = gen_new_join(g);
     gen_state before = g->at;
     gen_jump(g, &header);
 
@@ -405,7 +408,8 @@ void gen_statements(gen *g, uint32_t count) {
             conditional_jump(g);
         } else if (choice == 9 && HAS(g, LOOPS) && HAS(g, PHIS) && gen_chance(g, 20)) {
             construct(g, gen_twin_loops);
-        } else if ((choice == 10 || (choice == 11 && g->uniform)) && g->nesting.trips <= MAX_NESTED_TRIPS) {
+        } else if ((choice == 10 || (choice == 11 && g->uniform)) &&
+                   g->nesting.trips <= MAX_NESTED_TRIPS) {
             gen_device_statement(g);
         } else if (choice == 8 && gen_chance(g, 30)) {
             gen_join next = gen_new_join(g);

@@ -112,7 +112,8 @@ void gen_extension(gen *g, const char *name) {
     gen_extend_string(g, &g->extensions, start, name);
 }
 
-void gen_core_capability(gen *g, uint32_t capability, uint32_t minor_version, const char *extension) {
+void gen_core_capability(gen *g, uint32_t capability, uint32_t minor_version,
+                         const char *extension) {
     gen_capability(g, capability);
     if (g->minor_version < minor_version) gen_extension(g, extension);
 }

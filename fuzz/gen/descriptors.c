@@ -7,7 +7,9 @@ enum { DESCRIPTORS = 2, TABLE_HEAD = 4 };
 /* A few words, and after them an array of which only the length is asked. */
 static assay_id table_type(gen *g) {
     assay_id uint = g->uint_type;
-    assay_id type = gen_block_type(g, true, 4 * TABLE_HEAD, GEN_WORDS(gen_array_type(g, uint, TABLE_HEAD, 4), gen_array_type(g, uint, 0, 4)));
+    assay_id type = gen_block_type(
+        g, true, 4 * TABLE_HEAD,
+        GEN_WORDS(gen_array_type(g, uint, TABLE_HEAD, 4), gen_array_type(g, uint, 0, 4)));
     for (uint32_t member = gen_chance(g, 70) ? 0 : 2; member < 2; member++)
         EMIT(g, annotations, SpvOpMemberDecorate, type, member, SpvDecorationNonWritable);
     return type;
@@ -16,9 +18,12 @@ static assay_id table_type(gen *g) {
 static assay_id descriptor(gen *g, gen_binding binding) {
     if (g->io.bound[binding]) return g->io.bound[binding];
     bool is_table = binding == BINDING_TABLES || binding == BINDING_OPTIONAL_TABLE;
-    assay_id type = is_table ? table_type(g) : gen_block_type(g, false, 0, GEN_WORDS(gen_vector_type(g, g->uint_type, 4)));
+    assay_id type =
+        is_table ? table_type(g)
+                 : gen_block_type(g, false, 0, GEN_WORDS(gen_vector_type(g, g->uint_type, 4)));
     if (binding == BINDING_TABLES || binding == BINDING_BLOCKS) {
-        gen_capability(g, is_table ? SpvCapabilityStorageBufferArrayDynamicIndexing : SpvCapabilityUniformBufferArrayDynamicIndexing);
+        gen_capability(g, is_table ? SpvCapabilityStorageBufferArrayDynamicIndexing
+                                   : SpvCapabilityUniformBufferArrayDynamicIndexing);
         type = gen_array_type(g, type, DESCRIPTORS, 0);
     }
     return gen_resource(g, is_table ? g->io.buffer_class : SpvStorageClassUniform, type, binding);
@@ -43,11 +48,14 @@ static assay_id load_through_parameter(gen *g, const assay_id *parameters) {
 
 static assay_id read_word(gen *g, const gen_bait *bait) {
     uint32_t storage = gen_info(g, gen_type_of(g, bait->operands[VARIABLE]))->storage;
-    assay_id type = gen_pointer_type(g, storage, g->uint_type), zero = gen_uint(g, 0), one = gen_uint(g, 1);
+    assay_id type = gen_pointer_type(g, storage, g->uint_type), zero = gen_uint(g, 0),
+             one = gen_uint(g, 1);
     assay_id word = bait->operands[INDEX] && gen_chance(g, 60)
-                        ? OP(g, SpvOpAccessChain, type, bait->operands[VARIABLE], bait->operands[INDEX], zero, one)
+                        ? OP(g, SpvOpAccessChain, type, bait->operands[VARIABLE],
+                             bait->operands[INDEX], zero, one)
                         : OP(g, SpvOpAccessChain, type, chosen_descriptor(g, bait), zero, one);
-    bool may_be_passed = HAS(g, CALLS) && HAS(g, VARIABLE_POINTERS) && storage == SpvStorageClassStorageBuffer;
+    bool may_be_passed =
+        HAS(g, CALLS) && HAS(g, VARIABLE_POINTERS) && storage == SpvStorageClassStorageBuffer;
     if (bait->operands[IS_NON_UNIFORM] && may_be_passed)
         return gen_call_helper(g, g->uint_type, load_through_parameter, &word, 1);
     return gen_load(g, marked(g, bait, word));
@@ -59,8 +67,9 @@ static assay_id read_length(gen *g, const gen_bait *bait) {
 
 static assay_id sample_corner(gen *g, assay_id image) {
     assay_id vec2 = gen_vector_type(g, g->float_type, 2);
-    assay_id texel = OP(g, SpvOpImageSampleExplicitLod, gen_vector_type(g, g->float_type, 4), image,
-                        gen_float(g, vec2, 0.25), SpvImageOperandsLodMask, gen_float(g, g->float_type, 0));
+    assay_id texel =
+        OP(g, SpvOpImageSampleExplicitLod, gen_vector_type(g, g->float_type, 4), image,
+           gen_float(g, vec2, 0.25), SpvImageOperandsLodMask, gen_float(g, g->float_type, 0));
     return OP(g, SpvOpCompositeExtract, g->float_type, texel, 0);
 }
 
@@ -77,7 +86,8 @@ static assay_id read_image(gen *g, const gen_bait *bait) {
 }
 
 static assay_id varying_index(gen *g) {
-    return gen_masked(g, OP(g, SpvOpIAdd, g->uint_type, g->invocation, gen_uniform_word(g)), DESCRIPTORS - 1);
+    return gen_masked(g, OP(g, SpvOpIAdd, g->uint_type, g->invocation, gen_uniform_word(g)),
+                      DESCRIPTORS - 1);
 }
 
 /* The index is the same for all, and in range only under the guard. */
@@ -97,7 +107,8 @@ static void waterfall(gen *g, gen_bait *bait) {
     gen_capability(g, SpvCapabilityGroupNonUniformBallot);
     assay_id index = varying_index(g);
     gen_loop loop = gen_begin_loop(g);
-    assay_id first = OP(g, SpvOpGroupNonUniformBroadcastFirst, g->uint_type, gen_uint(g, SpvScopeSubgroup), index);
+    assay_id first = OP(g, SpvOpGroupNonUniformBroadcastFirst, g->uint_type,
+                        gen_uint(g, SpvScopeSubgroup), index);
     gen_if selection = gen_begin_if(g, OP(g, SpvOpINotEqual, g->bool_type, first, index), false);
     gen_jump(g, &loop.latch);
     gen_end_if(g, &selection);
@@ -143,20 +154,24 @@ void gen_descriptor_array(gen *g) {
 void gen_optional_descriptor(gen *g) {
     bool is_table = gen_chance(g, 40);
     gen_bait bait = {is_table && gen_chance(g, 50) ? read_length : read_word};
-    bait.operands[VARIABLE] = descriptor(g, is_table ? BINDING_OPTIONAL_TABLE : BINDING_OPTIONAL_BLOCK);
-    assay_id flags = gen_load(g, gen_member(g, gen_member(g, gen_member(g, g->io.inputs, 0), 0), is_table));
+    bait.operands[VARIABLE] =
+        descriptor(g, is_table ? BINDING_OPTIONAL_TABLE : BINDING_OPTIONAL_BLOCK);
+    assay_id flags =
+        gen_load(g, gen_member(g, gen_member(g, gen_member(g, g->io.inputs, 0), 0), is_table));
     bait.guard = OP(g, SpvOpINotEqual, g->bool_type, gen_masked(g, flags, 1), gen_uint(g, 0));
     gen_tempt(g, &bait);
 }
 
 static assay_id read_element(gen *g, const gen_bait *bait) {
     assay_id element = chosen_descriptor(g, bait);
-    return gen_load(g, gen_pointee(g, element) == g->uint_type ? element : gen_member(g, element, 1));
+    return gen_load(g,
+                    gen_pointee(g, element) == g->uint_type ? element : gen_member(g, element, 1));
 }
 
 void gen_guarded_element(gen *g) {
     gen_bait bait = {read_element};
-    bait.operands[VARIABLE] = g->scratch && gen_chance(g, 60) ? g->scratch : gen_member(g, g->io.inputs, 0);
+    bait.operands[VARIABLE] =
+        g->scratch && gen_chance(g, 60) ? g->scratch : gen_member(g, g->io.inputs, 0);
     guard_index(g, &bait, gen_info(g, gen_pointee(g, bait.operands[VARIABLE]))->count);
     gen_tempt(g, &bait);
 }
@@ -170,7 +185,8 @@ void gen_input_array(gen *g) {
         return;
     }
     assay_id type = gen_rows_of(g, g->uint_type, 2, 0), copy = gen_variable(g, type, ASSAY_NO_ID);
-    EMIT(g, code, SpvOpStore, copy, OP(g, SpvOpCopyLogical, type, gen_load(g, bait.operands[VARIABLE])));
+    EMIT(g, code, SpvOpStore, copy,
+         OP(g, SpvOpCopyLogical, type, gen_load(g, bait.operands[VARIABLE])));
     bait.operands[VARIABLE] = copy;
     bait.operands[INDEX] = varying_index(g);
     gen_observe(g, read_element(g, &bait));

@@ -3,11 +3,23 @@
 
 #define NAME(constant, name) name,
 const char *const assay_feature_names[ASSAY_FEATURE_COUNT] = {ASSAY_FEATURES(NAME)};
-const char *const assay_device_feature_names[ASSAY_DEVICE_FEATURE_COUNT] = {ASSAY_DEVICE_FEATURES(NAME)};
-const char *const assay_gen_stage_names[ASSAY_GEN_STAGE_COUNT] = {
-    "any", "compute", "vertex", "fragment", "tessellation-control", "tessellation-evaluation",
-    "geometry", "task", "mesh", "ray-generation", "intersection", "any-hit", "closest-hit", "miss",
-    "callable"};
+const char *const assay_device_feature_names[ASSAY_DEVICE_FEATURE_COUNT] = {
+    ASSAY_DEVICE_FEATURES(NAME)};
+const char *const assay_gen_stage_names[ASSAY_GEN_STAGE_COUNT] = {"any",
+                                                                  "compute",
+                                                                  "vertex",
+                                                                  "fragment",
+                                                                  "tessellation-control",
+                                                                  "tessellation-evaluation",
+                                                                  "geometry",
+                                                                  "task",
+                                                                  "mesh",
+                                                                  "ray-generation",
+                                                                  "intersection",
+                                                                  "any-hit",
+                                                                  "closest-hit",
+                                                                  "miss",
+                                                                  "callable"};
 
 #define BIT(feature) (1ull << GEN_##feature)
 #define STAGE(stage) (1u << ASSAY_GEN_##stage)
@@ -60,12 +72,16 @@ static const struct {
     [GEN_SHUFFLES] = {COMMON, WORKGROUPS, .needs = BIT(SUBGROUPS)},
     [GEN_IMAGE_OPERANDS] = {COMMON, .needs = BIT(IMAGES) | BIT(FLOATS)},
     [GEN_DOT_PRODUCTS] = {RARE},
-    [GEN_COOPERATIVE_MATRICES] = {USUAL, STAGE(COMPUTE), 6, BIT(VULKAN_MEMORY_MODEL), SpvOpTypeCooperativeMatrixKHR},
+    [GEN_COOPERATIVE_MATRICES] = {USUAL, STAGE(COMPUTE), 6, BIT(VULKAN_MEMORY_MODEL),
+                                  SpvOpTypeCooperativeMatrixKHR},
     [GEN_RAY_QUERIES] = {RARE / 2, .minor_version = 4, .needs = BIT(FLOATS)},
 };
 
 /* Only on request. */
-static const uint64_t dormant = 0;
+static const uint64_t dormant =
+    BIT(DESCRIPTOR_ARRAYS) | BIT(OPTIONAL_DESCRIPTORS) | BIT(PHYSICAL_POINTERS) |
+    BIT(UNTYPED_POINTERS) | BIT(PADDING) | BIT(NARROW_STORAGE) | BIT(HAND_OVERS) | BIT(VOLATILE) |
+    BIT(COOPERATIVE_MATRICES) | BIT(SAMPLE_SHADING) | BIT(PASSTHROUGH) | BIT(INTERLOCKS);
 
 static uint64_t joined(uint32_t mask, uint32_t device_mask) {
     uint32_t known = (1u << ASSAY_FEATURE_COUNT) - 1;
@@ -78,12 +94,20 @@ static bool suits(uint32_t feature, uint32_t stages) {
 
 /* One that has the wanted features; if none has them all, the earlier ones decide. */
 static assay_gen_stage choose_stage(gen *g, uint64_t wanted) {
-    static const uint8_t weights[ASSAY_GEN_STAGE_COUNT] = {
-        [ASSAY_GEN_COMPUTE] = 26, [ASSAY_GEN_VERTEX] = 6, [ASSAY_GEN_FRAGMENT] = 14,
-        [ASSAY_GEN_TESSELLATION_CONTROL] = 2, [ASSAY_GEN_TESSELLATION_EVALUATION] = 1,
-        [ASSAY_GEN_GEOMETRY] = 3, [ASSAY_GEN_TASK] = 2, [ASSAY_GEN_MESH] = 2,
-        [ASSAY_GEN_RAY_GENERATION] = 1, [ASSAY_GEN_INTERSECTION] = 1, [ASSAY_GEN_ANY_HIT] = 1,
-        [ASSAY_GEN_CLOSEST_HIT] = 1, [ASSAY_GEN_MISS] = 1, [ASSAY_GEN_CALLABLE] = 1};
+    static const uint8_t weights[ASSAY_GEN_STAGE_COUNT] = {[ASSAY_GEN_COMPUTE] = 26,
+                                                           [ASSAY_GEN_VERTEX] = 6,
+                                                           [ASSAY_GEN_FRAGMENT] = 14,
+                                                           [ASSAY_GEN_TESSELLATION_CONTROL] = 2,
+                                                           [ASSAY_GEN_TESSELLATION_EVALUATION] = 1,
+                                                           [ASSAY_GEN_GEOMETRY] = 3,
+                                                           [ASSAY_GEN_TASK] = 2,
+                                                           [ASSAY_GEN_MESH] = 2,
+                                                           [ASSAY_GEN_RAY_GENERATION] = 1,
+                                                           [ASSAY_GEN_INTERSECTION] = 1,
+                                                           [ASSAY_GEN_ANY_HIT] = 1,
+                                                           [ASSAY_GEN_CLOSEST_HIT] = 1,
+                                                           [ASSAY_GEN_MISS] = 1,
+                                                           [ASSAY_GEN_CALLABLE] = 1};
     uint32_t stages = UINT32_MAX, total = 0;
     for (uint32_t i = 0; i < GEN_FEATURE_COUNT; i++)
         if (wanted >> i & 1 && features[i].stages & stages) stages &= features[i].stages;
@@ -100,14 +124,17 @@ static void choose_version(gen *g) {
     g->minor_version = ONE_OF(g, 0, 0, 3, 3, 4, 5, 6);
     if (g->stage >= ASSAY_GEN_TASK) g->minor_version = ASSAY_MAX(g->minor_version, 4);
     for (uint32_t i = 0; i < GEN_FEATURE_COUNT; i++)
-        if (g->features >> i & 1) g->minor_version = ASSAY_MAX(g->minor_version, features[i].minor_version);
+        if (g->features >> i & 1)
+            g->minor_version = ASSAY_MAX(g->minor_version, features[i].minor_version);
 }
 
 void gen_choose_features(gen *g, const assay_gen_options *options) {
     for (uint32_t i = 0; i < GEN_FEATURE_COUNT; i++)
-        g->features |= (uint64_t)gen_chance(g, features[i].percent ? features[i].percent : USUAL) << i;
+        g->features |= (uint64_t)gen_chance(g, features[i].percent ? features[i].percent : USUAL)
+                       << i;
     g->features &= ~dormant;
-    /* There are hundreds of rules, and each needs many instances, so some modules are little else. */
+    /* There are hundreds of rules, and each needs many instances, so some modules are little else.
+     */
     bool is_mostly_rules = gen_chance(g, MOSTLY_RULES);
     if (is_mostly_rules) g->features = (g->features | BIT(RULES) | BIT(FLOATS)) & ~BIT(CALLS);
 
@@ -118,7 +145,8 @@ void gen_choose_features(gen *g, const assay_gen_options *options) {
         if (with >> i & 1) g->features |= 1ull << i | features[i].needs;
     g->features &= ~joined(options->without, options->device_without);
     for (uint32_t i = 0; i < GEN_FEATURE_COUNT; i++)
-        if (features[i].needs & ~g->features || !suits(i, 1u << g->stage) || !assay_opcode_entry(features[i].opcode))
+        if (features[i].needs & ~g->features || !suits(i, 1u << g->stage) ||
+            !assay_opcode_entry(features[i].opcode))
             g->features &= ~(1ull << i);
 
     choose_version(g);

@@ -3,11 +3,12 @@
  *
  * Almost every function here draws choices, so the order of calls decides the module. Compilers
  * evaluate a function's arguments in different orders, so at most one of those may draw. The words
- * of OP and its kin form an initializer list. C leaves its order open too, but gcc and clang go from
- * left to right: with another compiler a seed may give another module, though a valid one. */
+ * of OP and its kin form an initializer list. C leaves its order open too, but gcc and clang go
+ * from left to right: with another compiler a seed may give another module, though a valid one. */
 #ifndef ASSAY_FUZZ_GEN_H
 #define ASSAY_FUZZ_GEN_H
 
+#include <assay/internal/opcodes.h>
 #include <assay/unstable/generate.h>
 
 enum { GEN_MAX_REGISTERS = 8, GEN_MAX_PARAMETERS = 4, GEN_MAX_ELEMENTS = 16, GEN_SCRATCH = 8 };
@@ -175,7 +176,8 @@ assay_id gen_intern(gen *g, const uint32_t *words, size_t count);
 void gen_capability(gen *g, uint32_t capability);
 void gen_extension(gen *g, const char *name);
 /* Declares the extension too, in versions before the one that took it in. */
-void gen_core_capability(gen *g, uint32_t capability, uint32_t minor_version, const char *extension);
+void gen_core_capability(gen *g, uint32_t capability, uint32_t minor_version,
+                         const char *extension);
 assay_id gen_int_type(gen *g, uint32_t width, bool is_signed);
 assay_id gen_float_type(gen *g, uint32_t width);
 assay_id gen_vector_type(gen *g, assay_id scalar, uint32_t lanes);
@@ -225,6 +227,8 @@ assay_id gen_expression(gen *g, assay_id type);
 assay_id gen_convert(gen *g, assay_id type, assay_id value);
 assay_id gen_converted_input(gen *g, assay_id type);
 assay_id gen_bounded(gen *g, assay_id value, double limit);
+/* An opcode that compares operands of the class, an ASSAY_SCALAR_... */
+uint32_t gen_comparison(gen *g, uint32_t operand_class);
 assay_id gen_repeat(gen *g);
 assay_id gen_select(gen *g, assay_id type);
 assay_id gen_construct(gen *g, assay_id type);
@@ -299,7 +303,8 @@ void gen_end_loop(gen *g, gen_loop *loop);
 /* Calls a new function, whose one block `body` writes from the parameters alone. It returns the
  * result, or ASSAY_NO_ID if `type` is void. */
 typedef assay_id gen_helper_body(gen *g, const assay_id *parameters);
-assay_id gen_call_helper(gen *g, assay_id type, gen_helper_body *body, const assay_id *arguments, size_t count);
+assay_id gen_call_helper(gen *g, assay_id type, gen_helper_body *body, const assay_id *arguments,
+                         size_t count);
 
 /* control.c */
 void gen_statements(gen *g, uint32_t count);
@@ -324,12 +329,14 @@ assay_id gen_masked(gen *g, assay_id word, uint32_t mask);
 
 /* interface.c */
 assay_id gen_resource(gen *g, uint32_t storage, assay_id type, gen_binding binding);
-assay_id gen_stage_variable(gen *g, uint32_t storage, assay_id type, uint32_t decoration, uint32_t value);
+assay_id gen_stage_variable(gen *g, uint32_t storage, assay_id type, uint32_t decoration,
+                            uint32_t value);
 /* Declares the input at its first use. */
 assay_id gen_built_in(gen *g, assay_id type, uint32_t which);
 /* Its members lie `spacing` bytes apart. */
 assay_id gen_laid_out_struct(gen *g, uint32_t spacing, const uint32_t *members, size_t count);
-assay_id gen_block_type(gen *g, bool is_storage, uint32_t spacing, const uint32_t *members, size_t count);
+assay_id gen_block_type(gen *g, bool is_storage, uint32_t spacing, const uint32_t *members,
+                        size_t count);
 assay_id gen_storage_buffer(gen *g, assay_id member, gen_binding binding);
 assay_id gen_rows_of(gen *g, assay_id scalar, uint32_t count, uint32_t stride);
 assay_id gen_load(gen *g, assay_id pointer);

@@ -107,5 +107,6 @@ void gen_dot_product(gen *g) {
     if (gen_chance(g, 60))
         gen_offer(g, OP(g, ONE_OF(g, SpvOpSDot, SpvOpUDot, SpvOpSUDot), uint, a, b, packed));
     else
-        gen_offer(g, OP(g, ONE_OF(g, SpvOpSDotAccSat, SpvOpUDotAccSat, SpvOpSUDotAccSat), uint, a, b, gen_value(g, uint), packed));
+        gen_offer(g, OP(g, ONE_OF(g, SpvOpSDotAccSat, SpvOpUDotAccSat, SpvOpSUDotAccSat), uint, a,
+                        b, gen_value(g, uint), packed));
 }

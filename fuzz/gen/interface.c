@@ -10,7 +10,8 @@ assay_id gen_resource(gen *g, uint32_t storage, assay_id type, gen_binding bindi
     return variable;
 }
 
-assay_id gen_stage_variable(gen *g, uint32_t storage, assay_id type, uint32_t decoration, uint32_t value) {
+assay_id gen_stage_variable(gen *g, uint32_t storage, assay_id type, uint32_t decoration,
+                            uint32_t value) {
     assay_id variable = gen_global_variable(g, storage, type, ASSAY_NO_ID);
     DECORATE(g, variable, decoration, value);
     gen_info(g, variable)->read_only = storage == SpvStorageClassInput;
@@ -19,7 +20,7 @@ assay_id gen_stage_variable(gen *g, uint32_t storage, assay_id type, uint32_t de
 
 assay_id gen_built_in(gen *g, assay_id type, uint32_t which) {
     uint64_t key = assay_hash(SpvDecorationBuiltIn, which) >> 1;
-    assay_id variable = assay_mapped(&g->interned, key);
+    assay_id variable = (assay_id)assay_map_get(&g->interned, key);
     if (variable) return variable;
     variable = gen_stage_variable(g, SpvStorageClassInput, type, SpvDecorationBuiltIn, which);
     *assay_map_at(g->arena, &g->interned, key) = variable;
@@ -36,7 +37,8 @@ assay_id gen_laid_out_struct(gen *g, uint32_t spacing, const uint32_t *members, 
     return type;
 }
 
-assay_id gen_block_type(gen *g, bool is_storage, uint32_t spacing, const uint32_t *members, size_t count) {
+assay_id gen_block_type(gen *g, bool is_storage, uint32_t spacing, const uint32_t *members,
+                        size_t count) {
     assay_id block = gen_laid_out_struct(g, spacing, members, count);
     bool is_old_kind = is_storage && g->io.buffer_class == SpvStorageClassUniform;
     DECORATE(g, block, is_old_kind ? SpvDecorationBufferBlock : SpvDecorationBlock);
@@ -51,7 +53,9 @@ assay_id gen_rows_of(gen *g, assay_id scalar, uint32_t count, uint32_t stride) {
     return gen_array_type(g, gen_vector_type(g, scalar, 4), count, stride);
 }
 
-assay_id gen_load(gen *g, assay_id pointer) { return OP(g, SpvOpLoad, gen_pointee(g, pointer), pointer); }
+assay_id gen_load(gen *g, assay_id pointer) {
+    return OP(g, SpvOpLoad, gen_pointee(g, pointer), pointer);
+}
 
 static assay_id chain(gen *g, assay_id pointer, uint32_t member, assay_id index) {
     uint32_t storage = gen_info(g, gen_type_of(g, pointer))->storage;
@@ -59,7 +63,9 @@ static assay_id chain(gen *g, assay_id pointer, uint32_t member, assay_id index)
     return OP(g, SpvOpAccessChain, gen_pointer_type(g, storage, type), pointer, index);
 }
 
-assay_id gen_element(gen *g, assay_id pointer, assay_id index) { return chain(g, pointer, 0, index); }
+assay_id gen_element(gen *g, assay_id pointer, assay_id index) {
+    return chain(g, pointer, 0, index);
+}
 
 assay_id gen_member(gen *g, assay_id pointer, uint32_t index) {
     return chain(g, pointer, index, gen_uint(g, index));
@@ -70,7 +76,8 @@ assay_id gen_own_element(gen *g, assay_id buffer) {
 }
 
 void gen_declare_inputs(gen *g) {
-    g->io.buffer_class = g->minor_version >= 3 ? SpvStorageClassStorageBuffer : SpvStorageClassUniform;
+    g->io.buffer_class =
+        g->minor_version >= 3 ? SpvStorageClassStorageBuffer : SpvStorageClassUniform;
     uint32_t members[3], count = 0;
     members[count++] = gen_rows_of(g, g->uint_type, 2, GEN_ROW);
     if (HAS(g, FLOATS)) members[count++] = gen_rows_of(g, g->float_type, 2, GEN_ROW);
@@ -78,12 +85,14 @@ void gen_declare_inputs(gen *g) {
         members[count++] = INTERN(g, SpvOpTypeMatrix, 0, gen_vector_type(g, g->float_type, 3), 3);
     assay_id block = gen_block_type(g, false, 2 * GEN_ROW, members, count);
     if (HAS(g, MATRICES)) {
-        EMIT(g, annotations, SpvOpMemberDecorate, block, 2, ONE_OF(g, SpvDecorationColMajor, SpvDecorationRowMajor));
+        EMIT(g, annotations, SpvOpMemberDecorate, block, 2,
+             ONE_OF(g, SpvDecorationColMajor, SpvDecorationRowMajor));
         EMIT(g, annotations, SpvOpMemberDecorate, block, 2, SpvDecorationMatrixStride, GEN_ROW);
     }
     if (HAS(g, DEBUG_INFO)) EMIT(g, names, SpvOpMemberName, block, 0, 'n');
-    g->io.inputs = gen_chance(g, 30) ? gen_global_variable(g, SpvStorageClassPushConstant, block, ASSAY_NO_ID)
-                                     : gen_resource(g, SpvStorageClassUniform, block, BINDING_INPUTS);
+    g->io.inputs = gen_chance(g, 30)
+                       ? gen_global_variable(g, SpvStorageClassPushConstant, block, ASSAY_NO_ID)
+                       : gen_resource(g, SpvStorageClassUniform, block, BINDING_INPUTS);
     gen_info(g, g->io.inputs)->read_only = true;
     gen_offer(g, g->io.inputs);
 }
@@ -94,15 +103,19 @@ void gen_declare_results(gen *g) {
     g->io.slots = 32;
     uint32_t rows = g->io.slots / 4;
     assay_id part = gen_laid_out_struct(g, rows * GEN_ROW,
-        GEN_WORDS(gen_rows_of(g, uint, rows, GEN_ROW), gen_rows_of(g, g->float_type, rows, GEN_ROW), gen_array_type(g, uint, GEN_SCRATCH, 4)));
-    assay_id results = gen_storage_buffer(g, gen_array_type(g, part, 0, 2 * rows * GEN_ROW + 4 * GEN_SCRATCH), BINDING_RESULTS);
+                                        GEN_WORDS(gen_rows_of(g, uint, rows, GEN_ROW),
+                                                  gen_rows_of(g, g->float_type, rows, GEN_ROW),
+                                                  gen_array_type(g, uint, GEN_SCRATCH, 4)));
+    assay_id results = gen_storage_buffer(
+        g, gen_array_type(g, part, 0, 2 * rows * GEN_ROW + 4 * GEN_SCRATCH), BINDING_RESULTS);
     if (HAS(g, VARIABLE_POINTERS)) {
         gen_capability(g, SpvCapabilityVariablePointersStorageBuffer);
         DECORATE(g, gen_pointer_type(g, g->io.buffer_class, uint), SpvDecorationArrayStride, 4);
     }
     /* Variable pointers must stay within one buffer. */
     if (HAS(g, ALIASING) && !HAS(g, VARIABLE_POINTERS) && gen_chance(g, 65)) {
-        g->io.results_again = gen_resource(g, g->io.buffer_class, gen_pointee(g, results), BINDING_RESULTS);
+        g->io.results_again =
+            gen_resource(g, g->io.buffer_class, gen_pointee(g, results), BINDING_RESULTS);
         DECORATE(g, results, SpvDecorationAliased);
         DECORATE(g, g->io.results_again, SpvDecorationAliased);
     } else if (HAS(g, PROMISES) && gen_chance(g, 50)) {
@@ -125,7 +138,8 @@ static assay_id invocation_number(gen *g) {
 void gen_clear_outputs(gen *g) {
     assay_id outputs[] = {g->int_sink, g->float_sink, g->io.position};
     for (uint32_t i = 0; i < ASSAY_COUNT(outputs) && outputs[i]; i++)
-        EMIT(g, code, SpvOpStore, outputs[i], INTERN(g, SpvOpConstantNull, gen_pointee(g, outputs[i])));
+        EMIT(g, code, SpvOpStore, outputs[i],
+             INTERN(g, SpvOpConstantNull, gen_pointee(g, outputs[i])));
 }
 
 void gen_reach_outputs(gen *g, bool is_entry) {
@@ -145,5 +159,6 @@ void gen_reach_outputs(gen *g, bool is_entry) {
     g->int_sink = gen_member(g, part, 0);
     g->float_sink = HAS(g, FLOATS) ? gen_member(g, part, 1) : ASSAY_NO_ID;
     if (results) g->scratch = gen_member(g, part, 2);
-    if (g->io.results_again) g->scratch_again = gen_member(g, gen_own_element(g, g->io.results_again), 2);
+    if (g->io.results_again)
+        g->scratch_again = gen_member(g, gen_own_element(g, g->io.results_again), 2);
 }

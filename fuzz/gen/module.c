@@ -16,8 +16,8 @@ static void declare_spec_constants(gen *g) {
     for (uint32_t n = gen_below(g, 4); n > 0; n--) {
         assay_id other = gen_constant(g, type);
         if (gen_chance(g, 25))
-            truth = GLOBAL(g, SpvOpSpecConstantOp, g->bool_type, SpvOpIEqual + gen_below(g, 10),
-                           number, other);
+            truth = GLOBAL(g, SpvOpSpecConstantOp, g->bool_type,
+                           gen_comparison(g, ASSAY_SCALAR_INT), number, other);
         else if (gen_chance(g, 25))
             number = GLOBAL(g, SpvOpSpecConstantOp, type, SpvOpSelect, truth, number, other);
         else
@@ -151,7 +151,8 @@ static assay_words link_sections(gen *g) {
     if (HAS(g, PHYSICAL_POINTERS)) gen_capability(g, SpvCapabilityPhysicalStorageBufferAddresses);
     if (HAS(g, VULKAN_MEMORY_MODEL)) gen_capability(g, SpvCapabilityVulkanMemoryModel);
     EMIT(g, imports, SpvOpMemoryModel,
-         HAS(g, PHYSICAL_POINTERS) ? SpvAddressingModelPhysicalStorageBuffer64 : SpvAddressingModelLogical,
+         HAS(g, PHYSICAL_POINTERS) ? SpvAddressingModelPhysicalStorageBuffer64
+                                   : SpvAddressingModelLogical,
          HAS(g, VULKAN_MEMORY_MODEL) ? SpvMemoryModelVulkan : SpvMemoryModelGLSL450);
     uint32_t start = g->imports.count;
     EMIT(g, imports, SpvOpEntryPoint, gen_stages[g->stage].model, g->entry);
@@ -170,7 +171,7 @@ static assay_words link_sections(gen *g) {
                                     g->annotations,
                                     g->globals,
                                     g->functions_code,
- g->helpers_code};
+                                    g->helpers_code};
     assay_words words = {0};
     for (size_t i = 0; i < ASSAY_COUNT(sections); i++) append(g, &words, &sections[i]);
     return words;

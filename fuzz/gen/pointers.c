@@ -23,7 +23,8 @@ static void store_word(gen *g, assay_id pointer, assay_id word) {
 
 /* The last trip's pointer outlives the loop, and looks like the one that earlier trips used. */
 static void walk(gen *g, word_pointer *at, assay_id base) {
-    assay_id bound = gen_chance(g, 70) ? gen_masked(g, gen_load_input(g, false), 3) : gen_uint(g, 3);
+    assay_id bound =
+        gen_chance(g, 70) ? gen_masked(g, gen_load_input(g, false), 3) : gen_uint(g, 3);
     assay_id word = gen_value(g, g->uint_type);
     gen_loop loop = gen_begin_loop(g);
     assay_id pointer = at(g, base, gen_read_cell(g, loop.counter));
@@ -64,7 +65,8 @@ static assay_id physical_word_type(gen *g) {
 
 static assay_id by_address(gen *g, assay_id first, assay_id index) {
     assay_id wide = gen_int_type(g, 64, false);
-    assay_id offset = OP(g, SpvOpUConvert, wide, OP(g, SpvOpIMul, g->uint_type, index, gen_uint(g, 4)));
+    assay_id offset =
+        OP(g, SpvOpUConvert, wide, OP(g, SpvOpIMul, g->uint_type, index, gen_uint(g, 4)));
     assay_id address = OP(g, SpvOpIAdd, wide, OP(g, SpvOpConvertPtrToU, wide, first), offset);
     return OP(g, SpvOpConvertUToPtr, physical_word_type(g), address);
 }
@@ -84,9 +86,11 @@ static void carry_round_loop(gen *g, assay_id first) {
 static assay_id addresses(gen *g) {
     if (g->io.bound[BINDING_ADDRESSES]) return g->io.bound[BINDING_ADDRESSES];
     assay_id own = gen_array_type(g, g->uint_type, GEN_SCRATCH, 4);
-    assay_id block = gen_block_type(g, false, 0, GEN_WORDS(gen_array_type(g, own, 0, 4 * GEN_SCRATCH)));
+    assay_id block =
+        gen_block_type(g, false, 0, GEN_WORDS(gen_array_type(g, own, 0, 4 * GEN_SCRATCH)));
     assay_id pointer = gen_pointer_type(g, SpvStorageClassPhysicalStorageBuffer, block);
-    return gen_resource(g, SpvStorageClassUniform, gen_block_type(g, false, 0, &pointer, 1), BINDING_ADDRESSES);
+    return gen_resource(g, SpvStorageClassUniform, gen_block_type(g, false, 0, &pointer, 1),
+                        BINDING_ADDRESSES);
 }
 
 void gen_physical_pointers(gen *g) {
@@ -110,8 +114,10 @@ static assay_id untyped_buffer(gen *g) {
     gen_capability(g, SpvCapabilityUntypedPointersKHR);
     gen_extension(g, "SPV_KHR_untyped_pointers");
     assay_id own = gen_array_type(g, g->uint_type, GEN_SCRATCH, 4);
-    assay_id block = gen_block_type(g, true, 0, GEN_WORDS(gen_array_type(g, own, 0, 4 * GEN_SCRATCH)));
-    assay_id variable = GLOBAL(g, SpvOpUntypedVariableKHR, untyped_pointer_type(g), SpvStorageClassStorageBuffer, block);
+    assay_id block =
+        gen_block_type(g, true, 0, GEN_WORDS(gen_array_type(g, own, 0, 4 * GEN_SCRATCH)));
+    assay_id variable = GLOBAL(g, SpvOpUntypedVariableKHR, untyped_pointer_type(g),
+                               SpvStorageClassStorageBuffer, block);
     assay_push(g->arena, &g->interface, variable);
     DECORATE(g, variable, SpvDecorationDescriptorSet, 0);
     DECORATE(g, variable, SpvDecorationBinding, BINDING_UNTYPED);
@@ -122,8 +128,9 @@ static assay_id untyped_buffer(gen *g) {
 }
 
 static assay_id untyped_word(gen *g, assay_id buffer, assay_id index) {
-    return OP(g, ONE_OF(g, SpvOpUntypedAccessChainKHR, SpvOpUntypedInBoundsAccessChainKHR), untyped_pointer_type(g),
-              gen_info(g, buffer)->operands[1], buffer, gen_uint(g, 0), g->invocation, index);
+    return OP(g, ONE_OF(g, SpvOpUntypedAccessChainKHR, SpvOpUntypedInBoundsAccessChainKHR),
+              untyped_pointer_type(g), gen_info(g, buffer)->operands[1], buffer, gen_uint(g, 0),
+              g->invocation, index);
 }
 
 void gen_untyped_pointers(gen *g) { use_words(g, untyped_word, untyped_buffer(g)); }

@@ -39,22 +39,23 @@ static assay_id copy_constant(instance *n, assay_id constant) {
     return gen_intern(n->g, words, 2 + lanes);
 }
 
-static bool is_division(uint32_t opcode) {
-    return opcode == SpvOpUDiv || opcode == SpvOpSDiv ||
-           (opcode >= SpvOpUMod && opcode <= SpvOpSMod);
-}
+static bool is_shift(uint32_t opcode) { return assay_op_is(opcode, ASSAY_OP_SHIFTS); }
 
-static bool is_shift(uint32_t opcode) {
-    return opcode >= SpvOpShiftRightLogical && opcode <= SpvOpShiftLeftLogical;
+static bool is_rounding_or_sign(uint32_t glsl) {
+    return glsl == GLSLstd450Round || glsl == GLSLstd450RoundEven || glsl == GLSLstd450Trunc ||
+           glsl == GLSLstd450Floor || glsl == GLSLstd450Ceil || glsl == GLSLstd450Fract ||
+           glsl == GLSLstd450FAbs || glsl == GLSLstd450FSign;
 }
 
 static bool is_partial(const assay_inst *inst) {
     uint32_t glsl = assay_glsl_op(inst);
-    bool is_total = glsl <= GLSLstd450Degrees ||
-                    (glsl >= GLSLstd450FMin && glsl <= GLSLstd450SMax) || glsl == GLSLstd450FMix ||
-                    glsl == GLSLstd450Step || glsl == GLSLstd450Fma;
-    return !is_total || inst->opcode == SpvOpFDiv || inst->opcode == SpvOpFRem ||
-           inst->opcode == SpvOpFMod || inst->opcode == SpvOpBitcast;
+    if (!glsl)
+        return inst->opcode == SpvOpFDiv || inst->opcode == SpvOpFRem ||
+               inst->opcode == SpvOpFMod || inst->opcode == SpvOpBitcast;
+    /* Those that commute are the minima, the maxima and Fma. */
+    return !is_rounding_or_sign(glsl) && !assay_op_is(ASSAY_GLSL + glsl, ASSAY_OP_COMMUTES) &&
+           glsl != GLSLstd450SAbs && glsl != GLSLstd450SSign && glsl != GLSLstd450Radians &&
+           glsl != GLSLstd450Degrees && glsl != GLSLstd450FMix && glsl != GLSLstd450Step;
 }
 
 /* Whether the second operand of a division or a shift is a constant that suits it. */
@@ -83,7 +84,7 @@ static assay_id guard(instance *n, const assay_inst *user, assay_id value) {
 }
 
 static bool needs_guard(const assay_inst *user, uint32_t index) {
-    return index == 1 && (is_division(user->opcode) || is_shift(user->opcode));
+    return index == 1 && assay_op_is(user->opcode, ASSAY_OP_DIVIDES | ASSAY_OP_SHIFTS);
 }
 
 static assay_id copy_leaf(instance *n, const assay_inst *leaf) {
@@ -116,8 +117,7 @@ static bool stays_in_range(const assay_module *m, const assay_inst *conversion) 
         return width < assay_bit_width(m, assay_type(source)) &&
                width <= assay_bit_width(m, assay_type(conversion));
     }
-    uint32_t glsl = assay_glsl_op(source);
-    if (source->opcode == SpvOpFConvert || (glsl && glsl <= GLSLstd450Fract))
+    if (source->opcode == SpvOpFConvert || is_rounding_or_sign(assay_glsl_op(source)))
         source = assay_operand_def(m, source, source->count - 1u);
     return source->opcode == SpvOpUndef;
 }

@@ -1,5 +1,5 @@
-/* An operation that may not be moved shows a faulty pass only where that pass would like to move it.
- * Each shape here invites one kind of motion, and holds any such operation. */
+/* An operation that may not be moved shows a faulty pass only where that pass would like to move
+ * it. Each shape here invites one kind of motion, and holds any such operation. */
 #include "gen.h"
 
 assay_id gen_masked(gen *g, assay_id word, uint32_t mask) {
@@ -8,12 +8,14 @@ assay_id gen_masked(gen *g, assay_id word, uint32_t mask) {
 
 assay_id gen_uniform_word(gen *g) {
     uint32_t storage = gen_info(g, gen_type_of(g, g->io.inputs))->storage;
-    return gen_load(g, OP(g, SpvOpAccessChain, gen_pointer_type(g, storage, g->uint_type), g->io.inputs,
-                          gen_uint(g, 0), gen_uint(g, gen_below(g, 2)), gen_uint(g, gen_below(g, 4))));
+    return gen_load(g, OP(g, SpvOpAccessChain, gen_pointer_type(g, storage, g->uint_type),
+                          g->io.inputs, gen_uint(g, 0), gen_uint(g, gen_below(g, 2)),
+                          gen_uint(g, gen_below(g, 4))));
 }
 
 assay_id gen_divergent_condition(gen *g) {
-    return OP(g, ONE_OF(g, SpvOpIEqual, SpvOpINotEqual), g->bool_type, gen_masked(g, g->invocation, 1), gen_uint(g, 0));
+    return OP(g, ONE_OF(g, SpvOpIEqual, SpvOpINotEqual), g->bool_type,
+              gen_masked(g, g->invocation, 1), gen_uint(g, 0));
 }
 
 static assay_id condition_for(gen *g, const gen_bait *bait) {
@@ -45,7 +47,8 @@ static void guarded_use(gen *g, const gen_bait *bait) {
 
 /* Hoisting, or sinking into the join: if (c) use(op) else use(op) */
 static void in_both_arms(gen *g, const gen_bait *bait) {
-    gen_if selection = gen_begin_if(g, bait->guard ? gen_value(g, g->bool_type) : condition_for(g, bait), true);
+    gen_if selection =
+        gen_begin_if(g, bait->guard ? gen_value(g, g->bool_type) : condition_for(g, bait), true);
     for (uint32_t arm = 0; arm < 2; arm++) {
         if (arm) gen_begin_else(g, &selection);
         if (bait->guard)
@@ -63,7 +66,9 @@ static void in_cheap_arm(gen *g, const gen_bait *bait) {
     gen_if selection = gen_begin_if(g, condition, gen_chance(g, 30));
     assay_id value = bait->emit(g, bait);
     bool is_word = gen_type_of(g, value) == g->uint_type;
-    gen_set_cell(g, result, is_word ? value : gen_convert(g, g->uint_type, gen_convert(g, g->bool_type, value)));
+    gen_set_cell(g, result,
+                 is_word ? value
+                         : gen_convert(g, g->uint_type, gen_convert(g, g->bool_type, value)));
     if (selection.otherwise.label) gen_begin_else(g, &selection);
     gen_end_if(g, &selection);
     gen_observe(g, gen_close_cell(g, result));

@@ -6,8 +6,7 @@ enum { SEARCH_LIMIT = 160, MAX_EXPRESSION_DEPTH = 3 };
 assay_id gen_offer(gen *g, assay_id value) {
     gen_id *info = gen_info(g, value);
     /* Constants are shared, and a value has one place in the tree. */
-    bool is_constant = info->opcode >= SpvOpConstantTrue && info->opcode <= SpvOpConstantNull;
-    if (!value || info->depth || is_constant) return value;
+    if (!value || info->depth || assay_op_is(info->opcode, ASSAY_OP_CONSTANT)) return value;
     info->older = g->at.newest;
     info->depth = g->at.newest->depth + 1;
     g->at.newest = info;

@@ -1,5 +1,6 @@
 /* Picks sites, values and mutations. */
 #include "mutator.h"
+#include <assay/internal/opcodes.h>
 #include <assay/unstable/verify.h>
 
 enum { ATTEMPTS_PER_EDIT = 12, LOOK_BACK = 64 };
@@ -31,11 +32,8 @@ uint32_t mutator_scalar_kind(const assay_module *m, assay_id type) {
 }
 
 bool mutator_is_computation(const assay_module *m, const assay_inst *inst) {
-    uint32_t op = inst->opcode, glsl = assay_glsl_op(inst);
-    bool is_pure = (op >= SpvOpVectorExtractDynamic && op <= SpvOpCopyObject) ||
-                   (op >= SpvOpConvertFToU && op <= SpvOpQuantizeToF16) ||
-                   (op >= SpvOpBitcast && op <= SpvOpBitCount) ||
-                   (glsl && glsl < GLSLstd450InterpolateAtCentroid) || glsl >= GLSLstd450NMin;
+    uint32_t glsl = assay_glsl_op(inst);
+    bool is_pure = assay_op_is(glsl ? ASSAY_GLSL + glsl : inst->opcode, ASSAY_OP_COMPUTES);
     if (!is_pure || !mutator_scalar_kind(m, assay_type(inst))) return false;
     for (uint32_t i = glsl ? 2 : 0; i < inst->count; i++)
         if (assay_is_id(inst, i) && !mutator_scalar_kind(m, assay_type_of(m, assay_word(inst, i))))

@@ -1,5 +1,6 @@
 /* Mends a module after blunt edits. */
 #include "edits.h"
+#include <assay/internal/opcodes.h>
 
 /* A narrow type that may only be stored has no constants, nor has a physical pointer. */
 static bool has_types_without_constants(const assay_module *m) {
@@ -90,7 +91,8 @@ static bool mend_operands(assay_module *m, assay_inst *inst) {
     assay_foreach_id_operand (use, inst) {
         if (is_available(m, use)) continue;
         /* One, unlike zero, is a safe divisor. */
-        bool divides = inst->opcode >= SpvOpUDiv && inst->opcode <= SpvOpFMod;
+        bool divides = assay_op_is(inst->opcode, ASSAY_OP_DIVIDES) || inst->opcode == SpvOpFDiv ||
+                       inst->opcode == SpvOpFRem || inst->opcode == SpvOpFMod;
         assay_id constant = assay_reduce_constant(m, type_of_lost(m, use->word), divides);
         if (!constant) return false;
         assay_set_operand(m, inst, use->index, constant);

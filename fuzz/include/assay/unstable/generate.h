@@ -47,26 +47,26 @@ typedef enum assay_feature {
 extern const char *const assay_feature_names[ASSAY_FEATURE_COUNT];
 
 /* The same for features that bear on what a device guarantees. They have masks of their own. */
-#define ASSAY_DEVICE_FEATURES(X) \
-    X(DESCRIPTOR_ARRAYS, "descriptor-arrays") \
-    X(OPTIONAL_DESCRIPTORS, "optional-descriptors") \
-    X(PHYSICAL_POINTERS, "physical-pointers") \
-    X(UNTYPED_POINTERS, "untyped-pointers") \
-    X(PADDING, "padding") \
-    X(NARROW_STORAGE, "narrow-storage") \
-    X(HAND_OVERS, "hand-overs") \
-    X(VULKAN_MEMORY_MODEL, "vulkan-memory-model") \
-    X(VOLATILE, "volatile") \
-    X(PROMISES, "promises") \
-    X(DERIVATIVES, "derivatives") \
-    X(DEMOTE, "demote") \
-    X(INTERLOCKS, "interlocks") \
-    X(SAMPLE_SHADING, "sample-shading") \
-    X(PASSTHROUGH, "passthrough") \
-    X(SHUFFLES, "shuffles") \
-    X(IMAGE_OPERANDS, "image-operands") \
-    X(DOT_PRODUCTS, "dot-products") \
-    X(COOPERATIVE_MATRICES, "cooperative-matrices") \
+#define ASSAY_DEVICE_FEATURES(X)                                                                   \
+    X(DESCRIPTOR_ARRAYS, "descriptor-arrays")                                                      \
+    X(OPTIONAL_DESCRIPTORS, "optional-descriptors")                                                \
+    X(PHYSICAL_POINTERS, "physical-pointers")                                                      \
+    X(UNTYPED_POINTERS, "untyped-pointers")                                                        \
+    X(PADDING, "padding")                                                                          \
+    X(NARROW_STORAGE, "narrow-storage")                                                            \
+    X(HAND_OVERS, "hand-overs")                                                                    \
+    X(VULKAN_MEMORY_MODEL, "vulkan-memory-model")                                                  \
+    X(VOLATILE, "volatile")                                                                        \
+    X(PROMISES, "promises")                                                                        \
+    X(DERIVATIVES, "derivatives")                                                                  \
+    X(DEMOTE, "demote")                                                                            \
+    X(INTERLOCKS, "interlocks")                                                                    \
+    X(SAMPLE_SHADING, "sample-shading")                                                            \
+    X(PASSTHROUGH, "passthrough")                                                                  \
+    X(SHUFFLES, "shuffles")                                                                        \
+    X(IMAGE_OPERANDS, "image-operands")                                                            \
+    X(DOT_PRODUCTS, "dot-products")                                                                \
+    X(COOPERATIVE_MATRICES, "cooperative-matrices")                                                \
     X(RAY_QUERIES, "ray-queries")
 
 typedef enum assay_device_feature {
