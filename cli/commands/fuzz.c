@@ -1,3 +1,4 @@
+#include "generator.h"
 #include "test/test.h"
 #include <assay/internal/signals.h>
 #include <assay/unstable/campaign.h>
@@ -163,19 +164,19 @@ static void summarize(const cli_args *args, const assay_campaign_status *status)
 
 static int run(const cli_args *args) {
     double logged = -1;
-    assay_campaign campaign = {
-        .folder = cli_required(args, "--out"),
-        .plan = cli_plan(args, cli_has(args, "--random-passes") ? NULL : "-O"),
-        .engine = engine(args),
-        .has_seed = cli_has(args, "--seed"),
-        .seconds = cli_number(args, "--time", 0, 1, LONGEST_SECONDS),
-        .runs = cli_number(args, "--runs", 0, 1, INT64_MAX),
-        .jobs = ASSAY_MIN(cli_jobs(args), (unsigned)ASSAY_MAX_WORKERS),
-        .size = (uint32_t)cli_number(args, "--size", 0, 1, ASSAY_GEN_MAX_SIZE),
-        .stops_at_finding = cli_has(args, "--stop-at-finding"),
-        .skips_reduction = cli_has(args, "--no-reduce"),
-        .progress = show_progress,
-        .user = &logged};
+    assay_campaign campaign = {.folder = cli_required(args, "--out"),
+                               .plan =
+                                   cli_plan(args, cli_has(args, "--random-passes") ? NULL : "-O"),
+                               .engine = engine(args),
+                               .has_seed = cli_has(args, "--seed"),
+                               .seconds = cli_number(args, "--time", 0, 1, LONGEST_SECONDS),
+                               .runs = cli_number(args, "--runs", 0, 1, INT64_MAX),
+                               .jobs = ASSAY_MIN(cli_jobs(args), (unsigned)ASSAY_MAX_WORKERS),
+                               .generator = cli_generator(args),
+                               .stops_at_finding = cli_has(args, "--stop-at-finding"),
+                               .skips_reduction = cli_has(args, "--no-reduce"),
+                               .progress = show_progress,
+                               .user = &logged};
     if (cli_has(args, "--random-passes") && (campaign.plan.flags.count || campaign.plan.with.count))
         cli_usage_error(args, "--random-passes takes the place of PASSES and --with");
     campaign.seed = campaign.plan.judge.seed;
@@ -216,7 +217,6 @@ static const cli_option options[] = {
     {"--no-reduce", NULL, "leave the findings for a later start to reduce"},
     {"--known", "DIR", "findings like those under DIR do not fail the campaign"},
     {"--seeds", "PATH", "also mutate these modules"},
-    {"--size", "N", "about how many instructions a generated module's functions have"},
     {"--random-passes", NULL, "give each module its own list of passes and options"},
     {"--never-fired", NULL, "list the rules that did not fire"},
     {"--shard", "K/N", "take the Kth of N shares of the modules"},
@@ -233,8 +233,8 @@ const cli_command cli_command_fuzz = {
     .details = "PASSES default to -O. Each distinct finding gets a folder under DIR/findings. The\n"
                "folder's findings fail the campaign, those of earlier starts too, unless known.\n"
                "--seed picks the modules.",
-    .options = {options, cli_optimizer_options, cli_judge_options, cli_report_options,
-                cli_jobs_option, cli_inconclusive_option},
+    .options = {options, cli_generator_options, cli_optimizer_options, cli_judge_options,
+                cli_report_options, cli_jobs_option, cli_inconclusive_option},
     .takes_passes = true,
     .run = run,
 };

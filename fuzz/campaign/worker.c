@@ -17,9 +17,9 @@ static assay_seed base_module(assay_arena *arena, const campaign *c, bool is_see
                               uint64_t *random) {
     const assay_campaign *options = c->options;
     if (is_seed) return options->seeds.items[assay_random(random) % options->seeds.count];
-    return (assay_seed){
-        binary_of(arena, assay_generate(arena, assay_random(random),
-                                        &(assay_gen_options){.size = options->size}))};
+    assay_gen_options generator = options->generator;
+    if (options->size) generator.size = options->size;
+    return (assay_seed){binary_of(arena, assay_generate(arena, assay_random(random), &generator))};
 }
 
 /* A function of the seed and the run's number alone, so that a campaign can resume, and finds the

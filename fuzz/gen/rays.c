@@ -103,6 +103,15 @@ static void ask_about_hit(gen *g, assay_id query, bool is_committed) {
     gen_observe(g, answer);
 }
 
+static void ask_for_vertices(gen *g, assay_id query) {
+    uint32_t opcode = SpvOpRayQueryGetIntersectionTriangleVertexPositionsKHR;
+    if (!assay_opcode_entry(opcode)) return;
+    gen_capability(g, assay_entry_capability(assay_opcode_entry(opcode), 0));
+    gen_extension(g, "SPV_KHR_ray_tracing_position_fetch");
+    assay_id vertices = gen_array_type(g, gen_vector_type(g, g->float_type, 3), 3, 0);
+    gen_observe(g, OP(g, opcode, vertices, query, gen_uint(g, true)));
+}
+
 static void ask_about_ray(gen *g, assay_id query) {
     switch (gen_below(g, 3)) {
     case 0: gen_observe(g, OP(g, SpvOpRayQueryGetRayFlagsKHR, g->uint_type, query)); break;
@@ -169,7 +178,7 @@ void gen_ray_query(gen *g) {
         has_hit_type(g, query, true,
                      SpvRayQueryCommittedIntersectionTypeRayQueryCommittedIntersectionTriangleKHR),
         false);
-    switch (gen_below(g, 5)) {
+    switch (gen_below(g, 6)) {
     case 0:
         gen_observe(g, OP(g, SpvOpRayQueryGetIntersectionTKHR, g->float_type, query, committed));
         break;
@@ -181,6 +190,7 @@ void gen_ray_query(gen *g) {
         gen_observe(g, OP(g, SpvOpRayQueryGetIntersectionBarycentricsKHR,
                           gen_vector_type(g, g->float_type, 2), query, committed));
         break;
+    case 3: ask_for_vertices(g, query); break;
     default: ask_about_hit(g, query, true);
     }
     gen_end_if(g, &has_hit);

@@ -185,8 +185,10 @@ static assay_id import_expression(mutator *x, assay_inst *site, assay_id value, 
     assay_id type = import_type(x, assay_type(def));
     uint64_t bits;
     if (assay_const_bits(x->donor, value, &bits)) return assay_const(x->m, type, bits);
+    const assay_entry *entry = assay_opcode_entry(def->opcode);
+    bool needs_extension = entry->minor_version > 0;
     /* A select of vectors on one condition needs SPIR-V 1.4. */
-    if (depth == MAX_GRAFT_DEPTH || !mutator_is_computation(x->donor, def) ||
+    if (depth == MAX_GRAFT_DEPTH || !mutator_is_computation(x->donor, def) || needs_extension ||
         (def->opcode == SpvOpSelect && x->donor->version > x->m->version))
         return mutator_value(x, site, type);
     uint32_t *words = assay_operand_words(x->arena, def), first = assay_glsl_op(def) ? 2 : 0;

@@ -3,6 +3,7 @@
 #ifndef ASSAY_CAMPAIGN_H
 #define ASSAY_CAMPAIGN_H
 
+#include <assay/unstable/generate.h>
 #include <assay/unstable/harness.h>
 #include <signal.h>
 
@@ -59,6 +60,7 @@ typedef struct assay_campaign {
     const volatile sig_atomic_t *interrupted;
     void (*progress)(void *user, const assay_campaign_status *status); /* a few times a second */
     void *user;
+    assay_gen_options generator; /* `size` above, unless 0, replaces its size */
 } assay_campaign;
 
 assay_campaign_status assay_campaign_run(assay_arena *arena, const assay_campaign *campaign);
