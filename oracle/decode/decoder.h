@@ -55,6 +55,7 @@ typedef struct decoder {
     interp_ops constants, code, *out;
     ASSAY_VEC(interp_function) functions;
     assay_inputs *specs;
+    uint32_t subgroup_size;
     interp_evaluator *evaluate;
     struct interp_evaluation *evaluation; /* its state */
     uint32_t temporary, temporary_count;

@@ -3,7 +3,7 @@
 #include "decoder.h"
 #include "floats/small_formats.h"
 
-enum { MOST_ELEMENTS = 1 << 17, USUAL_SUBGROUP_SIZE = 32 };
+enum { MOST_ELEMENTS = 1 << 17 };
 
 /* The specification has a module state this before any matrix type of Workgroup scope. */
 static uint32_t workgroup_size_so_far(decoder *d) {
@@ -30,13 +30,6 @@ static uint32_t workgroup_size_so_far(decoder *d) {
     return size;
 }
 
-static uint32_t subgroup_size(decoder *d) {
-    const assay_input *input =
-        d->specs ? assay_inputs_find(d->specs, assay_dispatch_place(ASSAY_DISPATCH_SUBGROUP_SIZE))
-                 : NULL;
-    return d->program->matrix_subgroup_size = input ? input->bits : USUAL_SUBGROUP_SIZE;
-}
-
 static interp_op *emit_matrix(decoder *d, uint32_t sub, const interp_type *type, uint32_t dst) {
     interp_op *op = interp_emit(d, OP_MATRIX, dst, type->length);
     op->sub = sub;
@@ -58,7 +51,8 @@ void interp_decode_matrix_type(decoder *d, interp_type *type) {
     matrix->columns = interp_structural(d, interp_word(d, 3), 0);
     matrix->use = d->count > 4 ? interp_structural(d, d->operands[4], 0) : 0;
     matrix->in_workgroup = scope == SpvScopeWorkgroup;
-    matrix->holders = matrix->in_workgroup ? workgroup_size_so_far(d) : subgroup_size(d);
+    matrix->holders = matrix->in_workgroup ? workgroup_size_so_far(d) : d->subgroup_size;
+    if (!matrix->in_workgroup) d->program->matrix_subgroup_size = d->subgroup_size;
     uint64_t elements = (uint64_t)matrix->rows * matrix->columns;
     if (!elements || elements > MOST_ELEMENTS) interp_malformed(d, "it is empty or too large");
     type->matrix = matrix;

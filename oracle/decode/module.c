@@ -256,12 +256,16 @@ static void decode(void *argument) {
 }
 
 assay_program *interp_decode(assay_arena *arena, const assay_binary *binary,
-                             const assay_hooks *hooks, assay_inputs *specs,
+                             const assay_hooks *hooks, assay_inputs *specs, uint32_t subgroup_size,
                              interp_evaluator *evaluate) {
     assay_program *program = ASSAY_NEW(arena, assay_program);
     *program = (assay_program){.arena = arena, .binary = binary, .hooks = hooks};
-    decoder d = {
-        .arena = arena, .program = program, .binary = binary, .specs = specs, .evaluate = evaluate};
+    decoder d = {.arena = arena,
+                 .program = program,
+                 .binary = binary,
+                 .specs = specs,
+                 .subgroup_size = subgroup_size,
+                 .evaluate = evaluate};
     list_entries(&d);
     assay_status status = assay_try(arena->context, decode, &d);
     if (status == ASSAY_OUT_OF_MEMORY) assay_fail(arena->context, status, "out of memory");

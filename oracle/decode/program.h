@@ -265,7 +265,7 @@ struct decoder;
 typedef uint32_t interp_evaluator(struct decoder *d, uint32_t cell);
 /* `specs` gives the structural constants their values; NULL leaves the defaults. */
 assay_program *interp_decode(assay_arena *arena, const assay_binary *binary,
-                             const assay_hooks *hooks, assay_inputs *specs,
+                             const assay_hooks *hooks, assay_inputs *specs, uint32_t subgroup_size,
                              interp_evaluator *evaluate);
 
 static inline uint32_t interp_cells_of(unsigned bits) { return bits == 64 ? 2 : 1; }

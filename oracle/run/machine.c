@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_CELL_BYTES = 1 << 30, MOST_VARIANTS = 12 };
+enum { MOST_CELL_BYTES = 1 << 30, MOST_VARIANTS = 12, USUAL_SUBGROUP_SIZE = 32 };
 
 void interp_fault(machine *m, const interp_op *op, unsigned lane, assay_run_status status,
                   const char *cause, uint64_t taint) {
@@ -31,7 +31,7 @@ static uint32_t setting(const assay_inputs *inputs, assay_dispatch_setting which
 }
 
 static uint32_t subgroup_size_of(const assay_inputs *inputs) {
-    uint32_t wanted = setting(inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, 32), size = 4;
+    uint32_t wanted = setting(inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, USUAL_SUBGROUP_SIZE), size = 4;
     while (size < ASSAY_MIN(wanted, WAVE_LANES)) size *= 2;
     return size;
 }
@@ -120,7 +120,7 @@ static uint32_t evaluate_constant(decoder *d, uint32_t cell) {
 
 assay_program *assay_program_decode(assay_arena *arena, const assay_binary *binary,
                                     const assay_hooks *hooks) {
-    return interp_decode(arena, binary, hooks, NULL, evaluate_constant);
+    return interp_decode(arena, binary, hooks, NULL, USUAL_SUBGROUP_SIZE, evaluate_constant);
 }
 
 static void start_wave(machine *m, wave *w, uint32_t first, uint32_t count) {
@@ -281,11 +281,9 @@ static const assay_program *specialized(machine *m, assay_program *base) {
         for (uint32_t word = 0; word < 2 && base->specs.items[i].structural; word++)
             assay_inputs_set(specs, assay_spec_place(base->specs.items[i].id, word),
                              ASSAY_WORD_UINT, values[i] >> 32 * word);
-    assay_inputs_set(specs, assay_dispatch_place(ASSAY_DISPATCH_SUBGROUP_SIZE), ASSAY_WORD_UINT,
-                     m->subgroup_size);
     bool keep = kept < MOST_VARIANTS;
     assay_program *variant = interp_decode(keep ? base->arena : m->scratch, base->binary,
-                                           base->hooks, specs, evaluate_constant);
+                                           base->hooks, specs, m->subgroup_size, evaluate_constant);
     m->report->cost += 8 * (uint64_t)base->binary->inst_count * !keep;
     if (variant->failure) return NULL;
     if (!keep) return variant;

@@ -6,12 +6,14 @@
 enum { MOST_GROUPS = 65535 };
 
 static assay_input_style fill_style(const cli_args *args) {
-    static const char *const styles[] = {"zero", "tame",  "signed", "exact",
-                                         "tiny", "edges", "wild"};
+    static const char *const styles[] = {
+        [ASSAY_STYLE_ZERO] = "zero",   [ASSAY_STYLE_TAME] = "tame", [ASSAY_STYLE_SIGNED] = "signed",
+        [ASSAY_STYLE_EXACT] = "exact", [ASSAY_STYLE_TINY] = "tiny", [ASSAY_STYLE_EDGES] = "edges",
+        [ASSAY_STYLE_WILD] = "wild"};
     const char *name = cli_value(args, "--fill");
     if (!name) return ASSAY_STYLE_TAME;
     for (unsigned i = 0; i < ASSAY_COUNT(styles); i++)
-        if (!strcmp(name, styles[i])) return (assay_input_style)i;
+        if (styles[i] && !strcmp(name, styles[i])) return (assay_input_style)i;
     cli_usage_error(args, "--fill takes zero, tame, signed, exact, tiny, edges or wild, not '%s'",
                     name);
 }
