@@ -97,11 +97,22 @@ static inline uint64_t judge_fuel_used(const run_result *t) {
 }
 uint64_t judge_fuel_for_after(const pair *p, const run_result *before);
 
+/* words.c: false of what the terms declare to be dead. */
+bool judge_counts(const pair *p, assay_place place);
+
 /* compare.c */
-typedef enum run_verdict { RUN_AGREES, RUN_SKIPPED, RUN_DIFFERS } run_verdict;
+typedef enum run_verdict {
+    RUN_SKIPPED,
+    /* The runs agree: on having no effect; on events or atomics alone; on what a store wrote. */
+    RUN_IDLE,
+    RUN_ACTED,
+    RUN_STORED,
+    RUN_DIFFERS
+} run_verdict;
 /* BEFORE has run to its end. Fills in the judgement's difference and reason if it differs. */
 run_verdict judge_compare(pair *p, test_case w, const run_result *before, const run_result *after);
-/* Whether AFTER lets a value stray that NoContraction held still in BEFORE. */
+
+/* precision.c: whether AFTER lets a value stray that NoContraction held still in BEFORE. */
 bool judge_lost_precision(pair *p, test_case w, const run_result *before, const run_result *after);
 
 /* report.c. Each makes the verdict ASSAY_DIFFERS. */

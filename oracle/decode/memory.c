@@ -24,6 +24,35 @@ interp_memory interp_memory_of(decoder *d, uint32_t storage, interp_type *pointe
     }
 }
 
+bool interp_is_visible(const assay_binary *binary, assay_id pointer) {
+    const assay_raw_inst *type = assay_raw_def(binary, assay_raw_def(binary, pointer)->type);
+    if (!type || !type->count) return false;
+    switch (*assay_raw_operands(binary, type)) {
+    case SpvStorageClassOutput:
+    case SpvStorageClassUniform:
+    case SpvStorageClassStorageBuffer:
+    case SpvStorageClassPhysicalStorageBuffer:
+    case SpvStorageClassImage:
+    case SpvStorageClassTaskPayloadWorkgroupEXT:
+    case SpvStorageClassIncomingRayPayloadKHR:
+    case SpvStorageClassIncomingCallableDataKHR: return true;
+    default: return false;
+    }
+}
+
+bool interp_is_visible_store(const assay_binary *binary, const assay_raw_inst *inst) {
+    switch (inst->opcode) {
+    case SpvOpImageWrite: return true;
+    case SpvOpStore:
+    case SpvOpCopyMemory:
+    case SpvOpCooperativeMatrixStoreKHR:
+    case SpvOpCooperativeMatrixStoreNV:
+    case SpvOpCooperativeMatrixStoreTensorNV:
+        return interp_is_visible(binary, *assay_raw_operands(binary, inst));
+    default: return false;
+    }
+}
+
 static void mark_used(decoder *d, uint32_t handle) {
     if (handle >> HANDLE_SHIFT < FIRST_VARIABLE) return;
     interp_variable *variable = &d->program->variables.items[handle >> HANDLE_SHIFT];

@@ -268,6 +268,11 @@ assay_program *interp_decode(assay_arena *arena, const assay_binary *binary,
                              const assay_hooks *hooks, assay_inputs *specs, uint32_t subgroup_size,
                              interp_evaluator *evaluate);
 
+/* Whether it is a store, a copy or an image write whose target can be seen from outside. */
+bool interp_is_visible_store(const assay_binary *binary, const assay_raw_inst *inst);
+/* Whether what this pointer leads to can be. */
+bool interp_is_visible(const assay_binary *binary, assay_id pointer);
+
 static inline uint32_t interp_cells_of(unsigned bits) { return bits == 64 ? 2 : 1; }
 static inline uint64_t interp_ones(unsigned bits) { return bits ? UINT64_MAX >> (64 - bits) : 0; }
 static inline int64_t interp_signed(uint64_t value, unsigned bits) {

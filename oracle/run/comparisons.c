@@ -3,14 +3,11 @@
 
 enum { LOGGED_EXECUTIONS = 3, MOST_LOGGED = 96, MOST_LOGGED_CASES = 24 };
 
-static unsigned real_relation(double a, double b) {
-    return a < b ? LESS : a == b ? EQUAL : a > b ? GREATER : UNORDERED;
-}
-
 unsigned interp_relation(uint64_t a, uint64_t b, unsigned bits, unsigned mode) {
-    if (mode == AS_FLOAT && bits == 32) return real_relation(interp_float(a), interp_float(b));
+    if (mode == AS_FLOAT && bits == 32)
+        return interp_real_relation(interp_float(a), interp_float(b));
     if (mode == AS_FLOAT)
-        return real_relation(assay_real_from_bits(a, bits), assay_real_from_bits(b, bits));
+        return interp_real_relation(assay_real_from_bits(a, bits), assay_real_from_bits(b, bits));
     if (a == b) return EQUAL;
     bool less = mode == AS_SIGNED ? interp_signed(a, bits) < interp_signed(b, bits) : a < b;
     uint64_t distance = (less ? b - a : a - b) & interp_ones(bits);
@@ -38,7 +35,7 @@ void interp_log_comparison(machine *m, const interp_op *op, uint32_t i) {
     assay_push(m->scratch, &m->report->comparisons,
                (interp_comparison){interp_get(m, a, first, bits), interp_get(m, b, first, bits),
                                    taint, op->inst, interp_invocation(m, first), i, bits, op->mode,
-                                   relations, !(op->sub & LESS) == !(op->sub & GREATER),
+                                   relations, interp_tests_equality(op),
                                    .keeps_nan =
                                        op->mode == AS_FLOAT && interp_keeps_special(m, op, bits)});
 }
@@ -139,9 +136,7 @@ void interp_do_compare(machine *m, const interp_op *op) {
             if (op->mode == AS_FLOAT) {
                 double x = interp_real(m, op, a, bits, lane, &state.undefined);
                 double y = interp_real(m, op, b, bits, lane, &state.undefined);
-                relation = real_relation(x, y);
-                if (!(op->sub & LESS) == !(op->sub & GREATER))
-                    interp_note_tie(m, op, i << 6 | lane, x - y);
+                relation = interp_compare_reals(m, op, x, y, lane, &state.undefined);
             } else {
                 relation = interp_relation(a, b, bits, op->mode);
             }

@@ -182,10 +182,18 @@ INLINE bool end_block(machine *m, const interp_op *op) {
     return has_fuel(m, op);
 }
 
+/* The doubted lanes go together, as they may have to meet at a barrier. */
+static void choose_way(machine *m, uint32_t condition, uint64_t doubted) {
+    bool way = interp_takes_other(m);
+    interp_foreach_lane (lane, doubted) interp_at(m, condition)[lane] = way;
+}
+
 INLINE bool check_selector(machine *m, const interp_op *op) {
     cell_state state = interp_state(m, op->a, interp_cells_of(op->a_bits));
     if (state.taint) m->report->fault_taint = state.taint;
-    if (state.undefined & m->active)
+    if (state.undefined & m->active && op->code == OP_BRANCH && interp_doubts_values(m))
+        choose_way(m, op->a, state.undefined & m->active);
+    else if (state.undefined & m->active)
         interp_fault(m, op, __builtin_ctzll(state.undefined & m->active), ASSAY_RUN_UNDEFINED,
                      "a branch on an undefined value", state.taint);
     return !m->stopped && end_block(m, op);

@@ -1,156 +1,18 @@
-/* Float operations lane by lane: other widths and rounding modes, the built-in functions, and the
- * judge's nudged runs, where each result strays as far as Vulkan lets a device. */
+/* Float operations lane by lane: other widths and rounding modes, the built-in functions, and all
+ * of them on a device that takes liberties. */
 #include "machine.h"
 
 #include <math.h>
 
-static double least_normal(unsigned width) {
-    return width == 16 ? 0x1p-14 : width == 32 ? 0x1p-126 : 0x1p-1022;
-}
-
-static bool is_glsl(const interp_op *op) {
-    if (op->code == OP_FLOAT_VECTOR) return true;
-    uint32_t instruction = op->sub - GLSL_BASE;
-    return op->code == OP_FLOAT && op->sub >= GLSL_BASE && instruction != GLSLstd450NMin &&
-           instruction != GLSLstd450NMax && instruction != GLSLstd450NClamp;
-}
-
-bool interp_keeps_special(const machine *m, const interp_op *op, unsigned width) {
-    if (is_glsl(op) || op->flags & LOSE_SPECIAL) return false;
-    return op->flags & KEEP_SPECIAL || m->entry->floats.keep_special & width;
-}
-
-static bool is_precise(const machine *m, const interp_op *op) {
-    return op->flags & PRECISE ||
-           (m->entry->floats.precise & op->bits && !(op->flags & NOT_PRECISE));
-}
-
-static unsigned rounding(const machine *m, const interp_op *op, unsigned width) {
-    bool converts = op->code == OP_FLOAT && op->mode;
-    return converts                               ? op->mode - 1u
-           : m->entry->floats.toward_zero & width ? SpvFPRoundingModeRTZ
-                                                  : 0;
-}
-
-/* RelaxedPrecision promises no more than the range and precision of 16 bits. */
-static bool is_relaxed(const machine *m, const interp_op *op) {
-    return op->flags & RELAXED && m->device.nudge && !m->device.least_nudged_width;
-}
-
-static double flushed(machine *m, double value, unsigned width) {
-    if (value == 0 || !(fabs(value) < least_normal(width))) return value;
-    bool may = m->device.nudge && !(m->entry->floats.keep_denormals & width);
-    bool flushes = may ? assay_random(&m->nudges) & 1 : m->entry->floats.flush_denormals & width;
-    return flushes ? copysign(0, value) : value;
-}
-
-/* Above this, another grouping of the operands could overflow. */
-static double huge_for(unsigned width) {
-    return width == 16 ? 0x1p10 : width == 32 ? 0x1p60 : 0x1p500;
-}
-
-/* Whether the instruction stands for a formula whose inner products may overflow. */
-static bool is_formula(const interp_op *op) {
-    if (op->code == OP_FLOAT_VECTOR) return !assay_glsl_packed_count(op->sub);
-    return op->code == OP_FLOAT &&
-           (op->sub == GLSL_BASE + GLSLstd450FMix || op->sub == GLSL_BASE + GLSLstd450Fma ||
-            op->sub == GLSL_BASE + GLSLstd450SmoothStep);
-}
-
-double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned width, unsigned lane,
-                   uint64_t *undefined) {
-    double value = width == 32 ? interp_float(bits) : assay_real_from_bits(bits, width);
-    if (!m->slow_floats) return value;
-    if (m->device.doubt && !isfinite(value) && !interp_keeps_special(m, op, width))
-        *undefined |= 1ull << lane;
-    if (m->device.doubt && fabs(value) > huge_for(width) && is_formula(op))
-        *undefined |= 1ull << lane;
-    if (is_relaxed(m, op)) {
-        if (m->device.doubt && fabs(value) > 0x1p14) *undefined |= 1ull << lane;
-        width = 16;
-    }
-    if (m->device.nudge && value == 0 && !interp_keeps_special(m, op, width)) {
-        m->report->met_negative_zero |= signbit(value) != 0;
-        if (assay_random(&m->nudges) & 1) return -value;
-    }
-    return flushed(m, value, width);
-}
-
-void interp_note_tie(machine *m, const interp_op *op, uint32_t part, double difference) {
-    uint64_t bit = 1ull << (assay_hash(assay_hash(1, op->inst), part) >> 58);
-    if (difference < 0) m->report->below_tie |= bit;
-    if (difference > 0) m->report->above_tie |= bit;
-}
-
-static double nudged(machine *m, const interp_op *op, assay_real real, unsigned width) {
-    uint64_t random = assay_random(&m->nudges);
-    if (real.value == 0 && random & 2 && !interp_keeps_special(m, op, width))
-        real.value = -real.value;
-    interp_report *report = m->report;
-    bool relaxed = is_relaxed(m, op);
-    unsigned precision = relaxed ? 16 : width;
-    if (!report->narrowest || precision < report->narrowest) report->narrowest = precision;
-    if (width < m->device.least_nudged_width) return real.value;
-    if (relaxed && real.error > 0) real.error += fmax(fabs(real.value) * 0x1p-10, 0x1p-24);
-    if (!(real.error > 0) || !isfinite(real.value)) return real.value;
-    if (fabs(real.value) < least_normal(width) && !(m->entry->floats.keep_denormals & width))
-        real.error = fmax(real.error, least_normal(width));
-    /* Never so little that rounding would undo it. */
-    double amount = real.error * (1 + (double)(random >> 40) * 0x1p-24);
-    return random & 1 ? real.value + amount : real.value - amount;
-}
-
-uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned width,
-                      unsigned lane, uint64_t *undefined) {
-    *undefined |= (uint64_t)real.undefined << lane;
-    if (!m->slow_floats && width == 32 && !op->mode)
-        return isnan(real.value) ? 0x7FC00000 : interp_float_bits((float)real.value);
-    if (m->device.doubt && (isinf(real.error) || (is_relaxed(m, op) && fabs(real.value) > 0x1p14)))
-        *undefined |= 1ull << lane;
-    if (m->device.other_nan && isnan(real.value)) return interp_ones(width);
-    double value = m->device.nudge ? nudged(m, op, real, width) : real.value;
-    uint64_t bits = assay_real_to_bits(flushed(m, value, width), width, rounding(m, op, width));
-    if (m->device.doubt && !interp_keeps_special(m, op, width) &&
-        !isfinite(assay_real_from_bits(bits, width)))
-        *undefined |= 1ull << lane;
-    return bits;
-}
-
-/* Sums and products of such numbers come out exact however they are grouped, so ties stay ties. */
-static bool is_short(double value, unsigned width) {
-    double scaled = value * (width == 16 ? 4 : 256);
-    return fabs(value) <= (width == 16 ? 64 : 4096) && scaled == rint(scaled);
-}
-
-static uint64_t arithmetic(machine *m, const interp_op *op, uint32_t opcode, double x, double y,
-                           unsigned lane, uint64_t *undefined) {
-    unsigned width = op->bits;
-    uint64_t bits = assay_real_arithmetic(opcode, x, y, width, rounding(m, op, width));
-    if (!m->slow_floats) return bits;
-    assay_real real = {assay_real_from_bits(bits, width)};
-    bool precise = is_precise(m, op), adds = opcode == SpvOpFAdd || opcode == SpvOpFSub;
-    ++*(precise ? &m->report->precise_count : &m->report->loose_count);
-    double largest = fmax(fmax(fabs(x), fabs(y)), fabs(real.value));
-    if (opcode == SpvOpFDiv)
-        real.error = x == 0 ? 0 : 2.5 * assay_real_ulp(real.value, width);
-    else if (precise || (!adds && (x == 0 || y == 0)) ||
-             (is_short(x, width) && is_short(y, width) && is_short(real.value, width)))
-        real.error = 0;
-    else
-        real.error = assay_real_ulp(adds ? largest : real.value,
-                                    is_relaxed(m, op) && largest <= 0x1p14 ? 16 : width);
-
-    real.undefined = m->device.doubt && !precise && isfinite(largest) && largest > huge_for(width);
-    return interp_round(m, op, real, width, lane, undefined);
-}
-
 uint64_t interp_float_binary(machine *m, const interp_op *op, uint32_t opcode, uint64_t a,
                              uint64_t b, unsigned lane, uint64_t *undefined) {
-    double x = interp_real(m, op, a, op->bits, lane, undefined);
-    double y = interp_real(m, op, b, op->bits, lane, undefined);
-    if (opcode < GLSL_BASE) return arithmetic(m, op, opcode, x, y, lane, undefined);
-    return interp_round(m, op, assay_glsl_scalar(opcode - GLSL_BASE, op->bits, x, y, 0), op->bits,
-                        lane, undefined);
+    interp_op step = *op;
+    step.sub = opcode;
+    double x = interp_real(m, &step, a, op->bits, lane, undefined);
+    double y = interp_real(m, &step, b, op->bits, lane, undefined);
+    if (opcode < GLSL_BASE) return interp_arithmetic(m, &step, x, y, lane, undefined);
+    return interp_round(m, &step, assay_glsl_scalar(opcode - GLSL_BASE, op->bits, x, y, 0),
+                        op->bits, lane, undefined);
 }
 
 static assay_real real_function(machine *m, const interp_op *op, double x, uint64_t b, uint64_t c,
@@ -179,10 +41,8 @@ static assay_real real_function(machine *m, const interp_op *op, double x, uint6
     double y = op->b == CELL_ZERO ? 0 : interp_real(m, op, b, width, lane, undefined);
     m->report->loose_count +=
         op->sub == GLSL_BASE + GLSLstd450Fma || op->sub == GLSL_BASE + GLSLstd450FMix;
-    if (op->sub < GLSL_BASE) {
-        interp_note_tie(m, op, lane, y);
-        return assay_real_remainder(op->sub, x, y, width);
-    }
+    if (op->sub < GLSL_BASE)
+        return assay_real_remainder(op->sub, x, interp_is_tie(m, op, lane, y) ? 0 : y, width);
     double z = op->c == CELL_ZERO ? 0 : interp_real(m, op, c, width, lane, undefined);
     return assay_glsl_scalar(op->sub - GLSL_BASE, width, x, y, z);
 }
@@ -198,14 +58,17 @@ static uint64_t component(machine *m, const interp_op *op, uint32_t i, unsigned 
     case SpvOpFSub:
     case SpvOpFMul:
     case SpvOpFDiv: return interp_float_binary(m, op, op->sub, a, b, lane, &state->undefined);
-    case SpvOpConvertUToF: return assay_real_from_unsigned(a, width, rounding(m, op, width));
+    case SpvOpConvertUToF: return assay_real_from_unsigned(a, width, interp_rounding(m, op, width));
     case SpvOpConvertSToF:
-        return assay_real_from_signed(interp_signed(a, op->a_bits), width, rounding(m, op, width));
+        return assay_real_from_signed(interp_signed(a, op->a_bits), width,
+                                      interp_rounding(m, op, width));
     default: break;
     }
     double x = interp_real(m, op, a, op->a_bits, lane, &state->undefined);
     switch (op->sub) {
     case SpvOpFNegate:
+        if (isnan(x) && m->device.doubts)
+            a = interp_round(m, op, (assay_real){x}, width, lane, &state->undefined);
         return (isnan(x) ? a : assay_real_to_bits(x, width, 0)) ^ 1ull << (width - 1);
     case SpvOpIsNan: return isnan(x) != 0;
     case SpvOpIsInf: return isinf(x) != 0;
@@ -281,7 +144,7 @@ void interp_do_float_vector(machine *m, const interp_op *op) {
             }
         if (packs) {
             assay_packed packed = assay_glsl_pack(op->sub, values[0]);
-            bool other = m->device.nudge && assay_random(&m->nudges) & 1;
+            bool other = interp_takes_other(m);
             interp_at(m, op->dst)[lane] = other ? packed.other_bits : packed.bits;
             doubted |= (uint64_t)packed.undefined << lane;
             continue;

@@ -307,15 +307,15 @@ assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay
                  .report = report,
                  .scratch = assay_arena_create(arena->context),
                  .subgroup_size = subgroup_size_of(request->inputs),
-                 .nudges = options->device.nudge,
+                 .choices = options->device.seed,
                  .fuel = request->fuel ? request->fuel : UINT64_MAX,
                  .blocks = blocks};
     m.outcome.blocks = blocks;
     m.program = specialized(&m, program);
     if (m.program) {
         m.entry = &m.program->entries.items[request->entry];
-        m.slow_floats = m.device.nudge || m.device.other_nan || m.entry->floats.toward_zero ||
-                        m.entry->floats.flush_denormals;
+        m.slow_floats =
+            m.device.seed || m.entry->floats.toward_zero || m.entry->floats.flush_denormals;
         if (options->log)
             m.logged = ASSAY_NEW_ARRAY(m.scratch, uint8_t, program->binary->inst_count);
         memcpy(report->group_size, m.entry->group_size, sizeof report->group_size);
@@ -328,7 +328,7 @@ assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay
     if (m.outcome.status == ASSAY_RUN_UNSUPPORTED)
         m.outcome.cause = assay_format(arena, "%s", m.outcome.cause);
     report->cost += m.outcome.steps * (1 + m.width / 16) + 4 * (uint64_t)m.words.count;
-    report->nudged = m.nudges != m.device.nudge;
+    report->chose = m.choices != m.device.seed;
     if (report->comparisons.count)
         report->comparisons.items =
             assay_copy(arena, report->comparisons.items,

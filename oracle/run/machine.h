@@ -83,7 +83,8 @@ typedef struct machine {
     uint32_t fences;                            /* the memory semantics since the last barrier */
     uint32_t fenced_barrier[FENCED_KINDS]; /* the last barrier that ordered each kind of memory */
     bool aliased, slow_floats, in_constants, stopped;
-    uint64_t nudges, fuel, discarded;
+    assay_map tests; /* by instruction and invocation: how many tests of equality it has made */
+    uint64_t choices, fuel, discarded;
     uint64_t *blocks;
     uint64_t stored_pointer, stored_taint; /* of the last store at an address that inputs decided */
     uint8_t *logged; /* by instruction: how often its comparison was looked at */
@@ -143,6 +144,15 @@ static inline uint32_t interp_invocation(const machine *m, unsigned lane) {
     const uint32_t *size = m->entry->group_size;
     return (m->group_number * size[0] * size[1] * size[2] + interp_local_index(m, lane)) & 0xFFFFF;
 }
+static inline unsigned interp_real_relation(double a, double b) {
+    return a < b ? LESS : a == b ? EQUAL : a > b ? GREATER : UNORDERED;
+}
+static inline bool interp_tests_equality(const interp_op *op) {
+    return !(op->sub & LESS) == !(op->sub & GREATER);
+}
+static inline bool interp_doubts_values(const machine *m) {
+    return m->device.doubts && m->device.errs;
+}
 /* The lanes of the quads that have any of these. */
 static inline uint64_t interp_whole_quads(uint64_t lanes) {
     return ((lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & 0x1111111111111111u) * 15;
@@ -192,15 +202,25 @@ uint8_t *interp_given_undefined(const machine *m, assay_place place);
 uint32_t interp_read_input(machine *m, unsigned lane, const interp_slot *slot, uint32_t vertex,
                            uint64_t *taint);
 
-/* floats.c: whether NaN, the infinities and the sign of zero must come out right. */
+/* device.c: whether NaN, the infinities and the sign of zero must come out right. */
 bool interp_keeps_special(const machine *m, const interp_op *op, unsigned width);
-/* For an operation that does something of its own where `difference` is exactly 0. */
-void interp_note_tie(machine *m, const interp_op *op, uint32_t part, double difference);
-/* Both set the lane's bit in `undefined` where the device doubts the value. */
+unsigned interp_rounding(const machine *m, const interp_op *op, unsigned width);
+/* Which of two permitted results the device gives; false unless it errs. */
+bool interp_takes_other(machine *m);
+/* Whether `difference`, which is not 0 here, is so on this device. */
+bool interp_is_tie(machine *m, const interp_op *op, unsigned lane, double difference);
+/* These set the lane's bit in `undefined` where the device doubts the value. */
 double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned width, unsigned lane,
                    uint64_t *undefined);
 uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned width,
                       unsigned lane, uint64_t *undefined);
+/* OpFAdd, OpFSub, OpFMul or OpFDiv. */
+uint64_t interp_arithmetic(machine *m, const interp_op *op, double x, double y, unsigned lane,
+                           uint64_t *undefined);
+unsigned interp_compare_reals(machine *m, const interp_op *op, double x, double y, unsigned lane,
+                              uint64_t *undefined);
+
+/* floats.c */
 /* OpFAdd, OpFSub, OpFMul, OpFDiv, or GLSL_BASE and FMin or FMax. */
 uint64_t interp_float_binary(machine *m, const interp_op *op, uint32_t opcode, uint64_t a,
                              uint64_t b, unsigned lane, uint64_t *undefined);

@@ -52,15 +52,24 @@ typedef struct interp_comparison {
 
 typedef ASSAY_VEC(interp_comparison) interp_comparisons;
 
-/* The choices that Vulkan leaves to a device. Zeroed, its arithmetic is IEEE 754's. */
+/* On which sides of equality each test of floats has fallen, over the runs of one input. */
+typedef struct interp_sides {
+    assay_arena *arena;
+    assay_map by_test;
+} interp_sides;
+
+/* One of the devices that Vulkan permits. Zeroed, its arithmetic is IEEE 754's. */
 typedef struct interp_device {
-    uint64_t nudge; /* unless 0, seeds an error within its bound for each inexact result */
-    bool doubt;     /* what depends on a NaN or infinity that need not be kept is undefined */
-    bool other_nan; /* arithmetic gives its NaNs other bits */
-    bool reverse;   /* invocations take their turns in the opposite order */
-    bool fine_derivatives; /* where it may choose; else they are coarse */
-    /* Narrower floats are not nudged; 0 nudges all, RelaxedPrecision too. */
-    uint8_t least_nudged_width;
+    uint64_t seed; /* unless 0, makes the choices that `errs` and `doubts` open */
+    /* Each inexact result strays within its bound, denormals may flush, and zeros change sign. */
+    bool errs;
+    /* A NaN that is computed has any bits. If it also errs, whatever hangs on a NaN or an overflow
+     * that need not be kept is undefined, and a branch on that goes either way. */
+    bool doubts;
+    bool reverse;               /* invocations take their turns in the opposite order */
+    bool fine_derivatives;      /* where it may choose; else they are coarse */
+    uint8_t least_erring_width; /* narrower floats do not err; with 0, RelaxedPrecision does too */
+    interp_sides *sides;        /* unless NULL: a test that has fallen on both sides may be a tie */
 } interp_device;
 
 /* How to run, beyond the request. */
@@ -82,14 +91,12 @@ typedef struct interp_report {
     uint32_t precise_count, loose_count; /* float operations with and without NoContraction */
     uint32_t
         weakly_ordered; /* 1 + an access that only a barrier without its kind of memory ordered */
-    uint8_t narrowest;  /* the least width that was nudged; RelaxedPrecision counts as 16 */
+    uint8_t narrowest;  /* the least width that could err; RelaxedPrecision counts as 16 */
     bool may_fault;     /* some value of an undefined operand would have been undefined behaviour */
     bool may_race;      /* unordered stores of undefined values met, and the values may differ */
-    bool met_negative_zero; /* in arithmetic that need not keep the sign */
-    /* Of a nudged run, by a hash of the instruction and lane: which side of a tie it fell on. */
-    uint64_t below_tie, above_tie;
+    bool ignored_sign;  /* of a negative zero, in arithmetic that need not keep it */
     bool chose_derivatives;
-    bool nudged;      /* some float operation was open to a nudge */
+    bool chose;       /* the device made some choice by its seed */
     bool atomics_met; /* several invocations changed one word atomically */
 } interp_report;
 

@@ -85,7 +85,7 @@ static void judge_case(pair *p, uint32_t index, const run_result *runs[2]) {
         return;
     }
     run_verdict verdict = judge_compare(p, w, before, after);
-    if (verdict == RUN_AGREES && judge_program(p, BEFORE)->has_precise &&
+    if (verdict != RUN_SKIPPED && verdict != RUN_DIFFERS && judge_program(p, BEFORE)->has_precise &&
         w.inputs->style == ASSAY_STYLE_TAME && p->precision_checks++ < PRECISION_CHECKS &&
         judge_lost_precision(p, w, before, after))
         verdict = RUN_DIFFERS;
