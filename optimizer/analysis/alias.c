@@ -119,6 +119,9 @@ static assay_place *add_origin(assay_memory *memory, assay_inst *def) {
     place->number = memory->place_count++;
     place->type = assay_pointee(m, assay_type(def));
     place->in_bounds = def->opcode == SpvOpVariable;
+    /* A pointer that the function computes is another one on each trip of a loop. */
+    place->is_dynamic =
+        def->block && def->opcode != SpvOpVariable && def->opcode != SpvOpFunctionParameter;
     if (!place->type) return place;
     place->origin->storage_class = assay_storage_class_of(m, def->id);
     classify_origin(memory, place->origin, place->type);

@@ -1,81 +1,51 @@
-/* What executing an instruction may do besides giving its result. */
+/* What executing an instruction may do besides giving its result. The opcode table gives the most
+ * that an opcode may do, and the operands and decorations may show it to be less. */
 #include "analysis/effects.h"
 #include "ir/queries.h"
 
-#include <assay/unstable/types.h>
+_Static_assert((int)ASSAY_EFFECT_ANY == ASSAY_ANY_EFFECT &&
+                   (int)ASSAY_EFFECT_TRAPS == ASSAY_MAY_TRAP,
+               "the table's effects are those of assay_effects");
 
-static bool derives_pointer(const assay_inst *inst) {
-    return assay_is_typed_chain(inst) || inst->opcode == SpvOpCopyObject;
+/* Members looked at for a Volatile one, since shared members make a type's tree exponential. */
+enum { MOST_MEMBERS = 1024 };
+/* From an image's user back to its load; real code has at most three instructions between. */
+enum { MOST_HANDLE_STEPS = 8 };
+
+/* ---- Pointers ---- */
+
+/* An index is signed. */
+static bool is_index_below(const assay_module *m, assay_id index, uint64_t count, uint64_t *bits) {
+    if (!assay_const_bits(m, index, bits) || *bits >= count) return false;
+    return *bits <= INT8_MAX || !(*bits >> (assay_bit_width(m, assay_type_of(m, index)) - 1));
 }
 
-assay_inst *assay_pointer_root(const assay_module *m, assay_id pointer) {
-    assay_inst *def = assay_def(m, pointer);
-    /* Unreachable code may define a pointer in terms of itself. */
-    for (uint32_t steps = 0; derives_pointer(def) && steps < m->ids.count; steps++)
-        def = assay_operand_def(m, def, 0);
-    return def;
+static bool must_agree(const assay_module *m, uint32_t storage, assay_id indexed) {
+    if (storage == SpvStorageClassPushConstant) return true;
+    if (!assay_is_descriptor_class(storage) || !assay_is_array_type(m, indexed)) return false;
+    return storage == SpvStorageClassUniformConstant ||
+           (assay_traits(m, assay_without_arrays(m, indexed)) &
+            (ASSAY_TRAIT_BLOCK | ASSAY_TRAIT_BUFFER_BLOCK));
 }
 
-static uint32_t storage_of(const assay_module *m, assay_id pointer) {
-    const assay_inst *type = assay_def(m, assay_type_of(m, pointer));
-    return type->opcode == SpvOpTypePointer ? assay_word(type, 0) : SpvStorageClassGeneric;
-}
-
-static bool built_in_can_change(const assay_module *m, assay_id variable) {
-    if (!(assay_traits(m, variable) & ASSAY_TRAIT_BUILT_IN)) return false;
-    switch (assay_find_decoration(m, variable, ASSAY_NO_MEMBER, SpvDecorationBuiltIn)[1].word) {
-    case SpvBuiltInHelperInvocation:
-    case SpvBuiltInRayTmaxKHR: return true;
-    case SpvBuiltInSubgroupSize:
-    case SpvBuiltInSubgroupLocalInvocationId:
-    case SpvBuiltInSubgroupEqMask:
-    case SpvBuiltInSubgroupGeMask:
-    case SpvBuiltInSubgroupGtMask:
-    case SpvBuiltInSubgroupLeMask:
-    case SpvBuiltInSubgroupLtMask:
-    case SpvBuiltInSMIDNV:
-    case SpvBuiltInWarpIDNV:
-        /* A ray-tracing invocation may be repacked at each shader call. */
-        assay_foreach_global (entry, m, ASSAY_ENTRY_POINTS) {
-            uint32_t model = assay_word(entry, 0);
-            if (model >= SpvExecutionModelRayGenerationKHR && model <= SpvExecutionModelCallableKHR)
-                return true;
-        }
-        return false;
-    default: return false;
-    }
-}
-
-static bool root_is_read_only(const assay_module *m, const assay_inst *root) {
-    if (assay_traits(m, root->id) & ASSAY_TRAIT_VOLATILE) return false;
-    switch (storage_of(m, root->id)) {
-    case SpvStorageClassUniformConstant:
-    case SpvStorageClassPushConstant:
-    case SpvStorageClassShaderRecordBufferKHR: return true;
-    case SpvStorageClassInput:
-        return root->opcode == SpvOpVariable && !built_in_can_change(m, root->id);
-    case SpvStorageClassUniform:
-        return assay_traits(m, assay_without_arrays(m, assay_pointee(m, assay_type(root)))) &
-               ASSAY_TRAIT_BLOCK;
-    default: return false;
-    }
-}
-
-bool assay_is_read_only(const assay_module *m, assay_id pointer) {
-    return root_is_read_only(m, assay_pointer_root(m, pointer));
-}
-
-/* ASSAY_ORDERED if the chain passes through a Volatile member, and ASSAY_MAY_TRAP if an index may
- * be out of range. */
+/* ASSAY_MAY_TRAP if an index may be out of range, ASSAY_CONVERGENT if invocations must agree on
+ * one, and ASSAY_ORDERED if the chain passes through a Volatile member. */
 static unsigned chain_effects(const assay_module *m, const assay_inst *chain) {
-    unsigned effects = assay_is_access_chain(chain) ? 0 : ASSAY_MAY_TRAP;
-    assay_id type = assay_pointee(m, assay_type_of(m, assay_word(chain, 0)));
-    for (uint32_t i = effects ? 2 : 1; i < chain->count && type; i++) {
+    uint64_t is = assay_op(chain->opcode)->properties;
+    bool is_untyped = is & ASSAY_OP_UNTYPED, steps = is & ASSAY_OP_STEPS;
+    unsigned effects = is_untyped || steps ? ASSAY_MAY_TRAP : 0;
+    assay_id type = is_untyped ? assay_word(chain, 0) : assay_pointee_of(m, assay_word(chain, 0));
+    for (uint32_t i = 1u + is_untyped + steps; i < chain->count; i++) {
+        if (!type) return effects | ASSAY_MAY_TRAP;
         uint64_t index = 0;
-        if (!assay_const_bits(m, assay_word(chain, i), &index) ||
-            index >= assay_element_count(m, type))
+        if (!is_index_below(m, assay_word(chain, i), assay_element_count(m, type), &index)) {
             effects |= ASSAY_MAY_TRAP;
-        if ((assay_traits(m, type) & ASSAY_TRAIT_VOLATILE_MEMBER) &&
+            if (assay_operand_def(m, chain, i)->block &&
+                must_agree(m, assay_storage_class_of(m, chain->id), type))
+                effects |= ASSAY_CONVERGENT;
+        }
+        if ((m->contents & ASSAY_HAS_VOLATILE) &&
+            (assay_traits(m, type) & ASSAY_TRAIT_VOLATILE_MEMBER) &&
             assay_find_decoration(m, type, (int32_t)index, SpvDecorationVolatile))
             effects |= ASSAY_ORDERED;
         type = assay_element_type(m, type, index);
@@ -83,28 +53,61 @@ static unsigned chain_effects(const assay_module *m, const assay_inst *chain) {
     return effects;
 }
 
+bool assay_stays_in_bounds(const assay_module *m, const assay_inst *chain) {
+    return !(chain_effects(m, chain) & ASSAY_MAY_TRAP);
+}
+
+static bool holds_volatile_member(const assay_module *m, assay_id type, int *budget) {
+    const assay_inst *def = assay_def(m, assay_without_arrays(m, type));
+    if (def->opcode != SpvOpTypeStruct) return false;
+    *budget -= def->count + 1;
+    if (*budget < 0 || (assay_traits(m, def->id) & ASSAY_TRAIT_VOLATILE_MEMBER)) return true;
+    for (uint32_t i = 0; i < def->count; i++)
+        if (holds_volatile_member(m, assay_word(def, i), budget)) return true;
+    return false;
+}
+
+static bool may_be_volatile(const assay_module *m, assay_id pointer, const assay_inst *root,
+                            uint32_t storage) {
+    if (!(m->contents & ASSAY_HAS_VOLATILE) || storage == SpvStorageClassUniformConstant)
+        return false;
+    assay_id pointee = assay_pointee_of(m, pointer);
+    int budget = MOST_MEMBERS;
+    bool is_known = root->opcode == SpvOpVariable || storage == SpvStorageClassFunction;
+    return !is_known || !pointee || (assay_traits(m, root->id) & ASSAY_TRAIT_VOLATILE) ||
+           holds_volatile_member(m, pointee, &budget);
+}
+
+/* NonUniform lifts the demand on descriptors, but not that on push constants. */
+static unsigned unless_non_uniform(const assay_module *m, assay_id operand, unsigned effects) {
+    bool is_lifted = (effects & ASSAY_CONVERGENT) &&
+                     (assay_traits(m, operand) & ASSAY_TRAIT_NON_UNIFORM) &&
+                     assay_storage_class_of(m, operand) != SpvStorageClassPushConstant;
+    return is_lifted ? effects & ~(unsigned)ASSAY_CONVERGENT : effects;
+}
+
 static unsigned access_effects(const assay_module *m, assay_id pointer, unsigned access) {
     const assay_inst *def = assay_def(m, pointer);
-    assay_id pointee = assay_pointee(m, assay_type(def));
     unsigned effects = 0;
-    if (pointee &&
-        (assay_traits(m, assay_without_arrays(m, pointee)) & ASSAY_TRAIT_VOLATILE_MEMBER))
-        effects |= ASSAY_ORDERED;
-    for (uint32_t steps = 0; derives_pointer(def) && steps < m->ids.count; steps++) {
-        if (def->opcode != SpvOpCopyObject) effects |= chain_effects(m, def);
-        def = assay_operand_def(m, def, 0);
+    for (uint32_t steps = 0; def->opcode != SpvOpVariable && steps < m->ids.count; steps++) {
+        uint64_t is = assay_op(def->opcode)->properties;
+        if (is & ASSAY_OP_CHAIN)
+            effects |= chain_effects(m, def);
+        else if (def->opcode != SpvOpCopyObject)
+            break;
+        def = assay_operand_def(m, def, is & ASSAY_OP_UNTYPED ? 1 : 0);
     }
-    uint32_t storage = storage_of(m, def->id);
-    if (def->opcode != SpvOpVariable || storage == SpvStorageClassUniform ||
-        storage == SpvStorageClassStorageBuffer)
-        effects |= ASSAY_MAY_TRAP;
-    /* On an image, Volatile is about its texels and not about the handle. */
-    if ((assay_traits(m, def->id) & ASSAY_TRAIT_VOLATILE) &&
-        storage != SpvStorageClassUniformConstant)
-        effects |= ASSAY_ORDERED;
-    bool is_constant =
-        access == ASSAY_READS && !(effects & ASSAY_ORDERED) && root_is_read_only(m, def);
-    return is_constant ? effects : effects | access;
+    uint32_t storage = assay_storage_class_of(m, def->id);
+    /* A descriptor may be left unbound where it is not used. */
+    bool is_descriptor = assay_is_descriptor_class(storage);
+    if (is_descriptor || def->opcode != SpvOpVariable) effects |= ASSAY_MAY_TRAP;
+    if ((is_descriptor || storage == SpvStorageClassPushConstant) &&
+        !assay_is(def, ASSAY_OP_VARIABLE))
+        effects |= ASSAY_CONVERGENT;
+    if (may_be_volatile(m, pointer, def, storage)) effects |= ASSAY_ORDERED;
+    bool is_constant = access == ASSAY_READS && storage != SpvStorageClassFunction &&
+                       !(effects & ASSAY_ORDERED) && assay_is_read_only(m, def->id);
+    return unless_non_uniform(m, pointer, is_constant ? effects : effects | access);
 }
 
 static unsigned memory_operand_effects(const assay_inst *inst, uint32_t first) {
@@ -117,19 +120,62 @@ static unsigned memory_operand_effects(const assay_inst *inst, uint32_t first) {
     return 0;
 }
 
-static unsigned texel_effects(const assay_module *m, const assay_inst *inst, unsigned access) {
+/* ---- Images ---- */
+
+/* Whether invocations must agree on the descriptors that the handle came from. */
+static bool handle_must_agree(const assay_module *m, const assay_inst *handle, unsigned steps) {
+    if (assay_traits(m, handle->id) & ASSAY_TRAIT_NON_UNIFORM) return false;
+    if (steps == MOST_HANDLE_STEPS) return true;
+    switch (handle->opcode) {
+    case SpvOpLoad:
+        return assay_storage_class_of(m, assay_word(handle, 0)) != SpvStorageClassUniformConstant ||
+               (access_effects(m, assay_word(handle, 0), 0) & ASSAY_CONVERGENT);
+    case SpvOpSampledImage:
+    case SpvOpImage:
+    case SpvOpCopyObject:
+        assay_foreach_id_operand (use, handle)
+            if (handle_must_agree(m, assay_def(m, use->word), steps + 1)) return true;
+        return false;
+    default: return true;
+    }
+}
+
+static uint32_t image_operands_of(const assay_inst *inst) {
+    for (uint32_t i = 2; i < inst->count; i++)
+        if (inst->operands[i].kind == ASSAY_KIND_ImageOperands) return assay_word(inst, i);
+    return 0;
+}
+
+/* With a bias, which an extension allows it, a gather's level of detail is implicit too. */
+static bool takes_derivatives(const assay_inst *inst) {
+    return assay_is(inst, ASSAY_OP_DERIVES | ASSAY_OP_INTERPOLATES) ||
+           (image_operands_of(inst) & SpvImageOperandsBiasMask);
+}
+
+static bool image_must_agree(const assay_module *m, const assay_inst *inst) {
+    const assay_inst *image = assay_operand_def(m, inst, 0);
+    return assay_is_handle(m, image) ? handle_must_agree(m, image, 0)
+                                     : access_effects(m, image->id, 0) & ASSAY_CONVERGENT;
+}
+
+static unsigned image_effects(const assay_module *m, const assay_inst *inst, unsigned effects) {
     const uint32_t ordering = SpvImageOperandsVolatileTexelMask |
                               SpvImageOperandsMakeTexelAvailableMask |
                               SpvImageOperandsMakeTexelVisibleMask;
-    uint32_t mask_index = access == ASSAY_WRITES ? 3 : 2;
-    bool is_ordered = inst->count > mask_index && (assay_word(inst, mask_index) & ordering);
-    const assay_inst *image = assay_pointer_root(m, assay_word(inst, 0));
-    if (image->opcode == SpvOpLoad) image = assay_pointer_root(m, assay_word(image, 0));
+    const assay_inst *image = assay_resource_of(m, assay_word(inst, 0));
+    unsigned traits = assay_traits(m, image->id);
     /* An image of unknown origin may be a Volatile one. */
-    is_ordered |= image->opcode != SpvOpVariable || image->block ||
-                  (assay_traits(m, image->id) & ASSAY_TRAIT_VOLATILE);
-    return access | ASSAY_MAY_TRAP | (is_ordered ? ASSAY_ORDERED : 0);
+    if (image->opcode != SpvOpVariable || image->block)
+        traits |= m->contents & ASSAY_HAS_VOLATILE ? ASSAY_TRAIT_VOLATILE : 0;
+    if (traits & ASSAY_TRAIT_ALIASED) effects |= ASSAY_READS;
+    if ((effects & (ASSAY_READS | ASSAY_WRITES)) &&
+        ((traits & ASSAY_TRAIT_VOLATILE) || (image_operands_of(inst) & ordering)))
+        effects |= ASSAY_ORDERED;
+    if (takes_derivatives(inst) || image_must_agree(m, inst)) effects |= ASSAY_CONVERGENT;
+    return effects | ASSAY_PINNED;
 }
+
+/* ---- Any instruction ---- */
 
 static bool is_safe_divisor(const assay_module *m, assay_id divisor, bool is_signed) {
     const assay_inst *def = assay_def(m, divisor);
@@ -144,16 +190,37 @@ static bool is_safe_divisor(const assay_module *m, assay_id divisor, bool is_sig
     return true;
 }
 
-_Static_assert((int)ASSAY_EFFECT_ANY == ASSAY_ANY_EFFECT &&
-                   (int)ASSAY_EFFECT_TRAPS == ASSAY_MAY_TRAP,
-               "the table's effects are those of assay_effects");
+static bool is_cooperative(const assay_module *m, assay_id type) {
+    return type && assay_op_is(assay_opcode_of(m, type), ASSAY_OP_COOPERATIVE_TYPE);
+}
 
-unsigned assay_effects(assay_module *m, const assay_inst *inst) {
+static bool touches_cooperative_matrix(const assay_module *m, const assay_inst *inst) {
+    if (!(m->contents & ASSAY_HAS_COOPERATIVE_TYPES) || inst->opcode == SpvOpPhi ||
+        inst->opcode == SpvOpUndef)
+        return false;
+    assay_foreach_id_operand (use, inst)
+        if (assay_def(m, use->word) && is_cooperative(m, assay_type_of(m, use->word))) return true;
+    return is_cooperative(m, assay_type(inst));
+}
+
+static unsigned own_effects(assay_module *m, const assay_inst *inst) {
     const assay_op_info *op = assay_op_of(inst);
+    if (op->properties & ASSAY_OP_DIVIDES)
+        return is_safe_divisor(m, assay_word(inst, 1), op->properties & ASSAY_OP_SIGNED)
+                   ? 0
+                   : ASSAY_MAY_TRAP;
+    if (op->properties & ASSAY_OP_COMPUTES)
+        return op->effects | (op->result_class == ASSAY_SCALAR_INT &&
+                                      (assay_traits(m, inst->id) & ASSAY_TRAIT_NO_WRAP)
+                                  ? ASSAY_MAY_TRAP
+                                  : 0);
+    if (op->properties & ASSAY_OP_CHAIN)
+        return unless_non_uniform(m, inst->id, chain_effects(m, inst)) & ~(unsigned)ASSAY_ORDERED;
+    if (op->properties & ASSAY_OP_USES_IMAGE) return image_effects(m, inst, op->effects);
     switch (op->code) {
     case SpvOpLoad:
         return access_effects(m, assay_word(inst, 0), ASSAY_READS) |
-               memory_operand_effects(inst, 1);
+               memory_operand_effects(inst, 1) | (assay_is_handle(m, inst) ? ASSAY_PINNED : 0);
     case SpvOpStore:
         return access_effects(m, assay_word(inst, 0), ASSAY_WRITES) |
                memory_operand_effects(inst, 2);
@@ -161,30 +228,36 @@ unsigned assay_effects(assay_module *m, const assay_inst *inst) {
         return access_effects(m, assay_word(inst, 0), ASSAY_WRITES) |
                access_effects(m, assay_word(inst, 1), ASSAY_READS) |
                memory_operand_effects(inst, 2);
+    case SpvOpArrayLength:
+        return (access_effects(m, assay_word(inst, 0), 0) & ASSAY_CONVERGENT) | op->effects;
     case GLSL(Modf):
     case GLSL(Frexp): return access_effects(m, assay_word(inst, 3), ASSAY_WRITES);
-    case SpvOpImageRead:
-    case SpvOpImageSparseRead: return texel_effects(m, inst, ASSAY_READS);
-    case SpvOpImageWrite: return texel_effects(m, inst, ASSAY_WRITES);
-    case SpvOpImageGather:
-    case SpvOpImageSparseGather:
-        /* With a bias, which an extension allows, the level of detail is implicit. */
-        return inst->count > 3 && (assay_word(inst, 3) & SpvImageOperandsBiasMask)
-                   ? ASSAY_CONVERGENT | ASSAY_MAY_TRAP
-                   : ASSAY_MAY_TRAP;
     default: break;
     }
-    if (op->properties & ASSAY_OP_DIVIDES)
-        return is_safe_divisor(m, assay_word(inst, 1), op->properties & ASSAY_OP_SIGNED)
-                   ? 0
-                   : ASSAY_MAY_TRAP;
-    if (op->properties & ASSAY_OP_COMPUTES)
-        return op->effects | (assay_traits(m, inst->id) & ASSAY_TRAIT_NO_WRAP ? ASSAY_MAY_TRAP : 0);
     if (inst->opcode == SpvOpFunctionCall) {
         if (!(m->valid & ASSAY_EFFECTS)) assay_compute_effects(m);
         return assay_func_of(m, assay_word(inst, 0))->effects;
     }
     return inst->set == ASSAY_KIND_SetAmdTrinaryMinmax ? 0 : op->effects;
+}
+
+unsigned assay_effects(assay_module *m, const assay_inst *inst) {
+    return own_effects(m, inst) | (touches_cooperative_matrix(m, inst) ? ASSAY_CONVERGENT : 0);
+}
+
+unsigned assay_company_needed(const assay_module *m, const assay_inst *inst) {
+    const unsigned all = NEEDS_NO_FEWER | NEEDS_NO_MORE | NEEDS_THE_SAME;
+    if (inst->opcode == SpvOpFunctionCall || (assay_op_of(inst)->effects & ASSAY_EFFECT_ORDERED))
+        return all;
+    if (assay_is(inst, ASSAY_OP_USES_IMAGE))
+        return (takes_derivatives(inst) ? NEEDS_NO_FEWER : 0) |
+               (image_must_agree(m, inst) ? NEEDS_NO_MORE : 0);
+    if (touches_cooperative_matrix(m, inst))
+        return assay_is(inst, ASSAY_OP_COMPUTES) ? NEEDS_NO_FEWER : all;
+    if (takes_derivatives(inst)) return NEEDS_NO_FEWER;
+    bool is_access = assay_is(inst, ASSAY_OP_CHAIN) || inst->opcode == SpvOpLoad ||
+                     inst->opcode == SpvOpStore || inst->opcode == SpvOpArrayLength;
+    return is_access ? NEEDS_NO_MORE : all;
 }
 
 static bool is_own_business(const assay_module *m, const assay_inst *inst) {

@@ -1,6 +1,9 @@
 /* Questions about single pointers, and about what may run where the shader did not put it. */
+#include "analysis/effects.h"
+#include "ir/queries.h"
+
 #include <assay/unstable/alias.h>
-#include <assay/unstable/pass.h>
+#include <assay/unstable/edit.h>
 
 bool assay_is_plain_access(const assay_inst *inst) {
     if (inst->opcode != SpvOpLoad && inst->opcode != SpvOpStore) return false;
@@ -63,6 +66,13 @@ assay_id assay_emit_pointer(assay_module *m, assay_inst *before, const assay_id 
     return assay_emit(m, before, SpvOpAccessChain, type, path, count)->id;
 }
 
+void assay_keep_pointer_protections(assay_module *m, assay_id from, assay_id to) {
+    for (const assay_inst *def = assay_def(m, from);
+         assay_is_access_chain(def) || def->opcode == SpvOpCopyObject;
+         def = assay_operand_def(m, def, 0))
+        assay_keep_protections(m, def->id, to);
+}
+
 static bool is_computable_scalar(const assay_module *m, const assay_inst *type) {
     uint32_t width = assay_word(type, 0);
     if (width >= 32) return true;
@@ -99,36 +109,26 @@ uint32_t assay_computable_scalars(const assay_module *m, assay_id type, uint32_t
     }
 }
 
-static bool stays_in_bounds(const assay_module *m, const assay_inst *chain) {
-    assay_id type = assay_pointee(m, assay_type_of(m, assay_word(chain, 0)));
-    for (uint32_t i = 1; i < chain->count; i++) {
-        uint64_t index = 0;
-        if (!type || !assay_const_bits(m, assay_word(chain, i), &index) ||
-            index >= assay_element_count(m, type) ||
-            index >> (assay_bit_width(m, assay_type_of(m, assay_word(chain, i))) - 1))
-            return false;
-        type = assay_element_type(m, type, index);
-    }
-    return true;
+const assay_inst *assay_variable_in_bounds(const assay_module *m, assay_id pointer) {
+    enum { MAX_CHAINS = 16 }; /* unreachable code may have a cycle of them */
+    const assay_inst *def = assay_def(m, pointer);
+    for (unsigned chains = 0; assay_is_access_chain(def); def = assay_operand_def(m, def, 0))
+        if (++chains > MAX_CHAINS || !assay_stays_in_bounds(m, def)) return NULL;
+    return def->opcode == SpvOpVariable ? def : NULL;
 }
 
 bool assay_is_safe_to_load(const assay_module *m, assay_id pointer) {
-    enum { MAX_CHAINS = 16 };
-    const assay_inst *def = assay_def(m, pointer);
-    for (unsigned chains = 0; assay_is_access_chain(def); def = assay_operand_def(m, def, 0))
-        if (++chains > MAX_CHAINS || !stays_in_bounds(m, def)) return false;
-    if (def->opcode != SpvOpVariable) return false;
-    bool is_array = assay_opcode_of(m, assay_pointee(m, assay_type(def))) == SpvOpTypeArray;
-    switch (assay_word(def, 0)) {
+    const assay_inst *variable = assay_variable_in_bounds(m, pointer);
+    if (!variable) return false;
+    switch (assay_word(variable, 0)) {
     case SpvStorageClassFunction:
     case SpvStorageClassPrivate:
     case SpvStorageClassPushConstant: return true;
-    /* A patch may have fewer vertices than declared, and a descriptor may be left unbound. */
+    /* A patch may have fewer vertices than declared. */
     case SpvStorageClassInput:
-    case SpvStorageClassUniformConstant: return !is_array;
-    /* Where others may write, an added load could race with them. */
-    case SpvStorageClassUniform:
-    case SpvStorageClassStorageBuffer: return !is_array && assay_is_read_only(m, pointer);
+        return !assay_is_array_type(m, assay_pointee(m, assay_type(variable)));
+    /* A descriptor may be unbound, and where others may write, an added load could race with them.
+     */
     default: return false;
     }
 }
@@ -139,8 +139,5 @@ bool assay_can_speculate(assay_module *m, const assay_inst *inst) {
     if (inst->opcode == SpvOpLoad)
         return !(effects & ~(unsigned)ASSAY_MAY_TRAP) && assay_is_plain_access(inst) &&
                assay_is_safe_to_load(m, assay_word(inst, 0));
-    if (assay_is_access_chain(inst))
-        return !(effects & ~(unsigned)ASSAY_MAY_TRAP) && (!effects || stays_in_bounds(m, inst));
-    return !effects && inst->opcode != SpvOpFunctionCall &&
-           assay_opcode_class(inst->opcode) != ASSAY_CLASS_IMAGE;
+    return !effects && inst->opcode != SpvOpFunctionCall;
 }

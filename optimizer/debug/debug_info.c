@@ -19,9 +19,24 @@ static bool declares_no_variable(const assay_module *m, const assay_inst *record
     return !def || (def->opcode != SpvOpVariable && def->opcode != SpvOpFunctionParameter);
 }
 
+/* Splitting the entry block takes its records along. */
+static void keep_definition_in_entry(assay_func *f) {
+    assay_foreach_use_of_class (use, f->module, f->id, ASSAY_USE_DEBUG) {
+        assay_inst *record = use->user;
+        if (record->home == ASSAY_AS_RECORD && record->block != f->entry &&
+            record->block->func == f && record->set == ASSAY_KIND_SetShaderDebugInfo &&
+            assay_word(record, 1) == ShaderDebugInfoDebugFunctionDefinition) {
+            assay_add_record(f->module, assay_clone(f->module, record), assay_terminator(f->entry));
+            assay_kill(f->module, record);
+            return;
+        }
+    }
+}
+
 void assay_debug_settle(assay_func *f) {
     assay_module *m = f->module;
     assay_require(f, ASSAY_DOMINANCE);
+    keep_definition_in_entry(f);
     assay_foreach_block (block, f) {
         uint32_t position = 0;
         assay_foreach_inst (inst, block) inst->scratch = position++;

@@ -23,6 +23,7 @@ void assay_add_legalization(assay_pipeline *pipeline, const char *value) {
     assay_pipeline_repeat_from(pipeline, first);
     add_passes(pipeline, "ccp trace-resources");
     assay_pipeline_repeat_from(pipeline, first);
-    add_passes(pipeline, "legalize-multidim-array fix-operands eliminate-dead-code "
-                         "eliminate-dead-globals require-legal");
+    add_passes(pipeline,
+               "place-interlocks legalize-multidim-array fix-operands eliminate-dead-code "
+               "eliminate-dead-globals require-legal");
 }

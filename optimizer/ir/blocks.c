@@ -88,6 +88,39 @@ void assay_retarget(assay_module *m, assay_block *block, assay_block *from, assa
     }
 }
 
+void assay_redirect_edge(assay_module *m, assay_block *block, assay_block *from, assay_block *to) {
+    assay_foreach_phi (phi, to) {
+        if (assay_phi_value(phi, block)) continue;
+        assay_id value = assay_phi_value(phi, from);
+        const assay_inst *def = assay_def(m, value);
+        if (def && def->opcode == SpvOpPhi && def->block == from)
+            value = assay_phi_value(def, block);
+        assay_add_incoming(m, phi, value ? value : assay_undef(m, assay_type(phi)), block);
+    }
+    assay_remove_incoming(m, from, block);
+    assay_retarget(m, block, from, to);
+}
+
+assay_block *assay_split_edges(assay_module *m, assay_block *const *preds, uint32_t count,
+                               assay_block *to, assay_block *after) {
+    assay_block *between = assay_add_block(m, to->func, after);
+    assay_emit_at_end(m, between, SpvOpBranch, ASSAY_NO_ID, &to->id, 1);
+    assay_foreach_phi (phi, to) {
+        assay_inst *inner = assay_add_phi(m, between, assay_type(phi));
+        assay_copy_decorations(m, phi->id, inner->id);
+        for (uint32_t i = 0; i < count; i++) {
+            assay_id value = assay_phi_value(phi, preds[i]);
+            assay_add_incoming(m, inner, value ? value : assay_undef(m, assay_type(phi)), preds[i]);
+        }
+        assay_add_incoming(m, phi, inner->id, between);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        assay_remove_incoming(m, to, preds[i]);
+        assay_retarget(m, preds[i], to, between);
+    }
+    return between;
+}
+
 void assay_rename_pred(assay_module *m, assay_block *from, assay_block *to) {
     assay_foreach_use (use, m, from->id) {
         if (use->user->opcode == SpvOpPhi) assay_set_operand(m, use->user, use->index, to->id);
@@ -136,4 +169,22 @@ assay_id assay_phi_value(const assay_inst *phi, const assay_block *pred) {
         if (use->user == phi) return assay_word(phi, use->index - 1u);
     }
     return ASSAY_NO_ID;
+}
+
+assay_switch_case assay_next_case(const assay_module *m, const assay_inst *branch,
+                                  const assay_use *target) {
+    uint32_t width = assay_bit_width(m, assay_type_of(m, assay_word(branch, 0)));
+    uint32_t first = target ? target->index + 1u : 2, words = width > 32 ? 2 : 1;
+    if (first + words >= branch->count) return (assay_switch_case){0};
+    uint64_t bits =
+        assay_pair(words == 2 ? assay_word(branch, first + 1) : 0, assay_word(branch, first));
+    return (assay_switch_case){bits & assay_width_mask(width), &branch->operands[first + words],
+                               first};
+}
+
+assay_id assay_target_on(const assay_module *m, const assay_inst *branch, uint64_t bits) {
+    if (branch->opcode == SpvOpBranchConditional) return assay_word(branch, bits ? 1 : 2);
+    assay_foreach_case (each, m, branch)
+        if (each.value == bits) return each.target->word;
+    return assay_word(branch, 1);
 }

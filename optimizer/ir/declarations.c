@@ -16,6 +16,15 @@ static assay_inst *find_by_string(const assay_module *m, assay_home section, con
     return NULL;
 }
 
+void assay_note_declaration(assay_module *m, const assay_inst *inst) {
+    if (inst->home == ASSAY_GLOBALS && assay_is(inst, ASSAY_OP_COOPERATIVE_TYPE))
+        m->contents |= ASSAY_HAS_COOPERATIVE_TYPES;
+    if (inst->home != ASSAY_ANNOTATIONS || !inst->count) return;
+    const assay_use *last = &inst->operands[inst->count - 1];
+    if (last->kind == ASSAY_KIND_Decoration && last->word == SpvDecorationVolatile)
+        m->contents |= ASSAY_HAS_VOLATILE;
+}
+
 void assay_decorate(assay_module *m, assay_id id, uint32_t decoration, const uint32_t *words,
                     uint32_t count) {
     uint32_t *all = ASSAY_RAW_ARRAY(m->arena, uint32_t, count + 2);

@@ -36,7 +36,7 @@ static inline const assay_use *walk_decorations(const assay_module *m, assay_id 
     return NULL;
 }
 
-static unsigned trait_of(uint32_t decoration) {
+unsigned assay_trait_of(uint32_t decoration) {
     switch (decoration) {
     case SpvDecorationRelaxedPrecision: return ASSAY_TRAIT_RELAXED;
     case SpvDecorationNoContraction: return ASSAY_TRAIT_NO_CONTRACTION;
@@ -54,15 +54,16 @@ static unsigned trait_of(uint32_t decoration) {
     case SpvDecorationBufferBlock: return ASSAY_TRAIT_BUFFER_BLOCK;
     case SpvDecorationNoSignedWrap:
     case SpvDecorationNoUnsignedWrap: return ASSAY_TRAIT_NO_WRAP;
-    case SpvDecorationFPFastMathMode:
-    case SpvDecorationFPRoundingMode: return ASSAY_TRAIT_FLOAT_MODE;
+    case SpvDecorationFPFastMathMode: return ASSAY_TRAIT_FLOAT_MODE | ASSAY_TRAIT_FAST_MATH;
+    case SpvDecorationFPRoundingMode: return ASSAY_TRAIT_FLOAT_MODE | ASSAY_TRAIT_ROUNDING;
+    case SpvDecorationSaturatedConversion: return ASSAY_TRAIT_OTHER | ASSAY_TRAIT_SATURATED;
     case SpvDecorationLinkageAttributes: return ASSAY_TRAIT_LINKAGE;
     default: return ASSAY_TRAIT_OTHER;
     }
 }
 
 static bool add_trait(void *user, int32_t member, const assay_use *decoration) {
-    unsigned *traits = user, trait = trait_of(decoration->word);
+    unsigned *traits = user, trait = assay_trait_of(decoration->word);
     if (member != ASSAY_NO_MEMBER)
         trait = ASSAY_TRAIT_MEMBERS |
                 (trait == ASSAY_TRAIT_VOLATILE ? ASSAY_TRAIT_VOLATILE_MEMBER : 0) |
@@ -120,10 +121,4 @@ bool assay_same_decorations(const assay_module *m, assay_id a, assay_id b) {
     walk_decorations(m, a, add_to_digest, &digest_a);
     walk_decorations(m, b, add_to_digest, &digest_b);
     return digest_a == digest_b;
-}
-
-bool assay_can_replace(const assay_module *m, const assay_inst *inst, assay_id value) {
-    if (!(assay_traits(m, inst->id) & ASSAY_TRAIT_NON_UNIFORM)) return true;
-    /* A constant or the address of a global is uniform. */
-    return !assay_def(m, value)->block || (assay_traits(m, value) & ASSAY_TRAIT_NON_UNIFORM);
 }

@@ -20,6 +20,8 @@ static inline unsigned assay_contents_of(const assay_module *m, const assay_inst
     switch (inst->opcode) {
 
     case SpvOpLoad: return contents | ASSAY_HAS_LOADS;
+    case SpvOpStore: return ASSAY_HAS_STORES;
+    case SpvOpVariable: return ASSAY_HAS_LOCALS;
     case SpvOpPhi: return contents | ASSAY_HAS_PHIS;
     case SpvOpCompositeExtract: return contents | ASSAY_HAS_EXTRACTS;
     case SpvOpBranchConditional:
@@ -29,6 +31,11 @@ static inline unsigned assay_contents_of(const assay_module *m, const assay_inst
 }
 
 void assay_forget_traits(assay_module *m, assay_id id);
+unsigned assay_trait_of(uint32_t decoration);
+/* After assay_rewrite. */
+void assay_drop_stale_decorations(assay_module *m, const assay_inst *inst);
+/* Adds what a global or an annotation brings to the module's `contents`. */
+void assay_note_declaration(assay_module *m, const assay_inst *inst);
 
 static inline void assay_link_use(assay_module *m, assay_use *use) {
     assay_use **head = &m->ids.items[use->word].uses[use->use_class];

@@ -58,7 +58,7 @@ assay_inst *assay_create_classified(assay_module *m, assay_id id, uint32_t opcod
     inst->home = ASSAY_DETACHED;
     inst->set = set;
     inst->id = id;
-    inst->scratch = inst->origin = 0;
+    inst->scratch = inst->origin = inst->uniformity = 0;
     inst->operands = (assay_use *)(inst + 1);
     inst->previous = inst->next = inst->records = NULL;
     inst->block = NULL;
@@ -126,6 +126,7 @@ static inline void end_change(assay_module *m, assay_inst *inst) {
     if (inst->home == ASSAY_GLOBALS) assay_table_insert(m, inst);
     if (inst->home == ASSAY_ANNOTATIONS) {
         assay_foreach_id_operand (use, inst) assay_forget_traits(m, use->word);
+        assay_note_declaration(m, inst);
     }
     assay_touch(m, inst->block);
 }
@@ -169,6 +170,7 @@ void assay_rewrite(assay_module *m, assay_inst *inst, uint32_t opcode, const uin
     for (uint32_t i = 0; i < count; i++) put_operand(m, inst, i, operands.kinds[i], words[i]);
     if (inst->block) inst->block->func->contents |= assay_contents_of(m, inst);
     end_change(m, inst);
+    if (inst->block && assay_traits(m, inst->id)) assay_drop_stale_decorations(m, inst);
 }
 
 void assay_add_operand(assay_module *m, assay_inst *inst, assay_kind kind, uint32_t word) {
@@ -220,6 +222,7 @@ bool assay_replace_all_uses(assay_module *m, assay_id from, assay_id to) {
 }
 
 void assay_replace(assay_module *m, assay_inst *inst, assay_id value) {
+    assay_keep_protections(m, inst->id, value);
     assay_replace_uses(m, inst->id, value);
     assay_kill(m, inst);
 }

@@ -33,7 +33,9 @@ static void attach(assay_module *m, assay_inst *inst, assay_block *block, assay_
     *(inst->previous ? &inst->previous->next : &list->first) = inst;
     *(next ? &next->previous : &list->last) = inst;
     if (home == ASSAY_GLOBALS) assay_table_insert(m, inst);
-    if (block) {
+    if (!block) {
+        assay_note_declaration(m, inst);
+    } else {
         block->func->placements++;
         block->func->contents |= assay_contents_of(m, inst);
     }
@@ -123,6 +125,15 @@ assay_inst *assay_add_local(assay_module *m, assay_func *f, assay_id pointee) {
     assay_inst *variable =
         assay_create(m, SpvOpVariable, type, ASSAY_WORDS(SpvStorageClassFunction));
     assay_prepend(m, variable, f->entry);
+    return variable;
+}
+
+assay_inst *assay_add_temporary(assay_module *m, assay_func *f, assay_id pointee) {
+    assay_inst *variable = assay_add_local(m, f, pointee);
+    const assay_inst *held = assay_def(m, assay_without_arrays(m, pointee));
+    if (held->opcode == SpvOpTypePointer &&
+        assay_word(held, 0) == SpvStorageClassPhysicalStorageBuffer)
+        assay_decorate(m, variable->id, SpvDecorationAliasedPointer, NULL, 0);
     return variable;
 }
 

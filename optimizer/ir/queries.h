@@ -39,4 +39,14 @@ static inline bool assay_is_typed_chain(const assay_inst *inst) {
            ASSAY_OP_CHAIN;
 }
 
+/* An image, a sampler or both. */
+static inline bool assay_is_handle(const assay_module *m, const assay_inst *value) {
+    return assay_type(value) &&
+           assay_op_is(assay_opcode_of(m, assay_type(value)), ASSAY_OP_HANDLE_TYPE);
+}
+static inline bool assay_is_descriptor_class(uint32_t storage) {
+    return storage == SpvStorageClassUniform || storage == SpvStorageClassStorageBuffer ||
+           storage == SpvStorageClassUniformConstant;
+}
+
 #endif

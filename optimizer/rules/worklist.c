@@ -1,5 +1,7 @@
 #include "simplifier.h"
 
+#include <assay/unstable/motion.h>
+
 void assay_revisit(simplifier *s, assay_inst *inst) {
     if (!s->has_worklist || inst->home != ASSAY_IN_BLOCK || !inst->block->reachable ||
         inst->scratch || inst->opcode == SpvOpFunctionParameter)
@@ -67,9 +69,7 @@ bool assay_may_replace(simplifier *s, const assay_inst *inst, assay_id value, co
         return false;
     if (def->opcode == SpvOpSampledImage) {
         assay_foreach_use (use, s->m, inst->id)
-            if (use->user->block != def->block || use->user->opcode == SpvOpPhi ||
-                use->user->opcode == SpvOpSelect)
-                return false;
+            if (use->user->opcode == SpvOpPhi || use->user->opcode == SpvOpSelect) return false;
     }
     return assay_allow(s->m, name);
 }
@@ -78,6 +78,7 @@ void assay_replace_value(simplifier *s, assay_inst *inst, assay_id value) {
     revisit_users(s, inst->id);
     note_operands(s, inst);
     assay_replace(s->m, inst, value);
+    assay_localize_handle(s->m, assay_def(s->m, value));
     remove_dying(s);
 }
 

@@ -52,11 +52,6 @@ static bool steps_like_its_result(const assay_module *m, const assay_inst *chain
     return stride_of(m, type) == stride_of(m, assay_type(chain));
 }
 
-static void keep_non_uniform(assay_module *m, assay_id from, assay_id to) {
-    if (assay_traits(m, from) & ~assay_traits(m, to) & ASSAY_TRAIT_NON_UNIFORM)
-        assay_decorate(m, to, SpvDecorationNonUniform, NULL, 0);
-}
-
 static assay_id widened(assay_module *m, assay_inst *before, assay_id index, assay_id type) {
     int64_t value;
     if (assay_bit_width(m, assay_type_of(m, index)) == assay_bit_width(m, type)) return index;
@@ -93,8 +88,8 @@ static assay_id add_indices(assay_module *m, assay_inst *before, assay_id a, ass
         return assay_const(m, type, (uint64_t)x + (uint64_t)y);
     assay_id left = widened(m, before, a, type), right = widened(m, before, b, type);
     assay_id sum = assay_emit(m, before, SpvOpIAdd, type, ASSAY_WORDS(left, right))->id;
-    keep_non_uniform(m, a, sum);
-    keep_non_uniform(m, b, sum);
+    assay_keep_protections(m, a, sum);
+    assay_keep_protections(m, b, sum);
     return sum;
 }
 
@@ -120,7 +115,7 @@ static void combine(assay_module *m, assay_inst *outer, assay_inst *inner) {
     uint32_t opcode =
         opcodes[has_element(inner) || keeps_element][is_in_bounds(inner) && is_in_bounds(outer)];
     assay_rewrite(m, outer, opcode, words, count);
-    keep_non_uniform(m, inner->id, outer->id);
+    assay_keep_protections(m, inner->id, outer->id);
     if (!assay_is_used(m, inner->id)) assay_kill(m, inner);
 }
 

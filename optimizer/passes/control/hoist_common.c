@@ -1,7 +1,6 @@
 /* What two nearby branches both compute is computed once, before they part:
  *     if (c) f(a * b); else g(a * b);   =>   t = a * b; if (c) f(t); else g(t); */
-#include <assay/unstable/alias.h>
-#include <assay/unstable/pass.h>
+#include <assay/unstable/motion.h>
 
 /* Further up the dominator tree, a value is kept alive for too long to be worth it. */
 enum { MAX_CLIMB = 8 };
@@ -17,7 +16,7 @@ static bool computes_the_same(const assay_module *m, const assay_inst *a, const 
         return false;
     for (uint32_t i = 0; i < a->count; i++)
         if (assay_word(a, i) != assay_word(b, i)) return false;
-    return assay_same_decorations(m, a->id, b->id);
+    return assay_can_merge(m, a, b);
 }
 
 static assay_block *nearby_dominator(assay_block *earlier, assay_block *later) {
@@ -39,10 +38,19 @@ static bool is_run_either_way(const assay_block *header, const assay_inst *a, co
            b->block->preds.count == 1;
 }
 
+static bool may_share(assay_motion *motion, const assay_block *home, const assay_inst *twin,
+                      const assay_inst *inst) {
+    if (home == twin->block) return assay_may(motion, ASSAY_REUSE, inst, twin);
+    assay_action action = is_run_either_way(home, twin, inst) ? ASSAY_HOIST : ASSAY_SPECULATE;
+    return assay_may(motion, action, twin, assay_terminator(home)) &&
+           assay_may(motion, action, inst, assay_terminator(home));
+}
+
 static void hoist_common_code(assay_run *run, assay_func *f) {
     assay_module *m = run->module;
     if (f->reachable.count < 3) return;
     assay_map latest = {0};
+    assay_motion motion = assay_motion_of(run, f);
     assay_foreach_reachable_block (block, f) {
         if (block == f->entry) continue;
         bool is_before_effects = true;
@@ -50,18 +58,15 @@ static void hoist_common_code(assay_run *run, assay_func *f) {
             unsigned effects = assay_effects(m, inst);
             inst->scratch = is_before_effects;
             is_before_effects &= !(effects & ASSAY_ORDERED);
-            if (!inst->id || effects & ~(unsigned)ASSAY_MAY_TRAP ||
-                assay_opcode_class(inst->opcode) == ASSAY_CLASS_IMAGE ||
-                inst->opcode == SpvOpFunctionCall)
+            if (!inst->id ||
+                (effects & (ASSAY_READS | ASSAY_WRITES | ASSAY_ORDERED | ASSAY_PINNED)))
                 continue;
             uint64_t *slot = assay_map_at(run->scratch, &latest, hash_of(inst));
             assay_inst *twin = *slot ? assay_def(m, (assay_id)*slot) : NULL;
             assay_block *home = twin && computes_the_same(m, twin, inst)
                                     ? nearby_dominator(twin->block, block)
                                     : NULL;
-            if (!home ||
-                !(home == twin->block || assay_can_speculate(m, inst) ||
-                  is_run_either_way(home, twin, inst)) ||
+            if (!home || !may_share(&motion, home, twin, inst) ||
                 !assay_allow(m, "hoist common code")) {
                 *slot = inst->id;
                 continue;
@@ -70,6 +75,7 @@ static void hoist_common_code(assay_run *run, assay_func *f) {
                 assay_insert_before(m, twin, assay_terminator(home));
                 twin->scratch = false;
             }
+            assay_merge_promises(m, twin, inst);
             assay_replace(m, inst, twin->id);
         }
     }

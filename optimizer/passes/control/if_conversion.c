@@ -3,8 +3,7 @@
  * That covers the branches of && and ||. Inner selections go first, so a nest goes in one run. */
 #include "ir/queries.h"
 
-#include <assay/unstable/alias.h>
-#include <assay/unstable/pass.h>
+#include <assay/unstable/motion.h>
 
 enum {
     MAX_COST = 10,
@@ -23,8 +22,9 @@ typedef struct arm {
     assay_block *last; /* the header, if there are no blocks */
 } arm;
 
-static bool find_arm(assay_module *m, assay_block *header, uint32_t operand, arm *a, int *budget,
-                     int *length_budget) {
+static bool find_arm(assay_motion *motion, assay_block *header, uint32_t operand, arm *a,
+                     int *budget, int *length_budget) {
+    const assay_module *m = motion->run->module;
     const assay_block *merge = assay_merge_block(header);
     a->count = 0;
     a->last = header;
@@ -36,7 +36,9 @@ static bool find_arm(assay_module *m, assay_block *header, uint32_t operand, arm
             return false;
         for (const assay_inst *inst = block->insts.first; inst->next; inst = inst->next) {
             *budget -= assay_op_of(inst)->cost;
-            if (*budget < 0 || --*length_budget < 0 || !assay_can_speculate(m, inst)) return false;
+            if (*budget < 0 || --*length_budget < 0 ||
+                !assay_may(motion, ASSAY_SPECULATE, inst, assay_terminator(header)))
+                return false;
         }
         a->blocks[a->count++] = a->last = block;
     }
@@ -68,7 +70,8 @@ static void select_for_phis(assay_module *m, assay_block *header, const arm *arm
     }
 }
 
-static bool convert(assay_run *run, assay_block *header) {
+static bool convert(assay_motion *motion, assay_block *header) {
+    const assay_run *run = motion->run;
     assay_module *m = run->module;
     assay_inst *branch = assay_terminator(header);
     assay_block *merge = assay_merge_block(header);
@@ -79,12 +82,13 @@ static bool convert(assay_run *run, assay_block *header) {
     bool is_asked = control & SpvSelectionControlFlattenMask || run->options->prefer_size;
     int budget = is_asked ? MAX_COST_WHEN_ASKED : MAX_COST, length_budget = 2 * budget;
     arm arms[2];
-    if (!find_arm(m, header, 1, &arms[0], &budget, &length_budget) ||
-        !find_arm(m, header, 2, &arms[1], &budget, &length_budget))
+    if (!find_arm(motion, header, 1, &arms[0], &budget, &length_budget) ||
+        !find_arm(motion, header, 2, &arms[1], &budget, &length_budget))
         return false;
     assay_foreach_phi (phi, merge)
         if (!can_select(m, assay_type(phi))) return false;
     if (!assay_allow(m, "convert a selection")) return false;
+    assay_know_uniformity(motion);
 
     for (const arm *a = arms; a != arms + 2; a++)
         for (uint32_t i = 0; i < a->count; i++)
@@ -106,11 +110,12 @@ static void convert_selections(assay_run *run, assay_func *f) {
         assay_foreach_successor (target, block)
             assay_block_of(run->module, target->word)->scratch++;
     bool changed = false;
+    assay_motion motion = assay_motion_of(run, f);
     for (uint32_t i = f->reachable.count; i-- > 0;) {
         assay_block *block = f->reachable.items[i];
         if (block->merge && block->merge->opcode == SpvOpSelectionMerge &&
             assay_terminator(block)->opcode == SpvOpBranchConditional)
-            changed |= convert(run, block);
+            changed |= convert(&motion, block);
     }
     if (changed) assay_invalidate(f, ASSAY_CONTROL_FLOW);
 }
@@ -118,7 +123,7 @@ static void convert_selections(assay_run *run, assay_func *f) {
 const assay_pass assay_pass_if_conversion = {
     .name = "if-conversion",
     .summary = "Turn short selections without effects into OpSelect",
-    .needs = ASSAY_CFG,
+    .needs = ASSAY_CONTROL_FLOW,
     .preserves = ASSAY_TABLES,
     .run_on_function = convert_selections,
 };

@@ -4,8 +4,7 @@
  *     phi(a * x, b * x)                 =>   phi(a, b) * x */
 #include "ir/queries.h"
 
-#include <assay/unstable/alias.h>
-#include <assay/unstable/pass.h>
+#include <assay/unstable/motion.h>
 
 enum { MAX_SCALARS = 16, MAX_STORES_PER_ARM = 16, MAX_REGION_BLOCKS = 64 };
 
@@ -21,7 +20,8 @@ static assay_access *final_store(const assay_memory *memory, const assay_place *
         assay_scan_between(memory, place, block->scratch, assay_terminator(block)->scratch);
     assay_access *access = assay_scan_previous(&scan);
     *is_touched = access != NULL;
-    return access && access->place == place && access->writes && access->inst->count == 2 &&
+    return access && access->place == place && access->writes &&
+                   assay_may_gain_users(memory->module, assay_word(access->inst, 1)) &&
                    assay_type_of(memory->module, assay_word(access->inst, 1)) == place->type
                ? access
                : NULL;
@@ -49,7 +49,8 @@ static bool can_delay_past(const assay_memory *memory, const assay_place *place,
     return true;
 }
 
-static bool sink_stores(assay_memory *memory, assay_block *join, assay_access *model) {
+static bool sink_stores(assay_motion *motion, assay_block *join, assay_access *model) {
+    assay_memory *memory = motion->memory;
     assay_module *m = memory->module;
     const assay_place *place = model->place;
     const assay_block *header = join->merge_of;
@@ -66,7 +67,9 @@ static bool sink_stores(assay_memory *memory, assay_block *join, assay_access *m
         if (store ? assay_terminator(pred)->opcode != SpvOpBranch : is_touched) return false;
         own_count += store != NULL;
         if (!store) store = before = final_store(memory, place, header, &is_touched);
-        if (!store) return false;
+        if (!store || !assay_can_merge(m, model->inst, store->inst) ||
+            !assay_may(motion, ASSAY_GATHER, store->inst, assay_first_ordinary(join)))
+            return false;
         assay_push(memory->arena, &stores, store);
     }
     if (!own_count || (before && !can_delay_past(memory, place, header, join, own_count)) ||
@@ -76,10 +79,14 @@ static bool sink_stores(assay_memory *memory, assay_block *join, assay_access *m
     assay_inst *phi = assay_add_phi(m, join, place->type);
     for (uint32_t i = 0; i < stores.count; i++)
         assay_add_incoming(m, phi, assay_word(stores.items[i]->inst, 1), join->preds.items[i]);
-    assay_inst *sunk = assay_emit(m, assay_first_ordinary(join), SpvOpStore, ASSAY_NO_ID,
-                                  ASSAY_WORDS(pointer, phi->id));
+    assay_inst *sunk = assay_clone(m, model->inst);
+    assay_set_operand(m, sunk, 1, phi->id);
+    assay_insert_before(m, sunk, assay_first_ordinary(join));
     assay_foreach (assay_access *, store, &stores) {
-        if ((*store)->inst) assay_kill(m, (*store)->inst);
+        if (!(*store)->inst) continue;
+        assay_merge_promises(m, sunk, (*store)->inst);
+        assay_keep_protections(m, assay_word((*store)->inst, 0), pointer);
+        assay_kill(m, (*store)->inst);
         (*store)->inst = NULL;
     }
     assay_move_access(model, sunk);
@@ -87,15 +94,15 @@ static bool sink_stores(assay_memory *memory, assay_block *join, assay_access *m
 }
 
 /* The one operand in which the phi's inputs differ, or -1. */
-static int32_t differing_operand(assay_module *m, const assay_inst *phi) {
+static int32_t differing_operand(assay_motion *motion, const assay_inst *phi) {
+    const assay_module *m = motion->run->module;
     const assay_inst *model = assay_operand_def(m, phi, 0);
     int32_t differing = -1;
     for (uint32_t i = 0; i < phi->count; i += 2) {
         const assay_inst *input = assay_operand_def(m, phi, i);
         if (input->opcode != model->opcode || input->count != model->count || !input->block ||
             !assay_sole_use(m, input->id) || input->block->loop != phi->block->loop ||
-            !assay_is(input, ASSAY_OP_COMPUTES) ||
-            assay_effects(m, input) & ~(unsigned)ASSAY_MAY_TRAP ||
+            !assay_is(input, ASSAY_OP_COMPUTES) || !assay_may(motion, ASSAY_GATHER, input, NULL) ||
             !assay_same_decorations(m, input->id, model->id))
             return -1;
         for (uint32_t k = 0; k < input->count; k++) {
@@ -110,8 +117,9 @@ static int32_t differing_operand(assay_module *m, const assay_inst *phi) {
     return differing;
 }
 
-static void sink_operations(assay_module *m, assay_inst *phi) {
-    for (int32_t k; (k = differing_operand(m, phi)) >= 0;) {
+static void sink_operations(assay_motion *motion, assay_inst *phi) {
+    assay_module *m = motion->run->module;
+    for (int32_t k; (k = differing_operand(motion, phi)) >= 0;) {
         assay_inst *model = assay_operand_def(m, phi, 0);
         assay_id type = assay_type_of(m, assay_word(model, (uint32_t)k));
         if (!assay_computable_scalars(m, type, 4) ||
@@ -147,7 +155,8 @@ static bool has_store(const assay_block *block) {
     return false;
 }
 
-static void sink_final_stores(assay_memory *memory, assay_block *join) {
+static void sink_final_stores(assay_motion *motion, assay_block *join) {
+    assay_memory *memory = motion->memory;
     const assay_block *arm = assay_last(&join->preds);
     unsigned tries = 0;
     assay_foreach_inst_reverse (inst, arm) {
@@ -157,23 +166,24 @@ static void sink_final_stores(assay_memory *memory, assay_block *join) {
         bool is_touched = false;
         assay_access *store =
             place->origin->is_tracked ? final_store(memory, place, arm, &is_touched) : NULL;
-        if (store && store->inst == inst) sink_stores(memory, join, store);
+        if (store && store->inst == inst) sink_stores(motion, join, store);
     }
 }
 
 static void sink_common_code(assay_run *run, assay_func *f) {
     assay_module *m = run->module;
-    assay_memory *memory = NULL;
+    assay_motion motion = assay_motion_of(run, f);
     assay_foreach_reachable_block (block, f) {
         if (!is_plain_join(m, block)) continue;
         if (has_store(assay_last(&block->preds))) {
-            if (!memory) {
-                memory = assay_memory_create(run->scratch, m, run->options->before_legalization);
-                assay_find_accesses(memory, f);
+            if (!motion.memory) {
+                motion.memory =
+                    assay_memory_create(run->scratch, m, run->options->before_legalization);
+                assay_find_accesses(motion.memory, f);
             }
-            sink_final_stores(memory, block);
+            sink_final_stores(&motion, block);
         }
-        assay_foreach_phi (phi, block) sink_operations(m, phi);
+        assay_foreach_phi (phi, block) sink_operations(&motion, phi);
     }
 }
 

@@ -1,5 +1,7 @@
 /* Removes unused types, constants, variables and imports. Outputs stay, since the next stage may
  * declare them, and so does whatever a --preserve flag names. */
+#include "analysis/effects.h"
+
 #include <assay/unstable/pass.h>
 
 static bool has_decoration(const assay_module *m, assay_id id, uint32_t decoration) {
@@ -13,21 +15,13 @@ static bool is_listed(const assay_module *m, assay_id id) {
     return false;
 }
 
-static bool asks_for_sample_shading(const assay_module *m, assay_id input) {
-    const assay_use *built_in =
-        assay_find_decoration(m, input, ASSAY_NO_MEMBER, SpvDecorationBuiltIn);
-    return has_decoration(m, input, SpvDecorationSample) ||
-           (built_in && (built_in[1].word == SpvBuiltInSampleId ||
-                         built_in[1].word == SpvBuiltInSamplePosition));
-}
-
 static bool variable_may_go(const assay_run *run, const assay_inst *variable) {
     const assay_module *m = run->module;
     if (run->options->preserve_interface && is_listed(m, variable->id)) return false;
     switch (assay_word(variable, 0)) {
     case SpvStorageClassPrivate:
     case SpvStorageClassPushConstant: return true;
-    case SpvStorageClassInput: return !asks_for_sample_shading(m, variable->id);
+    case SpvStorageClassInput: return !assay_acts_unused(m, variable);
     case SpvStorageClassOutput: return !is_listed(m, variable->id);
     /* Blocks in Workgroup memory overlap, so one's initializer also fills the others. */
     case SpvStorageClassWorkgroup: return variable->count == 1;

@@ -45,9 +45,7 @@ static const callee *prepare(inliner *in, assay_func *f) {
     if (c->is_prepared) return c;
     c->is_prepared = true;
     if (assay_word(f->signature.label, 0) & SpvFunctionControlDontInlineMask) return c;
-    assay_foreach_param (param, f) {
-        if (assay_traits(in->m, param->id) & ASSAY_TRAIT_VOLATILE) return c;
-    }
+
     if (in->most_per_callee && growth_by_inlining(in->m, f) > *in->most_per_callee) return c;
     c->can_inline = assay_merge_returns(in->m, in->scratch, f);
     assay_foreach_block (block, f) {
@@ -97,6 +95,14 @@ static void hoist_variables(assay_module *m, assay_block *body) {
                        ASSAY_WORDS(variable->id, assay_word(variable, initializer)));
             assay_remove_operands(m, variable, initializer, 1);
         }
+        /* Restrict held only for the length of the call. */
+        if (assay_traits(m, variable->id) & ASSAY_TRAIT_RESTRICT) {
+            bool holds_pointer = assay_find_decoration(m, variable->id, ASSAY_NO_MEMBER,
+                                                       SpvDecorationRestrictPointer);
+            assay_drop_traits(m, variable->id, ASSAY_TRAIT_RESTRICT);
+            if (holds_pointer)
+                assay_decorate(m, variable->id, SpvDecorationAliasedPointer, NULL, 0);
+        }
         assay_prepend(m, variable, body->func->entry);
     }
 }
@@ -108,6 +114,7 @@ static void inline_call(inliner *in, call_site site, const assay_func *f, const 
     assay_map ids = {0};
     uint32_t argument = 1;
     assay_foreach_param (param, f) {
+        assay_bind_parameter(m, param, assay_word(call, argument));
         *assay_map_at(in->per_call, &ids, param->id) = assay_word(call, argument++);
     }
     assay_clone_blocks(m, c->blocks.items, c->blocks.count, head, in->per_call, &ids);
@@ -137,6 +144,9 @@ static bool try_inline(inliner *in, call_site site) {
     assay_block *block = site.call->block;
     if (!c->can_inline || c->size > in->allowance) return false;
     if (site.in_continue && c->can_abort) return false;
+    uint32_t argument = 1;
+    assay_foreach_param (param, f)
+        if (!assay_can_bind_parameter(m, param, assay_word(site.call, argument++))) return false;
     if (!assay_allow(m, "inline a call")) return false;
     if (assay_is_loop_header(block) && !empty_loop_header(m, block)) return false;
     in->allowance -= c->size;
@@ -154,7 +164,7 @@ static void inline_into(inliner *in, assay_func *f) {
     while (in->sites.count) changed |= try_inline(in, assay_pop(&in->sites));
     if (!changed) return;
     assay_invalidate(f, ASSAY_CFG);
-    assay_localize_sampled_images(in->m, f);
+    assay_localize_handles(in->m, f);
 }
 
 static void run_on_module(assay_run *run) {

@@ -98,36 +98,18 @@ typedef struct wrapper {
 static assay_block *add_landing(wrapper *w, assay_block *header) {
     assay_module *m = w->m;
     assay_block *merge = assay_merge_block(header);
-    assay_block *landing = assay_add_block(m, header->func, NULL);
-    assay_id returned =
-        assay_emit_at_end(m, landing, SpvOpLoad, assay_bool_type(m), &w->flag, 1)->id;
-    assay_emit_at_end(m, landing, SpvOpBranchConditional, ASSAY_NO_ID,
-                      ASSAY_WORDS(returned, w->exit->id, merge->id));
     assay_blocks inside = {0};
     assay_foreach_predecessor (pred, merge) {
         if (pred->order < merge->order) assay_push(w->scratch, &inside, pred);
     }
-    assay_foreach_phi (phi, merge) {
-        assay_inst *inner = assay_add_phi(m, landing, assay_type(phi));
-        assay_foreach (assay_block *, pred, &inside) {
-            assay_add_incoming(m, inner, assay_phi_value(phi, *pred), *pred);
-        }
-        assay_add_incoming(m, phi, inner->id, landing);
-    }
-    assay_foreach (assay_block *, pred, &inside) {
-        assay_remove_incoming(m, merge, *pred);
-        assay_retarget(m, *pred, merge, landing);
-    }
+    assay_block *landing = assay_split_edges(m, inside.items, inside.count, merge, NULL);
+    assay_inst *branch = assay_terminator(landing);
+    assay_id returned = assay_emit(m, branch, SpvOpLoad, assay_bool_type(m), &w->flag, 1)->id;
+    assay_rewrite(m, branch, SpvOpBranchConditional, ASSAY_WORDS(returned, w->exit->id, merge->id));
     assay_set_operand(m, header->merge, 0, landing->id);
     assay_push(w->scratch, &w->landings, landing);
     header->scratch = w->landings.count;
     return landing;
-}
-
-static void enter_landing(assay_module *m, assay_block *landing, assay_block *from) {
-    assay_foreach_phi (phi, landing) {
-        assay_add_incoming(m, phi, assay_undef(m, assay_type(phi)), from);
-    }
 }
 
 static void break_out(wrapper *w, assay_block *block) {
@@ -148,8 +130,7 @@ static void break_out(wrapper *w, assay_block *block) {
         assay_block *landing =
             /* NOLINTNEXTLINE(*NullDereference): add_landing alone sets scratch */
             is_new ? add_landing(w, header) : w->landings.items[header->scratch - 1];
-        assay_retarget(m, block, w->exit, landing);
-        enter_landing(m, landing, block);
+        assay_redirect_edge(m, block, w->exit, landing);
         if (!is_new) break;
         block = landing;
     }
@@ -161,7 +142,7 @@ static void wrap_in_switch(assay_module *m, assay_arena *scratch, assay_func *f,
     assay_foreach_block (block, f) block->scratch = 0;
     if (assay_terminator(returning->items[0])->opcode == SpvOpReturnValue) {
         assay_id type = assay_type(f->signature.label);
-        w.result = assay_add_local(m, f, type)->id;
+        w.result = assay_add_temporary(m, f, type)->id;
         assay_id value = assay_emit_at_end(m, w.exit, SpvOpLoad, type, &w.result, 1)->id;
         assay_emit_at_end(m, w.exit, SpvOpReturnValue, ASSAY_NO_ID, &value, 1);
     } else {

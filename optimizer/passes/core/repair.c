@@ -1,3 +1,4 @@
+
 #include "passes/core/repair.h"
 
 /* Where an unreachable block must branch to, or NULL if it may end in OpUnreachable. A loop must
@@ -71,20 +72,6 @@ bool assay_remove_unreachable_blocks(assay_module *m, assay_func *f) {
     return true;
 }
 
-void assay_localize_sampled_images(assay_module *m, assay_func *f) {
-    assay_foreach_block (block, f) {
-        assay_foreach_inst (inst, block) {
-            if (inst->opcode != SpvOpSampledImage) continue;
-            assay_foreach_use (use, m, inst->id) {
-                if (use->user->block == block || use->user->opcode == SpvOpPhi) continue;
-                assay_inst *copy = assay_clone(m, inst);
-                assay_insert_before(m, copy, use->user);
-                assay_set_operand(m, use->user, use->index, copy->id);
-            }
-        }
-    }
-}
-
 typedef struct restorer {
     assay_module *m;
     assay_arena *scratch;
@@ -95,11 +82,19 @@ typedef struct restorer {
 static assay_id variable_holding(restorer *r, assay_inst *def) {
     uint64_t *variable = assay_map_at(r->scratch, &r->variables, def->id);
     if (!*variable) {
-        *variable = assay_add_local(r->m, def->block->func, assay_type(def))->id;
+        *variable = assay_add_temporary(r->m, def->block->func, assay_type(def))->id;
         assay_inst *after = def->opcode == SpvOpPhi ? assay_first_ordinary(def->block) : def->next;
         assay_emit(r->m, after, SpvOpStore, ASSAY_NO_ID, ASSAY_WORDS((assay_id)*variable, def->id));
     }
     return (assay_id)*variable;
+}
+
+/* What cannot go through a variable is computed again. The use demanded the same company of it. */
+static bool must_repeat(assay_module *m, const assay_inst *def) {
+    if (def->opcode == SpvOpPhi ||
+        (assay_effects(m, def) & (ASSAY_READS | ASSAY_WRITES | ASSAY_ORDERED)))
+        return false;
+    return !assay_is_plain_data(m, assay_type(def)) || !assay_may_gain_users(m, def->id);
 }
 
 static void restore_operands(restorer *r, assay_inst *inst) {
@@ -110,17 +105,14 @@ static void restore_operands(restorer *r, assay_inst *inst) {
         assay_block *where = assay_use_block(m, use);
         if (!where->reachable || assay_dominates(def->block, where)) continue;
         assay_inst *before = inst->opcode == SpvOpPhi ? assay_terminator(where) : inst, *stand_in;
-        bool can_repeat = def->opcode != SpvOpPhi &&
-                          !(assay_effects(m, def) & ~(unsigned)(ASSAY_MAY_TRAP | ASSAY_PINNED));
-        if (can_repeat && !assay_is_plain_data(m, assay_type(def))) {
+        if (must_repeat(m, def)) {
             stand_in = assay_clone(m, def);
             assay_insert_before(m, stand_in, before);
             assay_push(r->scratch, &r->unchecked, stand_in);
         } else {
             stand_in = assay_emit(m, before, SpvOpLoad, assay_type(def),
                                   ASSAY_WORDS(variable_holding(r, def)));
-            if (assay_traits(m, def->id) & ASSAY_TRAIT_NON_UNIFORM)
-                assay_decorate(m, stand_in->id, SpvDecorationNonUniform, NULL, 0);
+            assay_keep_protections(m, def->id, stand_in->id);
         }
         assay_set_operand(m, inst, use->index, stand_in->id);
     }

@@ -4,14 +4,11 @@
 
 #include "ir/queries.h"
 
-#include <assay/unstable/pass.h>
+#include <assay/unstable/motion.h>
 
 /* Removes the unreachable blocks, but for a stub of each that a reachable header names. Leaves the
  * CFG computed, and returns whether it changed anything. */
 bool assay_remove_unreachable_blocks(assay_module *m, assay_func *f);
-
-/* Copies each OpSampledImage into the other blocks that use it, as SPIR-V demands. */
-void assay_localize_sampled_images(assay_module *m, assay_func *f);
 
 /* Gives each use that its definition no longer dominates the value that the definition last had,
  * through a variable or by computing it again. */

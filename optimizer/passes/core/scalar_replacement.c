@@ -77,7 +77,7 @@ static assay_id part_for(splitter *s, uint32_t index) {
     uint64_t *known = assay_map_at(s->scratch, &s->parts, index);
     if (*known) return (assay_id)*known;
     assay_inst *part =
-        assay_add_local(m, s->whole->block->func, assay_element_type(m, s->type, index));
+        assay_add_temporary(m, s->whole->block->func, assay_element_type(m, s->type, index));
     *known = part->id;
     part->location = s->whole->location;
     if (s->whole->count > 1)
@@ -86,9 +86,7 @@ static assay_id part_for(splitter *s, uint32_t index) {
     if ((assay_traits(m, s->whole->id) & ASSAY_TRAIT_RELAXED) ||
         assay_find_decoration(m, s->type, (int32_t)index, SpvDecorationRelaxedPrecision))
         assay_decorate(m, part->id, SpvDecorationRelaxedPrecision, NULL, 0);
-    if (pointer_class(m, assay_element_type(m, s->type, index)) ==
-        SpvStorageClassPhysicalStorageBuffer)
-        assay_decorate(m, part->id, SpvDecorationAliasedPointer, NULL, 0);
+
     assay_debug_note_part(m, s->whole, index, part);
     assay_push(s->scratch, &s->order, index);
     assay_push(s->scratch, &s->waiting, part);

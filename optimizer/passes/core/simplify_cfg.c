@@ -16,27 +16,13 @@ static bool is_switch_header(const assay_block *block) {
 
 /* ---- Branches whose outcome is known ---- */
 
-static uint64_t case_value(const assay_use *target, uint32_t width) {
-    const assay_use *literal = target - (width > 32 ? 2 : 1);
-    uint64_t bits = assay_pair(width > 32 ? literal[1].word : 0, literal[0].word);
-    return width < 32 ? bits & ((1u << width) - 1) : bits;
-}
-
 static assay_block *known_target(const assay_module *m, const assay_block *block) {
     const assay_inst *branch = assay_terminator(block);
     uint64_t bits = 0;
-    bool is_known = assay_const_bits(m, assay_word(branch, 0), &bits);
-    if (branch->opcode == SpvOpBranchConditional) {
-        is_known |= assay_word(branch, 1) == assay_word(branch, 2);
-        return is_known ? target_at(m, branch, bits ? 1 : 2) : NULL;
-    }
-    if (!is_known) return NULL;
-    uint32_t width = assay_bit_width(m, assay_type_of(m, assay_word(branch, 0)));
-    assay_foreach_successor (target, block) {
-        if (target->index > 1 && case_value(target, width) == bits)
-            return assay_block_of(m, target->word);
-    }
-    return target_at(m, branch, 1);
+    bool has_one_target =
+        branch->opcode == SpvOpBranchConditional && assay_word(branch, 1) == assay_word(branch, 2);
+    if (!assay_const_bits(m, assay_word(branch, 0), &bits) && !has_one_target) return NULL;
+    return assay_block_of(m, assay_target_on(m, branch, bits));
 }
 
 /* Whether the way there is structured only because it leads to a continue target. */
@@ -84,10 +70,11 @@ static bool fold_branch(assay_module *m, assay_block *block) {
 
 static bool drop_default_cases(assay_run *run, assay_block *block) {
     assay_inst *branch = assay_terminator(block);
-    uint32_t *words = assay_operand_words(run->scratch, branch), count = 2, case_start = 2;
-    assay_foreach_successor (target, block) {
-        for (; case_start <= target->index; case_start++)
-            if (target->word != words[1]) words[count++] = assay_word(branch, case_start);
+    uint32_t *words = assay_operand_words(run->scratch, branch), count = 2;
+    assay_foreach_case (each, run->module, branch) {
+        if (each.target->word == words[1]) continue;
+        for (uint32_t i = each.first; i <= each.target->index; i++)
+            words[count++] = assay_word(branch, i);
     }
     if (count == branch->count || !assay_allow(run->module, "drop cases")) return false;
     assay_rewrite(run->module, branch, SpvOpSwitch, words, count);
@@ -218,11 +205,11 @@ static bool dissolve_loops(assay_run *run, assay_func *f) {
 
 /* ---- Blocks ---- */
 
-static bool depends_on_lanes(assay_module *m, const assay_block *block) {
-    assay_foreach_inst (inst, block) {
-        if (assay_effects(m, inst) & ASSAY_CONVERGENT) return true;
-    }
-    return false;
+static bool may_gather(assay_run *run, const assay_block *block) {
+    assay_motion motion = assay_motion_of(run, block->func);
+    assay_foreach_inst (inst, block)
+        if (!assay_may(&motion, ASSAY_GATHER, inst, NULL)) return false;
+    return true;
 }
 
 /* Such a block would become a predecessor that the absorbing block's phis do not name. */
@@ -234,7 +221,8 @@ static bool has_unreachable_pred(const assay_module *m, const assay_block *block
     return false;
 }
 
-static bool can_absorb(assay_module *m, const assay_block *block, const assay_block *next) {
+static bool can_absorb(assay_run *run, const assay_block *block, const assay_block *next) {
+    const assay_module *m = run->module;
     if (next->preds.count != 1 || assay_is_loop_header(next)) return false;
     if (block->insts.first->opcode == SpvOpPhi && has_unreachable_pred(m, next)) return false;
     uint32_t ending = assay_terminator(next)->opcode;
@@ -254,7 +242,7 @@ static bool can_absorb(assay_module *m, const assay_block *block, const assay_bl
     /* A case must not become its switch's merge block, nor lanes meet earlier than they did. */
     const assay_block *header = block->header;
     return header == next->merge_of && !assay_is_dead(header->label) && !is_switch_header(header) &&
-           !depends_on_lanes(m, block);
+           may_gather(run, block);
 }
 
 static void absorb(assay_module *m, assay_block *block, assay_block *next) {
@@ -276,7 +264,7 @@ static bool merge_blocks(assay_run *run, assay_func *f) {
     assay_foreach_reachable_block (block, f) {
         while (!assay_is_dead(block->label) && assay_terminator(block)->opcode == SpvOpBranch) {
             assay_block *next = target_at(m, assay_terminator(block), 0);
-            if (!can_absorb(m, block, next) || !assay_allow(m, "merge blocks")) break;
+            if (!can_absorb(run, block, next) || !assay_allow(m, "merge blocks")) break;
             absorb(m, block, next);
             changed = true;
         }
@@ -307,9 +295,8 @@ static bool bypass_empty_blocks(assay_run *run, assay_func *f) {
         if (assay_is_dead(pred->label) || assay_terminator(pred)->opcode == SpvOpBranch ||
             !can_bypass(pred, empty, to) || !assay_allow(m, "bypass an empty block"))
             continue;
-        if (to->insts.first->opcode == SpvOpPhi && assay_phi_value(to->insts.first, pred))
-            assay_remove_incoming(m, to, empty);
-        assay_rename_pred(m, empty, pred);
+        assay_redirect_edge(m, pred, empty, to);
+        assay_remove_incoming(m, to, empty);
         assay_replace(m, empty->label, to->id);
         /* SPIR-V 1.6 forbids two equal arms. */
         assay_inst *branch = assay_terminator(pred);

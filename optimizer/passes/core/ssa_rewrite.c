@@ -87,19 +87,25 @@ static bool find_path(const assay_module *m, const assay_inst *pointer, path *ou
     return true;
 }
 
+static bool is_ordered(assay_module *m, const assay_inst *access) {
+    bool has_mask = access->count > (access->opcode == SpvOpLoad ? 1 : 2);
+    return (has_mask || (m->contents & ASSAY_HAS_VOLATILE)) &&
+           (assay_effects(m, access) & ASSAY_ORDERED);
+}
+
 /* Adds the variable's chains to p->chains, each after its base. */
 static bool is_only_accessed(promoter *p, assay_inst *inst) {
     uint32_t next = p->chains.count;
     for (const assay_inst *pointer = inst;; pointer = p->chains.items[next++]) {
         assay_foreach_use (use, p->m, pointer->id) {
             assay_inst *user = use->user;
-            uint32_t mask = user->opcode == SpvOpLoad ? 1 : 2;
+
             path unused;
             if (use->index != 0) return false;
             if (assay_is_access_chain(user) && find_path(p->m, user, &unused))
                 assay_push(p->scratch, &p->chains, user);
             else if ((user->opcode != SpvOpLoad && user->opcode != SpvOpStore) ||
-                     (user->count > mask && (assay_word(user, mask) & SpvMemoryAccessVolatileMask)))
+                     is_ordered(p->m, user))
                 return false;
         }
         if (next == p->chains.count) return true;
@@ -346,7 +352,7 @@ static void run_on_function(assay_run *run, assay_func *f) {
     assay_foreach (variable, var, &p.vars) {
         if (var->is_promoted) assay_kill(p.m, var->inst);
     }
-    if (p.moved_handles) assay_localize_sampled_images(p.m, f);
+    if (p.moved_handles) assay_localize_handles(p.m, f);
 }
 
 const assay_pass assay_pass_ssa_rewrite = {

@@ -1,11 +1,10 @@
 /* An instruction that repeats one which dominates it is that one:
  *     %x = OpIAdd %t %a %b ... %y = OpIAdd %t %b %a   =>   %x
- * That covers loads of read-only memory. What depends on the active lanes is merged only within a
- * block, and with no barrier, demotion or the like between. A condition is also known in the
+ * That covers loads of read-only memory.  A condition is also known in the
  * blocks that only one of its outcomes leads to. */
 #include "ir/queries.h"
 
-#include <assay/unstable/pass.h>
+#include <assay/unstable/motion.h>
 
 typedef struct numbering {
     assay_module *m;
@@ -14,7 +13,7 @@ typedef struct numbering {
      * the current block never will again, and gives way. */
     assay_inst **table;
     uint32_t mask;
-    uint32_t epoch;     /* changes wherever the active lanes may; an entry's scratch has its own */
+    assay_motion motion;
     assay_map known_in; /* by condition: the block's id, and whether it is true there */
 } numbering;
 
@@ -64,27 +63,23 @@ static bool computes_same(const assay_module *m, const assay_inst *a, const assa
         return false;
     for (; i < a->count; i++)
         if (operand_key(m, a, i) != operand_key(m, b, i)) return false;
-    return assay_same_decorations(m, a->id, b->id);
+    return assay_can_merge(m, a, b);
 }
 
 static void number(numbering *n, assay_inst *inst) {
-    unsigned effects = assay_effects(n->m, inst);
-    if (effects & ASSAY_ORDERED) n->epoch++;
-    if (!inst->id || (effects & (ASSAY_READS | ASSAY_WRITES | ASSAY_ORDERED)) ||
-        inst->opcode == SpvOpVariable)
+    if (!inst->id || (!assay_is(inst, ASSAY_OP_COMPUTES | ASSAY_OP_CHAIN) &&
+                      !assay_may(&n->motion, ASSAY_REUSE, inst, inst)))
         return;
-    inst->scratch = n->epoch;
     uint32_t i = hash_of(n->m, inst) & n->mask;
     while (n->table[i] && !computes_same(n->m, n->table[i], inst)) i = (i + 1) & n->mask;
-    const assay_inst *earlier = n->table[i];
-    bool is_available =
-        earlier && (effects & ASSAY_CONVERGENT ? earlier->scratch == n->epoch
-                    : effects & ASSAY_PINNED   ? earlier->block == inst->block
-                                               : assay_dominates(earlier->block, inst->block));
-    if (is_available && assay_allow(n->m, "reuse a value"))
-        assay_replace(n->m, inst, earlier->id);
-    else
+    assay_inst *earlier = n->table[i];
+    if (!earlier || !assay_dominates(earlier->block, inst->block) ||
+        !assay_may(&n->motion, ASSAY_REUSE, inst, earlier) || !assay_allow(n->m, "reuse a value")) {
         n->table[i] = inst;
+        return;
+    }
+    assay_merge_promises(n->m, earlier, inst);
+    assay_replace(n->m, inst, earlier->id);
 }
 
 static void learn_condition(numbering *n, const assay_block *block) {
@@ -107,7 +102,8 @@ static void use_known_condition(numbering *n, assay_inst *inst) {
 }
 
 static void run_on_function(assay_run *run, assay_func *f) {
-    numbering n = {.m = run->module, .scratch = run->scratch, .mask = 15};
+    numbering n = {
+        .m = run->module, .scratch = run->scratch, .mask = 15, .motion = assay_motion_of(run, f)};
     assay_block **preorder = ASSAY_RAW_ARRAY(n.scratch, assay_block *, f->reachable.count);
     uint32_t count = 0;
     assay_foreach_reachable_block (block, f) {

@@ -1,14 +1,8 @@
 /* What a loop computes alike in every iteration moves to just before it. The loop may run no
  * iteration at all, so only what is safe to speculate moves. */
-#include <assay/unstable/alias.h>
-#include <assay/unstable/pass.h>
+#include <assay/unstable/motion.h>
 
 enum { MAX_LEVELS = 16 };
-
-typedef struct mover {
-    assay_run *run;
-    assay_memory *memory; /* built when first needed */
-} mover;
 
 static bool has_invariant_operands(const assay_module *m, const assay_inst *inst,
                                    const assay_loop *loop) {
@@ -19,22 +13,9 @@ static bool has_invariant_operands(const assay_module *m, const assay_inst *inst
     return true;
 }
 
-static bool is_invariant_load(mover *v, const assay_inst *inst, const assay_loop *loop) {
-    assay_module *m = v->run->module;
-    if (inst->opcode != SpvOpLoad || !assay_is_plain_access(inst) ||
-        assay_effects(m, inst) & ASSAY_ORDERED || !assay_is_safe_to_load(m, assay_word(inst, 0)))
-        return false;
-    if (!v->memory) {
-        v->memory = assay_memory_create(v->run->scratch, m, v->run->options->before_legalization);
-        assay_find_accesses(v->memory, loop->header->func);
-    }
-    const assay_place *place = assay_place_of(v->memory, assay_word(inst, 0));
-    return place->origin->is_tracked && !assay_loop_may_write(v->memory, loop, place);
-}
-
 /* The block before the outermost loop that the instruction can leave, or NULL. */
-static assay_block *destination(mover *v, const assay_inst *inst) {
-    assay_module *m = v->run->module;
+static assay_block *destination(assay_motion *motion, const assay_inst *inst) {
+    assay_module *m = motion->run->module;
     assay_block *block = inst->block;
     for (unsigned level = 0; level < MAX_LEVELS && block->loop; level++) {
         const assay_loop *loop = block->loop;
@@ -42,7 +23,7 @@ static assay_block *destination(mover *v, const assay_inst *inst) {
         /* What only some iterations compute would then be computed more often, not less. */
         if (!loop->latch || !assay_dominates(block, loop->latch) || !before ||
             before->loop != loop->parent || !has_invariant_operands(m, inst, loop) ||
-            !(assay_can_speculate(m, inst) || is_invariant_load(v, inst, loop)))
+            !assay_may(motion, ASSAY_SPECULATE, inst, assay_terminator(before)))
             break;
         block = before;
     }
@@ -51,12 +32,13 @@ static assay_block *destination(mover *v, const assay_inst *inst) {
 
 static void move_invariants(assay_run *run, assay_func *f) {
     if (!f->loops.count) return;
-    mover v = {run};
+    assay_motion motion = assay_motion_of(run, f);
+    motion.tracks_memory = true;
     assay_foreach_reachable_block (block, f) {
         if (!block->loop) continue;
         assay_foreach_inst (inst, block) {
             if (!inst->id || inst->opcode == SpvOpPhi) continue;
-            assay_block *target = destination(&v, inst);
+            assay_block *target = destination(&motion, inst);
             if (target && assay_allow(run->module, "hoist an invariant"))
                 assay_insert_before(run->module, inst, assay_terminator(target));
         }

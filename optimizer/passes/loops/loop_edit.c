@@ -92,7 +92,8 @@ bool assay_can_close_loop(const assay_loop_shape *shape) {
             if (!inst->id) continue;
             assay_foreach_use (use, m, inst->id)
                 if (is_outside(shape, use) &&
-                    !assay_computable_scalars(m, assay_type(inst), MAX_PHI_SCALARS))
+                    (!assay_computable_scalars(m, assay_type(inst), MAX_PHI_SCALARS) ||
+                     !assay_may_gain_users(m, inst->id)))
                     return false;
         }
     }
@@ -101,21 +102,8 @@ bool assay_can_close_loop(const assay_loop_shape *shape) {
 
 static void add_own_merge_block(assay_loop_shape *shape) {
     assay_module *m = shape->run->module;
-    assay_block *old = shape->merge, *own = assay_add_block(m, old->func, old->previous);
-    assay_emit_at_end(m, own, SpvOpBranch, ASSAY_NO_ID, ASSAY_WORDS(old->id));
-    assay_foreach_phi (phi, old) {
-        assay_inst *inner = assay_add_phi(m, own, assay_type(phi));
-        assay_copy_decorations(m, phi->id, inner->id);
-        assay_foreach (assay_block *, exit, &shape->exits) {
-            assay_id value = assay_phi_value(phi, *exit);
-            assay_add_incoming(m, inner, value ? value : assay_undef(m, assay_type(phi)), *exit);
-        }
-        assay_add_incoming(m, phi, inner->id, own);
-    }
-    assay_foreach (assay_block *, exit, &shape->exits) {
-        assay_remove_incoming(m, old, *exit);
-        assay_retarget(m, *exit, old, own);
-    }
+    assay_block *own = assay_split_edges(m, shape->exits.items, shape->exits.count, shape->merge,
+                                         shape->merge->previous);
     assay_set_operand(m, shape->header->merge, 0, own->id);
     shape->merge = own;
 }
@@ -138,8 +126,7 @@ static void close_value(const assay_loop_shape *shape, const assay_inst *def) {
     }
     assay_foreach (assay_inst *, record, &lost_records) assay_kill(m, *record);
     if (!phi) return;
-    if (assay_traits(m, def->id) & ASSAY_TRAIT_NON_UNIFORM)
-        assay_decorate(m, phi->id, SpvDecorationNonUniform, NULL, 0);
+    assay_keep_protections(m, def->id, phi->id);
     assay_foreach (assay_block *, exit, &shape->exits)
         assay_add_incoming(
             m, phi, assay_dominates(def->block, *exit) ? def->id : assay_undef(m, assay_type(def)),

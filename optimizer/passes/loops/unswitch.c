@@ -3,6 +3,8 @@
  * The branch stays in both copies, on a constant, for the next pass to remove. */
 #include "passes/loops/loop_edit.h"
 
+#include <assay/unstable/motion.h>
+
 enum { MAX_SIZE = 1000, MAX_DEPTH = 6 };
 
 /* The loop might never have reached the branch, and one on an undefined value is undefined
@@ -20,11 +22,13 @@ static bool is_surely_defined(assay_module *m, assay_id value, unsigned depth) {
     return true;
 }
 
-/* Lanes that differ in the condition would no longer meet inside the loop. */
-static bool needs_lanes_together(assay_module *m, const assay_loop *loop) {
+/* Invocations that differ in the condition would no longer meet inside the loop. Other loops have
+ * been edited, so uniformity is not at hand. */
+static bool needs_lanes_together(assay_run *run, const assay_loop *loop) {
+    assay_motion motion = assay_motion_of(run, loop->header->func);
     for (uint32_t i = loop->header->order; i < loop->end; i++)
         assay_foreach_inst (inst, loop->header->func->placed.items[i])
-            if (inst->next && assay_effects(m, inst) & ASSAY_CONVERGENT) return true;
+            if (inst->next && !assay_may(&motion, ASSAY_SCATTER, inst, NULL)) return true;
     return false;
 }
 
@@ -79,7 +83,7 @@ static bool try_unswitch(assay_run *run, const assay_loop *loop) {
     if (loop->end - loop->header->order > MAX_SIZE || !assay_find_loop_shape(run, loop, &shape))
         return false;
     assay_id condition = find_invariant_condition(m, loop);
-    if (!condition || assay_loop_size(loop) > MAX_SIZE || needs_lanes_together(m, loop) ||
+    if (!condition || assay_loop_size(loop) > MAX_SIZE || needs_lanes_together(run, loop) ||
         !assay_can_close_loop(&shape) || !assay_allow(m, "unswitch a loop"))
         return false;
     unswitch(&shape, condition);

@@ -6,8 +6,7 @@
  * one input array per member. So each read is traced back on its own. */
 #include "ir/queries.h"
 
-#include <assay/unstable/alias.h>
-#include <assay/unstable/pass.h>
+#include <assay/unstable/motion.h>
 
 /* The work allowed for a variable is a multiple of its reads, and a little more. */
 enum { BUDGET = 1 << 16, BUDGET_PER_READ = 64, MAX_NESTING = 64 };
@@ -24,7 +23,7 @@ typedef struct redirection {
 
 typedef struct search {
     assay_run *run;
-    assay_memory *memory;
+    assay_motion *motion;
     const assay_inst *load; /* of the local; the source must be unchanged until then */
     uint32_t budget;
     assay_map originals; /* of constructs; see original_of */
@@ -58,14 +57,12 @@ static assay_id type_at(const assay_module *m, const path *source) {
 }
 
 static bool can_load_again(const search *s, const assay_inst *load) {
-    assay_module *m = s->run->module;
-    unsigned effects = assay_effects(m, load);
-    if (load->count > 1 || effects & ASSAY_ORDERED ||
-        assay_traits(m, assay_word(load, 0)) & ASSAY_TRAIT_NON_UNIFORM)
+    const assay_module *m = s->run->module;
+    if (load->count > 1 || (assay_traits(m, assay_word(load, 0)) & ASSAY_TRAIT_NON_UNIFORM))
         return false;
-    if (!(effects & ASSAY_READS)) return true;
-    const assay_place *place = assay_place_of(s->memory, assay_word(load, 0));
-    return place->origin->is_tracked && !assay_may_write_between(s->memory, place, load, s->load);
+    /* A descriptor's handle is simply loaded again, in the block that needs it. */
+    return assay_storage_class_of(m, assay_word(load, 0)) == SpvStorageClassUniformConstant ||
+           assay_may(s->motion, ASSAY_SINK, load, s->load);
 }
 
 /* The array whose elements the construct repeats in order, or the construct itself. Remembered, so
@@ -146,6 +143,21 @@ static bool trace(search *s, assay_id value, path steps, unsigned depth, path *s
     }
 }
 
+/* Any invocation may index a local as it likes, but all must agree on an index into push constants.
+ */
+static bool may_index(const search *s, const path *source) {
+    const assay_module *m = s->run->module;
+    if (assay_storage_class_of(m, source->items[0]) != SpvStorageClassPushConstant) return true;
+    for (uint32_t i = 1; i < source->count; i++) {
+        if (!(source->items[i] & ASSAY_DYNAMIC_STEP)) continue;
+        assay_know_uniformity(s->motion);
+        if (assay_uniformity_at(m, source->items[i] ^ ASSAY_DYNAMIC_STEP, s->load->block) <
+            ASSAY_UNIFORM_IN_WORKGROUP)
+            return false;
+    }
+    return true;
+}
+
 static bool trace_reader(search *s, assay_id value, assay_inst *load, assay_inst *reader) {
     redirection r = {load, reader};
     path steps = steps_of_pointer(s, assay_word(load, 0), false);
@@ -153,7 +165,7 @@ static bool trace_reader(search *s, assay_id value, assay_inst *load, assay_inst
     s->load = load;
     s->budget += BUDGET_PER_READ;
     if (!trace(s, value, steps, 0, &r.source) ||
-        type_at(s->run->module, &r.source) != assay_type(reader))
+        type_at(s->run->module, &r.source) != assay_type(reader) || !may_index(s, &r.source))
         return false;
     assay_push(s->run->scratch, &s->found, r);
     return true;
@@ -177,11 +189,13 @@ static void redirect(assay_module *m, const redirection *r) {
         steps[i] = steps[i] & ASSAY_DYNAMIC_STEP ? steps[i] ^ ASSAY_DYNAMIC_STEP
                                                  : assay_const_uint(m, steps[i]);
     assay_id pointer = assay_emit_pointer(m, r->load, steps, r->source.count);
+    assay_keep_pointer_protections(m, assay_word(r->load, 0), pointer);
     if (r->reader != r->load) {
         assay_insert_before(m, r->reader, r->load);
         r->reader->scratch = r->load->scratch;
     }
     assay_rewrite(m, r->reader, SpvOpLoad, ASSAY_WORDS(pointer));
+    assay_localize_handle(m, r->reader);
 }
 
 static void remove_local(assay_module *m, assay_inst *variable, const assay_pointer_uses *uses) {
@@ -207,16 +221,19 @@ static assay_id table_of(assay_run *run, assay_id constant, assay_map *tables) {
     return id;
 }
 
-static assay_memory *accesses_of(assay_run *run, assay_func *f, assay_memory **memory) {
-    if (*memory) return *memory;
-    assay_require(f, ASSAY_CONTROL_FLOW);
-    *memory = assay_memory_create(run->scratch, run->module, run->options->before_legalization);
-    assay_find_accesses(*memory, f);
-    return *memory;
+static assay_motion *with_accesses(assay_motion *motion) {
+    if (motion->memory) return motion;
+    assay_run *run = motion->run;
+    assay_require(motion->func, ASSAY_CONTROL_FLOW);
+    motion->tracks_memory = true;
+    motion->memory =
+        assay_memory_create(run->scratch, run->module, run->options->before_legalization);
+    assay_find_accesses(motion->memory, motion->func);
+    return motion;
 }
 
 typedef struct propagation {
-    assay_memory *memory; /* built when first needed */
+    assay_motion motion;
     assay_map tables;
 } propagation;
 
@@ -240,7 +257,7 @@ static bool read_from_table(assay_run *run, propagation *p, assay_id constant,
 
 static bool read_from_source(assay_run *run, propagation *p, const assay_inst *store,
                              const assay_pointer_uses *uses) {
-    search s = {run, accesses_of(run, store->block->func, &p->memory), .budget = BUDGET};
+    search s = {run, with_accesses(&p->motion), .budget = BUDGET};
     assay_foreach (assay_inst *, load, &uses->loads)
         if (!trace_load(&s, store, *load)) return false;
     if (!assay_allow(run->module, "propagate a copy")) return false;
@@ -266,7 +283,7 @@ static void propagate(assay_run *run, propagation *p, assay_inst *variable) {
 }
 
 static void copy_propagate_arrays(assay_run *run, assay_func *f) {
-    propagation p = {0};
+    propagation p = {assay_motion_of(run, f)};
     ASSAY_FOREACH_FROM(inst, f->entry->insts.first, inst->opcode == SpvOpVariable) {
         propagate(run, &p, inst);
     }

@@ -2,8 +2,8 @@
  *     OpStore %p %v ... %x = OpLoad %p          =>   %v
  *     OpStore %p %v ... %x = OpLoad %p[2]       =>   OpCompositeExtract %v 2
  * A store of the value that the place already holds goes too. */
-#include <assay/unstable/alias.h>
-#include <assay/unstable/pass.h>
+
+#include <assay/unstable/motion.h>
 
 enum { MAX_SCALARS = 1 << 16, MAX_UPDATE_LENGTH = 8 };
 
@@ -50,6 +50,11 @@ static void forward_to_load(assay_run *run, assay_access *access, const assay_ac
     assay_module *m = run->module;
     assay_inst *load = access->inst;
     uint32_t depth = source->place->depth, extra = access->place->depth - depth;
+    /* A relaxed load may have rounded what it read. */
+    if (source->reads &&
+        (assay_traits(m, source->inst->id) & ~assay_traits(m, load->id) & ASSAY_TRAIT_RELAXED))
+        return;
+    if (!assay_may_gain_users(m, source->value)) return;
     if (!extra) {
         if (assay_type_of(m, source->value) == assay_type(load) &&
             assay_can_replace(m, load, source->value) && assay_allow(m, "forward a value"))
@@ -78,7 +83,8 @@ static void forward_stores(assay_run *run, assay_func *f) {
         if (!source) continue;
         if (access->reads) {
             forward_to_load(run, access, source);
-            assay_replace_uses(m, inst->id, access->value);
+            if (assay_replace_uses(m, inst->id, access->value))
+                assay_localize_handle(m, assay_def(m, access->value));
         } else if (source->place == access->place && source->value == access->value &&
                    assay_allow(m, "drop a store that changes nothing")) {
             assay_kill(m, inst);

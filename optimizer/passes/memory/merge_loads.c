@@ -1,8 +1,7 @@
 /* Loads of the parts of one read-only composite become one load, where that is shorter:
  *     OpLoad %p[0]  OpLoad %p[1]  OpLoad %p[2]   =>   %v = OpLoad %p, and three extracts
  * Beyond a vector, at least half of the composite must be used. */
-#include <assay/unstable/alias.h>
-#include <assay/unstable/pass.h>
+#include <assay/unstable/motion.h>
 
 enum { MAX_SCALARS = 256 };
 
@@ -80,7 +79,8 @@ static bool may_load_whole(const assay_module *m, const assay_place *place, cons
 }
 
 /* Emits the load of the whole place, if that pays. */
-static assay_id merged_load(assay_memory *memory, assay_place *place) {
+static assay_id merged_load(assay_motion *motion, assay_place *place) {
+    assay_memory *memory = motion->memory;
     assay_module *m = memory->module;
     usage *u = place->data;
     if (u->is_decided) return u->merged;
@@ -94,17 +94,19 @@ static assay_id merged_load(assay_memory *memory, assay_place *place) {
     assay_inst *before = u->first;
     assay_words path = assay_flatten_pointer(memory->arena, m, assay_word(before, 0));
     if (u->dominator != before->block) {
-        if (!assay_is_safe_to_load(m, assay_word(before, 0)) ||
+        if (!assay_may(motion, ASSAY_SPECULATE, before, assay_terminator(u->dominator)) ||
             (u->dominator->loop && !assay_loop_contains(u->dominator->loop, before->block)))
             return ASSAY_NO_ID;
         before = assay_terminator(u->dominator);
     }
     if (!assay_allow(m, "merge loads")) return ASSAY_NO_ID;
     assay_id pointer = assay_emit_pointer(m, before, path.items, place->depth + 1);
+    assay_keep_pointer_protections(m, assay_word(u->first, 0), pointer);
     return u->merged = assay_emit(m, before, SpvOpLoad, place->type, ASSAY_WORDS(pointer))->id;
 }
 
-static void take_from_merged(assay_memory *memory, assay_inst *load) {
+static void take_from_merged(assay_motion *motion, assay_inst *load) {
+    assay_memory *memory = motion->memory;
     assay_module *m = memory->module;
     assay_place *place = assay_place_of(memory, assay_word(load, 0));
     uint32_t depth = place->depth;
@@ -112,7 +114,7 @@ static void take_from_merged(assay_memory *memory, assay_inst *load) {
     for (; depth <= place->depth; depth++) {
         assay_place *outer = place;
         while (outer->parent && outer->depth > depth) outer = outer->parent;
-        assay_id whole = merged_load(memory, outer);
+        assay_id whole = merged_load(motion, outer);
         if (!whole) continue;
         if (outer == place) {
             assay_replace(m, load, whole);
@@ -146,7 +148,9 @@ static void merge_loads(assay_run *run, assay_func *f) {
         count_load(memory, *load, place);
         loads.items[count++] = *load;
     }
-    for (uint32_t i = 0; i < count; i++) take_from_merged(memory, loads.items[i]);
+    assay_motion motion = assay_motion_of(run, f);
+    motion.memory = memory;
+    for (uint32_t i = 0; i < count; i++) take_from_merged(&motion, loads.items[i]);
 }
 
 const assay_pass assay_pass_merge_loads = {

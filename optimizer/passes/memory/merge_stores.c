@@ -2,6 +2,7 @@
  *     OpStore %p[0] %x  OpStore %p[1] %y   =>   OpStore %p (OpCompositeConstruct %x %y)
  *     OpStore %p %v     OpStore %p[1] %y   =>   OpStore %p (OpCompositeInsert %y %v 1)
  * Elements that the shader did not store are written only where no other invocation can see it. */
+
 #include <assay/unstable/alias.h>
 #include <assay/unstable/pass.h>
 
@@ -17,7 +18,8 @@ typedef struct group {
 static bool is_simple_store(const assay_module *m, const assay_access *access) {
     return access->place && !access->reads && access->inst->count == 2 &&
            assay_type_of(m, assay_word(access->inst, 1)) == access->place->type &&
-           !assay_traits(m, assay_word(access->inst, 0));
+           !assay_traits(m, assay_word(access->inst, 0)) &&
+           assay_may_gain_users(m, assay_word(access->inst, 1));
 }
 
 static uint32_t last_step(const assay_place *place) { return place->steps[place->depth - 1]; }
@@ -100,9 +102,9 @@ static bool merge_into(assay_memory *memory, assay_access *last) {
         assay_traits(m, last->place->type) & (ASSAY_TRAIT_BLOCK | ASSAY_TRAIT_BUFFER_BLOCK) ||
         group_goes_on(memory, last))
         return false;
-    /* Arrays of outputs are indexed by vertex or primitive, and may be stored only so. */
-    if (parent->origin->storage_class == SpvStorageClassOutput &&
-        assay_opcode_of(m, parent->type) == SpvOpTypeArray && !assay_is_unshared(m, parent))
+    /* A store of a whole aggregate may write its padding, and shared outputs may be stored only by
+     * vertex or primitive. */
+    if (assay_opcode_of(m, parent->type) != SpvOpTypeVector && !assay_is_unshared(m, parent))
         return false;
 
     group g = {.element_count = (uint32_t)element_count};
@@ -117,6 +119,7 @@ static bool merge_into(assay_memory *memory, assay_access *last) {
     assay_inst *store = last->inst;
     assay_words path = assay_flatten_pointer(memory->arena, m, assay_word(store, 0));
     assay_id pointer = assay_emit_pointer(m, store, path.items, path.count - 1);
+    assay_keep_pointer_protections(m, assay_word(store, 0), pointer);
     assay_set_operand(m, store, 1, build_whole(m, store, pointer, parent->type, &g));
     assay_set_operand(m, store, 0, pointer);
     last->place = parent;

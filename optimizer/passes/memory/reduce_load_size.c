@@ -26,6 +26,7 @@ static void narrow(assay_run *run, assay_inst *load) {
         for (uint32_t i = 1; i < extract->count; i++)
             assay_push(run->scratch, &path, assay_const_uint(m, assay_word(extract, i)));
         assay_id pointer = assay_emit_pointer(m, load, path.items, path.count);
+        assay_keep_pointer_protections(m, assay_word(load, 0), pointer);
         assay_insert_before(m, extract, load);
         assay_rewrite(m, extract, SpvOpLoad, ASSAY_WORDS(pointer));
     }

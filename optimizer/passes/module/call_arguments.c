@@ -43,7 +43,7 @@ static void fix_call(assay_run *run, assay_inst *call) {
             assay_push(run->scratch, &places, i);
     assay_foreach (uint32_t, place, &places) {
         assay_id chain = assay_word(call, *place);
-        assay_inst *copy = assay_add_local(m, call->block->func, assay_pointee_of(m, chain));
+        assay_inst *copy = assay_add_temporary(m, call->block->func, assay_pointee_of(m, chain));
         assay_set_type(m, copy, assay_type_of(m, chain));
         copy_before(m, call, copy->id, chain);
         copy_before(m, call->next, chain, copy->id);

@@ -53,8 +53,7 @@ static void combine_load(assay_run *run, assay_inst *load) {
         const assay_inst *sampler = assay_operand_def(m, *user, 1);
         if (sampler->opcode == SpvOpLoad &&
             same_element(m, assay_operand_def(m, load, 0), assay_operand_def(m, sampler, 0))) {
-            if (assay_traits(m, (*user)->id) & ~assay_traits(m, both->id) & ASSAY_TRAIT_NON_UNIFORM)
-                assay_decorate(m, both->id, SpvDecorationNonUniform, NULL, 0);
+
             assay_replace(m, *user, both->id);
         }
     }

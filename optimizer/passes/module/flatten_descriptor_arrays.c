@@ -42,8 +42,8 @@ static assay_id add_dimension(assay_module *m, assay_inst *before, assay_id oute
     assay_id row =
         assay_emit(m, before, SpvOpIMul, type, ASSAY_WORDS(outer, assay_const_uint(m, length)))->id;
     assay_id sum = assay_emit(m, before, SpvOpIAdd, type, ASSAY_WORDS(row, inner))->id;
-    if ((assay_traits(m, outer) | assay_traits(m, inner)) & ASSAY_TRAIT_NON_UNIFORM)
-        assay_decorate(m, sum, SpvDecorationNonUniform, NULL, 0);
+    assay_keep_protections(m, outer, sum);
+    assay_keep_protections(m, inner, sum);
     return sum;
 }
 

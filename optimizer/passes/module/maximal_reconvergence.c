@@ -19,8 +19,7 @@ static const void *parse_action(assay_arena *arena, const char *text, assay_opti
 /* Why the mode is not allowed on code with this block, or NULL. */
 static const char *obstacle_in(const assay_block *block) {
     assay_foreach_inst (inst, block)
-        if (inst->opcode == SpvOpTraceRayKHR || inst->opcode == SpvOpExecuteCallableKHR ||
-            inst->opcode == SpvOpReportIntersectionKHR || inst->opcode == SpvOpTraceRayMotionNV)
+        if (assay_is(inst, ASSAY_OP_REPACKS))
             return "it has an instruction that repacks invocations";
     const assay_inst *end = assay_terminator(block);
     if (end->opcode == SpvOpBranchConditional && assay_word(end, 1) == assay_word(end, 2))

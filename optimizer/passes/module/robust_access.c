@@ -55,8 +55,8 @@ static assay_id runtime_length(assay_run *run, assay_inst *chain, uint32_t end) 
         block = assay_emit(m, chain, SpvOpAccessChain, assay_pointer_type(m, storage, type),
                            assay_operand_words(run->scratch, path), end - 1)
                     ->id;
-        if ((assay_traits(m, path->id) | assay_traits(m, chain->id)) & ASSAY_TRAIT_NON_UNIFORM)
-            assay_decorate(m, block, SpvDecorationNonUniform, NULL, 0);
+        assay_keep_protections(m, path->id, block);
+        assay_keep_protections(m, chain->id, block);
     }
     return assay_emit(m, chain, SpvOpArrayLength, assay_int_type(m, 32, false),
                       ASSAY_WORDS(block, assay_def(m, type)->count - 1u))
@@ -81,8 +81,7 @@ static void clamp_chain(assay_run *run, assay_inst *chain) {
     for (uint32_t i = 1; i < chain->count; i++) {
         assay_id index = assay_word(chain, i), clamped = clamped_index(run, chain, i, type);
         if (clamped != index) {
-            if (assay_traits(m, index) & ASSAY_TRAIT_NON_UNIFORM && assay_def(m, clamped)->block)
-                assay_decorate(m, clamped, SpvDecorationNonUniform, NULL, 0);
+            assay_keep_protections(m, index, clamped);
             assay_set_operand(m, chain, i, clamped);
         }
         type = assay_indexed_type(m, type, index);

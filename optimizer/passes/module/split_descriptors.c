@@ -4,6 +4,8 @@
  * into it is not constant, or if another variable has one of the bindings that it would take. */
 #include "declarations.h"
 
+#include <assay/unstable/motion.h>
+
 enum { ARRAYS = 1, STRUCTS = 2, MOST_BINDINGS = 1 << 16 };
 
 typedef struct splitter {
@@ -139,6 +141,7 @@ static void split_load(splitter *s, const assay_inst *variable, assay_inst *load
         assay_inst *part =
             assay_emit(m, load, SpvOpLoad, assay_pointee_of(m, element), &element, 1);
         drop_first_index(s, *extract, part->id);
+        assay_localize_handle(m, part);
     }
     assay_kill(m, load);
 }

@@ -3,6 +3,8 @@
  *     sample (OpLoad %both)   =>   sample (OpSampledImage (OpLoad %image) (OpLoad %sampler)) */
 #include "declarations.h"
 
+#include <assay/unstable/motion.h>
+
 enum { IMAGE, SAMPLER, HALVES };
 
 typedef struct splitter {
@@ -157,6 +159,8 @@ static void split_samplers(assay_run *run) {
             if (!half_of(&s, use->user->id, IMAGE)) refuse(&s, use->user);
     if (s.replaced.count) run->changed |= ASSAY_CHANGED_SAMPLERS;
     while (s.replaced.count) assay_kill(m, assay_pop(&s.replaced));
+    if (run->changed)
+        assay_foreach_func (f, m) assay_localize_handles(m, f);
 }
 
 const assay_pass assay_pass_split_combined_image_sampler = {

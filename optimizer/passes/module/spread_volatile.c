@@ -1,32 +1,13 @@
 /* Marks as Volatile the built-ins that can change while a shader runs, as Vulkan requires: by a
  * decoration, or under the Vulkan memory model, which forbids that, on each load. */
+#include "analysis/effects.h"
 #include "memory_operands.h"
 
-static bool changes_in_stage(const assay_module *m, uint32_t built_in, uint32_t model) {
-    switch (built_in) {
-    case SpvBuiltInHelperInvocation:
-        return model == SpvExecutionModelFragment && m->version >= SPIRV_1_6;
-    case SpvBuiltInRayTmaxKHR: return model == SpvExecutionModelIntersectionKHR;
-    case SpvBuiltInSMIDNV:
-    case SpvBuiltInWarpIDNV:
-    case SpvBuiltInSubgroupSize:
-    case SpvBuiltInSubgroupLocalInvocationId:
-    case SpvBuiltInSubgroupEqMask:
-    case SpvBuiltInSubgroupGeMask:
-    case SpvBuiltInSubgroupGtMask:
-    case SpvBuiltInSubgroupLeMask:
-    case SpvBuiltInSubgroupLtMask:
-        return model == SpvExecutionModelRayGenerationKHR ||
-               model == SpvExecutionModelClosestHitKHR || model == SpvExecutionModelMissKHR ||
-               model == SpvExecutionModelIntersectionKHR || model == SpvExecutionModelCallableKHR;
-    default: return false;
-    }
-}
-
+/* Before SPIR-V 1.6 a demoted invocation learns of it from an instruction instead. */
 static bool is_changing(const assay_module *m, assay_id variable, const assay_inst *entry_point) {
-    return changes_in_stage(m,
-                            assay_decoration_value(m, variable, SpvDecorationBuiltIn, UINT32_MAX),
-                            assay_word(entry_point, 0));
+    uint32_t built_in = assay_built_in_of(m, variable, ASSAY_NO_MEMBER);
+    return assay_built_in_changes(built_in, assay_word(entry_point, 0)) &&
+           (built_in != SpvBuiltInHelperInvocation || m->version >= SPIRV_1_6);
 }
 
 static void mark_loads(assay_run *run, const assay_inst *entry_point) {

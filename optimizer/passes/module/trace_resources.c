@@ -4,6 +4,8 @@
  *     OpPhi (OpLoad %all[1]) (OpLoad %all[3]) OpUndef   =>   OpLoad %all[OpPhi 1 3 0] */
 #include "declarations.h"
 
+#include <assay/unstable/motion.h>
+
 enum { MOST_SPLIT_ELEMENTS = 1 << 10 };
 
 static bool is_choice(const assay_inst *inst) {
@@ -253,6 +255,7 @@ static void trace_resources(assay_run *run, assay_func *f) {
             *assay_map_at(run->scratch, &tried, (*member)->id) = true;
         resolve_web(run, &w);
     }
+    if (pending.count) assay_localize_handles(m, f);
 }
 
 const assay_pass assay_pass_trace_resources = {

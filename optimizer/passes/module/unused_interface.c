@@ -1,21 +1,14 @@
 /* Takes each variable that an entry point never uses off its interface list. An output that the
  * next stage declares may then be missing, so no pipeline does this unasked. */
+#include "analysis/effects.h"
 #include "declarations.h"
-
-/* These change how the stage runs by being declared. */
-static bool acts_unused(const assay_module *m, const assay_inst *variable) {
-    uint32_t built_in = assay_decoration_value(m, variable->id, SpvDecorationBuiltIn, UINT32_MAX);
-    return built_in == SpvBuiltInSampleId || built_in == SpvBuiltInSamplePosition ||
-           assay_find_decoration(m, variable->id, ASSAY_NO_MEMBER, SpvDecorationSample) ||
-           assay_find_decoration(m, variable->id, ASSAY_NO_MEMBER, SpvDecorationXfbBuffer);
-}
 
 static bool must_stay(const assay_run *run, const assay_inst *variable) {
     switch (assay_word(variable, 0)) {
     case SpvStorageClassInput:
     case SpvStorageClassOutput:
         return run->options->preserve_interface || variable->count > 1 ||
-               acts_unused(run->module, variable);
+               assay_acts_unused(run->module, variable);
     case SpvStorageClassUniform:
     case SpvStorageClassUniformConstant:
     case SpvStorageClassStorageBuffer: return run->options->preserve_bindings;

@@ -38,14 +38,7 @@ static uint32_t target_of(const assay_module *m, const assay_inst *branch) {
     uint64_t bits;
     if (state == UNSEEN || state == VARYING) return state;
     if (!assay_const_bits(m, state, &bits)) return VARYING;
-    if (branch->opcode == SpvOpBranchConditional) return assay_word(branch, bits ? 1 : 2);
-    uint32_t width = assay_bit_width(m, assay_type_of(m, state)), words = width > 32 ? 2 : 1;
-    for (uint32_t i = 2; i + words < branch->count; i += words + 1) {
-        uint64_t value =
-            assay_pair(words == 2 ? assay_word(branch, i + 1) : 0, assay_word(branch, i));
-        if ((value & assay_width_mask(width)) == bits) return assay_word(branch, i + words);
-    }
-    return assay_word(branch, 1);
+    return assay_target_on(m, branch, bits);
 }
 
 /* One component of a result is enough to decide these. */

@@ -1,6 +1,8 @@
 /* Moves a computation, or a load of read-only memory, into the branch that needs it:
  *     t = a * b; if (c) f(t);   =>   if (c) f(a * b); */
-#include <assay/unstable/pass.h>
+#include "ir/queries.h"
+
+#include <assay/unstable/motion.h>
 
 /* Keeps the walks up the dominator tree short. */
 enum { MAX_DISTANCE = 48 };
@@ -13,7 +15,7 @@ static assay_block *block_of_uses(assay_module *m, const assay_inst *inst) {
             block->dom_depth > inst->block->dom_depth + MAX_DISTANCE)
             return NULL;
         /* Shaders compute a coordinate before a branch so that the whole quad has it. */
-        if (assay_effects(m, use->user) & ASSAY_CONVERGENT) return NULL;
+        if (assay_is(use->user, ASSAY_OP_DERIVES | ASSAY_OP_INTERPOLATES)) return NULL;
         common = common ? assay_common_dominator(common, block) : block;
     }
     return common;
@@ -25,25 +27,26 @@ static bool saves_nothing(const assay_block *block, const assay_block *origin) {
     return block->preds.count > 1 || assay_terminator(block->idom)->opcode == SpvOpBranch;
 }
 
-static void sink(assay_module *m, assay_inst *inst) {
-    if (!inst->id || inst->opcode == SpvOpFunctionCall) return;
-    assay_block *target = block_of_uses(m, inst);
-    if (!target || (assay_effects(m, inst) & ~(unsigned)ASSAY_MAY_TRAP)) return;
-    assay_foreach_id_operand (use, inst)
-        if (assay_opcode_of(m, use->word) == SpvOpSampledImage) return;
-    /* Past the end of a loop, lanes no longer agree on the operands of one turn. */
+static void sink(assay_motion *motion, assay_inst *inst) {
+    assay_module *m = motion->run->module;
+    assay_block *target = inst->id && inst->opcode != SpvOpPhi ? block_of_uses(m, inst) : NULL;
+    if (!target) return;
+    /* Past the end of a loop, its operands would have to be kept instead. */
     const assay_loop *loop = inst->block->loop;
-    while (target != inst->block &&
-           (saves_nothing(target, inst->block) || (loop && !assay_loop_contains(loop, target))))
-        target = target->idom;
-    if (target != inst->block && assay_allow(m, "sink"))
-        assay_insert_before(m, inst, assay_first_ordinary(target));
+    for (; target != inst->block; target = target->idom) {
+        if (saves_nothing(target, inst->block) || (loop && !assay_loop_contains(loop, target)) ||
+            !assay_may(motion, ASSAY_SINK, inst, assay_first_ordinary(target)))
+            continue;
+        if (assay_allow(m, "sink")) assay_move(m, inst, assay_first_ordinary(target));
+        return;
+    }
 }
 
 static void sink_code(assay_run *run, assay_func *f) {
     if (f->reachable.count == 1) return;
+    assay_motion motion = assay_motion_of(run, f);
     for (uint32_t i = f->reachable.count; i--;)
-        assay_foreach_inst_reverse (inst, f->reachable.items[i]) sink(run->module, inst);
+        assay_foreach_inst_reverse (inst, f->reachable.items[i]) sink(&motion, inst);
 }
 
 const assay_pass assay_pass_code_sink = {

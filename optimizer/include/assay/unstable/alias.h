@@ -41,7 +41,7 @@ struct assay_place {
     const uint32_t *steps;
     uint32_t depth, number;
     assay_id type;
-    bool is_dynamic; /* some step is */
+    bool is_dynamic; /* some step is, or the origin is computed */
     bool in_bounds;  /* certain to exist: no step is dynamic, or picks from an array of unknown size
                       */
     void *data;      /* the pass's own; starts as NULL */
@@ -129,12 +129,16 @@ assay_id assay_path_type(const assay_module *m, const assay_id *path, uint32_t c
 assay_id assay_emit_pointer(assay_module *m, assay_inst *before, const assay_id *path,
                             uint32_t count);
 
+/* For a pointer that was built anew from a flattened one. */
+void assay_keep_pointer_protections(assay_module *m, assay_id from, assay_id to);
+
 /* The scalars in a type whose values may be taken apart, built and selected. 0 if there are over
  * `limit`, or it holds a handle, a pointer, or a narrow type that the module may only store. */
 uint32_t assay_computable_scalars(const assay_module *m, assay_id type, uint32_t limit);
 /* Whether a load through the pointer is harmless where the shader did not ask for it. */
 bool assay_is_safe_to_load(const assay_module *m, assay_id pointer);
-/* Whether the instruction may run anywhere that its operands are available. */
+/* Whether the instruction may run anywhere that its operands are available. For one place, motion.h
+ * may allow more. */
 bool assay_can_speculate(assay_module *m, const assay_inst *inst);
 
 #endif

@@ -67,14 +67,18 @@ enum {
     /* Must happen as often as written and in order: barriers, atomics, Volatile accesses, events,
      * terminators, and all that is not understood. */
     ASSAY_ORDERED = 1 << 2,
-    ASSAY_CONVERGENT = 1 << 3, /* depends on which lanes are active */
-    ASSAY_MAY_TRAP = 1 << 4,   /* undefined behaviour on some operands: never speculate it */
-    ASSAY_PINNED = 1 << 5,     /* tied to its block or identity: phis, variables, OpSampledImage */
+    /* It matters which invocations run it together: derivatives, subgroup operations, whatever
+     * touches a cooperative matrix, and an index into descriptors or push constants that must
+     * agree. */
+    ASSAY_CONVERGENT = 1 << 3,
+    ASSAY_MAY_TRAP = 1 << 4, /* undefined behaviour on some operands or bindings */
+    /* Tied to its block or identity: phis, variables, and what makes or uses an image's handle. */
+    ASSAY_PINNED = 1 << 5,
     ASSAY_ANY_EFFECT = (1 << 5) - 1
 };
 
 /* 0 for a pure function of its operands. For a call, all that the callee may do outside its own
- * variables. */
+ * variables. motion.h tells what follows from it. */
 unsigned assay_effects(assay_module *m, const assay_inst *inst);
 /* Whether it may go once its result is unused. */
 static inline bool assay_is_removable(assay_module *m, const assay_inst *inst) {

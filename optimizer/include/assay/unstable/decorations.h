@@ -28,6 +28,10 @@ enum {
     ASSAY_TRAIT_MEMBERS = 1 << 16,
     ASSAY_TRAIT_VOLATILE_MEMBER = 1 << 17,
     ASSAY_TRAIT_COHERENT_MEMBER = 1 << 18,
+    /* FLOAT_MODE, told apart; OTHER, where it is SaturatedConversion. */
+    ASSAY_TRAIT_FAST_MATH = 1 << 19,
+    ASSAY_TRAIT_ROUNDING = 1 << 20,
+    ASSAY_TRAIT_SATURATED = 1 << 21,
     ASSAY_TRAITS_KNOWN = 1 << 30
 };
 
@@ -46,8 +50,24 @@ enum { ASSAY_NO_MEMBER = -1 };
 const assay_use *assay_find_decoration(const assay_module *m, assay_id id, int32_t member,
                                        uint32_t decoration);
 bool assay_same_decorations(const assay_module *m, assay_id a, assay_id b);
-/* Whether `value`, which equals the result of `inst`, may stand for it without the loss of a
- * NonUniform that matters. */
+
+/* ---- What follows a value ----
+ *
+ * A promise (NoSignedWrap, Aligned, Restrict, RelaxedPrecision) may be lost but never gained. A
+ * protection (NonUniform, Coherent, Volatile, Aliased) may be gained but never lost. assay_replace
+ * and assay_rewrite keep to that, and so do these. */
+
+/* Whether `value`, which equals the result of `inst`, may stand for it as it is. */
 bool assay_can_replace(const assay_module *m, const assay_inst *inst, assay_id value);
+/* A conversion with FPRoundingMode may feed nothing but stores. */
+bool assay_may_gain_users(const assay_module *m, assay_id value);
+/* `to` takes the place of `from`. */
+void assay_keep_protections(assay_module *m, assay_id from, assay_id to);
+/* Whether the decorations and memory operands of two instructions that do the same let one stand
+ * for both; and gives `kept` the promises that both made, and the protections of either. */
+bool assay_can_merge(const assay_module *m, const assay_inst *kept, const assay_inst *other);
+void assay_merge_promises(assay_module *m, assay_inst *kept, const assay_inst *other);
+/* Takes away the decorations with any of these traits, those through groups too. */
+void assay_drop_traits(assay_module *m, assay_id id, unsigned traits);
 
 #endif

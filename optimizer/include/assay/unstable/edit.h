@@ -53,6 +53,8 @@ assay_inst *assay_emit_global(assay_module *m, assay_home section, uint32_t opco
                               const uint32_t *words, uint32_t count);
 /* A Function variable, at the start of the entry block. */
 assay_inst *assay_add_local(assay_module *m, assay_func *f, assay_id pointee);
+/* The same, for holding any value: with the decoration that a physical pointer needs. */
+assay_inst *assay_add_temporary(assay_module *m, assay_func *f, assay_id pointee);
 /* Makes a detached debug instruction the last record before `position`. */
 void assay_add_record(assay_module *m, assay_inst *record, assay_inst *position);
 void assay_set_location(assay_module *m, assay_inst *inst, const assay_location *location);
@@ -62,7 +64,8 @@ void assay_set_location(assay_module *m, assay_inst *inst, const assay_location 
 /* The word must be of the same kind as the one that it replaces. */
 void assay_set_operand(assay_module *m, assay_inst *inst, uint32_t index, uint32_t word);
 void assay_set_type(assay_module *m, assay_inst *inst, assay_id type);
-/* Gives a new opcode and operands; keeps the id, type, place and decorations. */
+/* Gives a new opcode and operands for the same value; keeps the id, type and place. Decorations
+ * that spoke of the old computation, such as NoSignedWrap, go. */
 void assay_rewrite(assay_module *m, assay_inst *inst, uint32_t opcode, const uint32_t *words,
                    uint32_t count);
 void assay_add_operand(assay_module *m, assay_inst *inst, assay_kind kind, uint32_t word);
@@ -76,8 +79,8 @@ void assay_remap(assay_module *m, assay_inst *inst, assay_id (*map)(void *user, 
 bool assay_replace_all_uses(assay_module *m, assay_id from, assay_id to);
 /* Value and debug uses only. */
 bool assay_replace_uses(assay_module *m, assay_id from, assay_id to);
-/* assay_replace_uses, then assay_kill. The instruction's decorations die with it: see
- * assay_can_replace. */
+/* assay_replace_uses, then assay_kill. The value gets the instruction's NonUniform, and the
+ * other decorations die with it: see decorations.h. */
 void assay_replace(assay_module *m, assay_inst *inst, assay_id value);
 
 /* Gives each id `new_ids[id]`, all below `id_limit`. Leaves the type and constant tables stale. */
@@ -113,6 +116,13 @@ void assay_set_merge(assay_module *m, assay_block *block, assay_inst *merge);
 assay_block *assay_split_block(assay_module *m, assay_inst *first);
 /* Makes the terminator of `block` name `to` wherever it named `from`. Phis are the caller's. */
 void assay_retarget(assay_module *m, assay_block *block, assay_block *from, assay_block *to);
+/* The same, with the phis. Those of `from` forget the block. Those of `to` get the value that came
+ * to them by way of `from`, which must be available in the block, or else an undefined one. */
+void assay_redirect_edge(assay_module *m, assay_block *block, assay_block *from, assay_block *to);
+/* Leads the edges from `preds` to `to` through a new block after `after`, which joins their values
+ * in phis of its own and branches to `to`. */
+assay_block *assay_split_edges(assay_module *m, assay_block *const *preds, uint32_t count,
+                               assay_block *to, assay_block *after);
 /* Makes every phi that names `from` as a predecessor name `to`. */
 void assay_rename_pred(assay_module *m, assay_block *from, assay_block *to);
 /* A phi without operands at the start of the block. */

@@ -79,7 +79,8 @@ struct assay_inst {
     /* DebugDeclare, DebugValue and the like that come just before this instruction, linked by
      * `next`. They stay at their place in the block when the instruction moves or dies. */
     assay_inst *records;
-    uint32_t origin; /* 1 + its index in the module's `source`, or 0 */
+    uint32_t origin;    /* 1 + its index in the module's `source`, or 0 */
+    uint8_t uniformity; /* see uniformity.h; a new instruction has the least */
 };
 
 typedef struct assay_list {
@@ -141,7 +142,12 @@ enum {
     ASSAY_HAS_LOADS = 1 << 2,
     ASSAY_HAS_PHIS = 1 << 3,
     ASSAY_HAS_CHOICES = 1 << 4, /* a conditional branch or a switch */
-    ASSAY_HAS_EXTRACTS = 1 << 5
+    ASSAY_HAS_EXTRACTS = 1 << 5,
+    ASSAY_HAS_LOCALS = 1 << 6,
+    ASSAY_HAS_STORES = 1 << 7,
+    /* Sorts of declaration that a module may contain. */
+    ASSAY_HAS_COOPERATIVE_TYPES = 1 << 16,
+    ASSAY_HAS_VOLATILE = 1 << 17
 };
 
 struct assay_func {
@@ -201,6 +207,7 @@ struct assay_module {
 
     unsigned valid; /* analyses */
     assay_intern_table types, constants;
+    unsigned contents; /* as of a function */
 };
 
 /* The module lives in `arena`, as `binary` must while it does. The binary's ids must have been
@@ -282,6 +289,22 @@ static inline assay_use *assay_next_target(const assay_inst *branch, const assay
     while (i < branch->count && !assay_is_id(branch, i)) i++;
     return i < branch->count ? &branch->operands[i] : NULL;
 }
+
+/* One case of an OpSwitch, whatever the selector's width. */
+typedef struct assay_switch_case {
+    uint64_t value;    /* zero-extended, as from assay_const_bits */
+    assay_use *target; /* the label operand; NULL after the last case */
+    uint32_t first;    /* the index of the literal's first word */
+} assay_switch_case;
+
+/* The case after the one with this target; for NULL, the first. The default is operand 1. */
+assay_switch_case assay_next_case(const assay_module *m, const assay_inst *branch,
+                                  const assay_use *target);
+#define assay_foreach_case(each, m, branch)                                                        \
+    for (assay_switch_case each = assay_next_case(m, branch, NULL); (each).target;                 \
+         (each) = assay_next_case(m, branch, (each).target))
+/* The label to which a conditional branch or a switch goes on a selector with these bits. */
+assay_id assay_target_on(const assay_module *m, const assay_inst *branch, uint64_t bits);
 
 /* ---- Def-use ---- */
 

@@ -67,6 +67,12 @@
 /* Several invocations */
 #define ASSAY_OP_DERIVES (1ull << 39) /* takes differences across the quad */
 #define ASSAY_OP_INTERPOLATES (1ull << 40)
+#define ASSAY_OP_COOPERATIVE_TYPE (1ull << 41) /* a matrix that a subgroup or workgroup holds */
+#define ASSAY_OP_AGREES (1ull << 42)         /* gives all active lanes one result, as a reduction */
+#define ASSAY_OP_AGREES_IN_QUAD (1ull << 43) /* the same, for a quad whose last operand agrees */
+#define ASSAY_OP_INTERLOCK (1ull << 44)
+#define ASSAY_OP_REPACKS (1ull << 45)    /* a shader call, which may regroup invocations */
+#define ASSAY_OP_USES_IMAGE (1ull << 46) /* through the handle or pointer in operand 0 */
 
 /* The most that it may do; assay_effects, whose bits these are, also looks at the operands. */
 enum {
