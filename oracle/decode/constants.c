@@ -29,7 +29,8 @@ static void scalar_constant(decoder *d, bool may_specialize) {
         assay_program *program = d->program;
         interp_emit(d, OP_SPEC, cell, d->type->cells)->a = program->specs.count;
         assay_push(d->arena, &program->specs,
-                   (interp_spec){*id, d->type->word, d->type->bits, false, value});
+                   (interp_spec){*id, d->type->word, d->type->bits, false, value,
+                                 d->type->is_float ? 0 : interp_uses_of(d, d->inst->id)});
         d->ids[d->inst->id].link = program->specs.count;
         return;
     }
@@ -95,11 +96,23 @@ static void mark_structural(decoder *d, assay_id root) {
     }
 }
 
-uint32_t interp_structural(decoder *d, assay_id id, uint32_t cell) {
+static interp_evaluated evaluate(decoder *d, assay_id id, uint32_t cell) {
     uint64_t literal;
-    if (!cell && interp_literal(d, id, &literal)) return ASSAY_MIN(literal, UINT32_MAX);
+    if (!cell && interp_literal(d, id, &literal))
+        return (interp_evaluated){ASSAY_MIN(literal, UINT32_MAX), 0};
     interp_value value = interp_value_of(d, id);
     interp_require(d, cell < value.type->cells);
     mark_structural(d, id);
     return d->evaluate(d, value.cell + cell);
+}
+
+uint32_t interp_structural(decoder *d, assay_id id, uint32_t cell) {
+    return evaluate(d, id, cell).value;
+}
+
+uint32_t interp_size(decoder *d, assay_id id, uint32_t cell, uint32_t most) {
+    interp_evaluated size = evaluate(d, id, cell);
+    if (!size.taint || (size.value && size.value <= most)) return size.value;
+    if (!d->program->misfit) d->program->misfit = size.taint;
+    return 1;
 }

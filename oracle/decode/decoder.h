@@ -7,6 +7,8 @@
 
 enum { WHOLE = 0xFFFF }; /* in place of a member's index */
 
+enum { LARGE_VALUE = 128 }; /* cells, from which on a value's room and copies are worth counting */
+
 /* How a pointer's offsets are counted. */
 typedef enum interp_memory {
     MEMORY_CELLS,
@@ -39,6 +41,7 @@ typedef struct interp_id {
     interp_pointer *pointer;
     uint32_t cell, flags;
     uint32_t link; /* 1 + a label's block, a function's number or a constant's spec; see users */
+    bool shares_cells; /* with other large values, so that nothing else may point into them */
 } interp_id;
 
 typedef struct interp_function {
@@ -59,7 +62,8 @@ typedef struct decoder {
     interp_evaluator *evaluate;
     struct interp_evaluation *evaluation; /* its state */
     uint32_t temporary, temporary_count;
-    bool explicit_workgroup;
+    struct interp_uses *uses;
+    bool explicit_workgroup, is_variant, has_large_types;
 
     /* The instruction in hand. */
     const assay_raw_inst *inst;
@@ -117,6 +121,22 @@ const interp_leaf *interp_leaves(decoder *d, interp_type *type, bool explicit_la
 void interp_decode_constant(decoder *d);
 /* One cell of a constant that the code will depend on. */
 uint32_t interp_structural(decoder *d, assay_id id, uint32_t cell);
+/* The same for a size. If specialization puts it outside 1 to `most`, the program is a misfit, and
+ * 1 stands in. */
+uint32_t interp_size(decoder *d, assay_id id, uint32_t cell, uint32_t most);
+
+/* uses.c */
+unsigned interp_uses_of(decoder *d, assay_id id);
+/* The leaves of the load in hand, with their uses, and typed by those. */
+const interp_leaf *interp_leaves_as_used(decoder *d, const interp_type *type,
+                                         const interp_leaf *leaves);
+
+/* large_values.c: gives large values that are never live together the same cells. The blocks of
+ * the function are in the order of its code. */
+typedef struct interp_span {
+    uint32_t first, last; /* the label and the terminator */
+} interp_span;
+void interp_share_cells(decoder *d, const interp_span *blocks, uint32_t count);
 
 /* variables.c */
 void interp_decode_variable(decoder *d);

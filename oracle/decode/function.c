@@ -168,11 +168,24 @@ static void order_blocks(decoder *d, body *f) {
     }
 }
 
+static void share_cells(decoder *d, const body *f) {
+    if (!d->has_large_types) return;
+    interp_span *spans = ASSAY_RAW_ARRAY(d->scratch, interp_span, f->order.count);
+    uint32_t count = 0;
+    for (uint32_t i = f->order.count; i--;) {
+        const block *b = &f->blocks.items[f->order.items[i]];
+        if (b->reachable) spans[count++] = (interp_span){b->first, b->last};
+    }
+    interp_share_cells(d, spans, count);
+}
+
 static void plan_phis(decoder *d, body *f, const block *b) {
     for (uint32_t i = b->first + 1; i < b->last; i++) {
         if (d->binary->insts[i].opcode != SpvOpPhi) continue;
         interp_take(d, &d->binary->insts[i]);
-        uint32_t shadow = d->ids[d->inst->id].link = interp_allocate(d, d->type->cells);
+        interp_id *phi = &d->ids[d->inst->id];
+        if (!phi->shares_cells) phi->link = interp_allocate(d, d->type->cells);
+        uint32_t shadow = phi->link;
         for (uint32_t k = 0; k + 1 < d->count; k += 2) {
             block *from = &f->blocks.items[block_of(d, f, d->operands[k + 1])];
             assay_push(d->scratch, &f->moves,
@@ -278,6 +291,7 @@ void interp_decode_function(decoder *d, uint32_t number) {
     interp_require(d, f.blocks.count);
     assay_foreach (block, b, &f.blocks) find_edges(d, &f, b);
     order_blocks(d, &f);
+    share_cells(d, &f);
     assay_foreach (block, b, &f.blocks) {
         if (b->reachable) plan_phis(d, &f, b);
     }

@@ -20,8 +20,8 @@ static uint32_t workgroup_size_so_far(decoder *d) {
         if (!by_builtin && !by_ids && !by_literals) continue;
         size = 1;
         for (uint32_t i = 0; i < 3; i++) {
-            uint32_t side = by_builtin ? interp_structural(d, inst->id, i)
-                            : by_ids   ? interp_structural(d, words[2 + i], 0)
+            uint32_t side = by_builtin ? interp_size(d, inst->id, i, MOST_INVOCATIONS)
+                            : by_ids   ? interp_size(d, words[2 + i], 0, MOST_INVOCATIONS)
                                        : words[2 + i];
             size *= ASSAY_MIN(side, MOST_INVOCATIONS + 1);
         }
@@ -47,8 +47,8 @@ void interp_decode_matrix_type(decoder *d, interp_type *type) {
         return;
     }
     interp_matrix *matrix = ASSAY_NEW(d->arena, interp_matrix);
-    matrix->rows = interp_structural(d, interp_word(d, 2), 0);
-    matrix->columns = interp_structural(d, interp_word(d, 3), 0);
+    matrix->rows = interp_size(d, interp_word(d, 2), 0, MOST_ELEMENTS);
+    matrix->columns = interp_size(d, interp_word(d, 3), 0, MOST_ELEMENTS);
     matrix->use = d->count > 4 ? interp_structural(d, d->operands[4], 0) : 0;
     matrix->in_workgroup = scope == SpvScopeWorkgroup;
     matrix->holders = matrix->in_workgroup ? workgroup_size_so_far(d) : d->subgroup_size;

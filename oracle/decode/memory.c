@@ -134,7 +134,9 @@ void interp_load(decoder *d, uint32_t dst, interp_pointer from) {
         check->n = from.pointee->descriptors;
         load_descriptors(d, dst, from.pointee, from.cell + 1, 0);
     } else {
-        emit_access(d, OP_LOAD, dst, from);
+        interp_op *op = emit_access(d, OP_LOAD, dst, from);
+        if (d->opcode == SpvOpLoad && is_explicit(from))
+            op->data = interp_leaves_as_used(d, from.pointee, op->data);
     }
 }
 

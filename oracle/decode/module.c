@@ -76,7 +76,7 @@ static void apply_mode(decoder *d, interp_entry *entry) {
         return;
     case SpvExecutionModeLocalSizeId:
         for (uint32_t i = 0; i < 3; i++)
-            entry->group_size[i] = interp_structural(d, interp_word(d, 2 + i), 0);
+            entry->group_size[i] = interp_size(d, interp_word(d, 2 + i), 0, MOST_INVOCATIONS);
         return;
     case SpvExecutionModeOutputVertices:
         if (entry->public.model == SpvExecutionModelTessellationControl)
@@ -113,7 +113,7 @@ static void size_group(decoder *d, interp_entry *entry, assay_id workgroup_size)
         size[1] = size[2] = 1;
     } else if (has_workgroups(model)) {
         for (uint32_t i = 0; i < 3; i++) {
-            if (workgroup_size) size[i] = interp_structural(d, workgroup_size, i);
+            if (workgroup_size) size[i] = interp_size(d, workgroup_size, i, MOST_INVOCATIONS);
             if (!size[i] && workgroup_size) interp_malformed(d, "the workgroup is empty");
             size[i] = size[i] ? size[i] : 1;
         }
@@ -219,6 +219,13 @@ static void link_code(decoder *d) {
     assay_foreach (interp_entry, entry, &program->entries) entry->start += shift;
 }
 
+static void decode_code(decoder *d) {
+    d->out = &d->code;
+    assay_foreach (interp_entry, entry, &d->program->entries) start_entry(d, entry);
+    for (uint32_t i = 0; i < d->functions.count; i++) interp_decode_function(d, i);
+    link_code(d);
+}
+
 static void decode(void *argument) {
     decoder *d = argument;
     assay_program *program = d->program;
@@ -248,10 +255,7 @@ static void decode(void *argument) {
         size_group(d, entry, workgroup_size);
         list_interface(d, entry);
     }
-    d->out = &d->code;
-    assay_foreach (interp_entry, entry, &program->entries) start_entry(d, entry);
-    for (uint32_t i = 0; i < d->functions.count; i++) interp_decode_function(d, i);
-    link_code(d);
+    if (!d->is_variant || !program->misfit) decode_code(d);
     assay_arena_destroy(d->scratch);
 }
 
@@ -264,6 +268,7 @@ assay_program *interp_decode(assay_arena *arena, const assay_binary *binary,
                  .program = program,
                  .binary = binary,
                  .specs = specs,
+                 .is_variant = specs != NULL,
                  .subgroup_size = subgroup_size,
                  .evaluate = evaluate};
     list_entries(&d);

@@ -50,10 +50,24 @@ enum {
     HAS_OPERANDS = 1 << 19 /* some other decoration is there to look up */
 };
 
+/* What a module goes on to do with an integer. It only guides the choice of inputs. */
+enum {
+    USED_AS_INDEX = 1 << 0,
+    USED_AS_BOUND = 1 << 1, /* in an ordering, a minimum or a maximum, or as a length */
+    USED_AS_CHOICE = 1 << 2,
+    USED_AS_SHIFT = 1 << 3,
+    USED_AS_DIVISOR = 1 << 4,
+    USED_AS_NUMBER = 1 << 5, /* converted to a float */
+    USED_IN_FIELDS = 1 << 6,
+    USED_AS_HALVES = 1 << 7,
+    USED_AS_FLOAT = 1 << 8
+};
+
 /* Where one cell of a value lies in memory. */
 typedef struct interp_leaf {
     uint32_t offset;
     uint8_t bytes, type;
+    uint16_t uses; /* of what a load gives */
 } interp_leaf;
 
 typedef struct interp_member {
@@ -106,6 +120,7 @@ typedef struct interp_spec {
     uint8_t type, bits;
     bool structural; /* it sizes an array or the workgroup, so the code depends on it */
     uint64_t value;  /* the default, or what a variant was decoded for */
+    uint16_t uses;
 } interp_spec;
 
 /* Float widths, as a mask of the numbers 16, 32 and 64. */
@@ -245,7 +260,10 @@ struct assay_program {
     const assay_binary *binary;
     const assay_hooks *hooks;
     const char *failure; /* why it could not be decoded */
-    interp_ops ops;      /* the first of which set the constants, up to an OP_END */
+    /* Unless 0, its specialization makes a size 0 or huge, and it cannot run: the taint of the
+     * constants at fault. Defaults are often such placeholders. */
+    uint64_t misfit;
+    interp_ops ops; /* the first of which set the constants, up to an OP_END */
     uint32_t cell_count;
     ASSAY_VEC(interp_entry) entries;
     ASSAY_VEC(interp_variable) variables; /* from FIRST_VARIABLE on */
@@ -262,7 +280,11 @@ struct assay_program {
 
 /* Runs the constants emitted since the last call, and returns the cell. */
 struct decoder;
-typedef uint32_t interp_evaluator(struct decoder *d, uint32_t cell);
+typedef struct interp_evaluated {
+    uint32_t value;
+    uint64_t taint; /* of the specialization constants that it comes from */
+} interp_evaluated;
+typedef interp_evaluated interp_evaluator(struct decoder *d, uint32_t cell);
 /* `specs` gives the structural constants their values; NULL leaves the defaults. */
 assay_program *interp_decode(assay_arena *arena, const assay_binary *binary,
                              const assay_hooks *hooks, assay_inputs *specs, uint32_t subgroup_size,
@@ -273,6 +295,9 @@ bool interp_is_visible_store(const assay_binary *binary, const assay_raw_inst *i
 /* Whether what this pointer leads to can be. */
 bool interp_is_visible(const assay_binary *binary, assay_id pointer);
 
+static inline bool interp_ends_block(const interp_op *op) {
+    return op->code >= OP_JUMP && op->code <= OP_STOP;
+}
 static inline uint32_t interp_cells_of(unsigned bits) { return bits == 64 ? 2 : 1; }
 static inline uint64_t interp_ones(unsigned bits) { return bits ? UINT64_MAX >> (64 - bits) : 0; }
 static inline int64_t interp_signed(uint64_t value, unsigned bits) {

@@ -75,7 +75,8 @@ uint32_t interp_result(decoder *d) { return interp_value_of(d, d->inst->id).cell
 
 void interp_alias(decoder *d, uint32_t cell) {
     interp_id *info = &d->ids[d->inst->id];
-    if (info->cell || (d->program->hooks && d->program->hooks->dead_channels)) {
+    if (info->cell || d->ids[d->operands[0]].shares_cells ||
+        (d->program->hooks && d->program->hooks->dead_channels)) {
         interp_move(d, interp_result(d), cell, d->type->cells);
     } else {
         info->type = d->type;
@@ -84,7 +85,6 @@ void interp_alias(decoder *d, uint32_t cell) {
 }
 
 interp_op *interp_emit(decoder *d, interp_code code, uint32_t dst, uint32_t n) {
-    enum { LARGE_VALUE = 128 };
     if (n >= LARGE_VALUE && d->out == &d->code) {
         if (code == OP_MOVE || code == OP_UNDEFINE || code == OP_SELECT)
             interp_emit(d, OP_CHARGE, 0, n / 8);
@@ -109,7 +109,7 @@ interp_op *interp_emit(decoder *d, interp_code code, uint32_t dst, uint32_t n) {
 }
 
 void interp_move(decoder *d, uint32_t dst, uint32_t source, uint32_t cells) {
-    if (!cells) return;
+    if (!cells || dst == source) return;
     if (d->out->count) {
         interp_op *last = &assay_last(d->out);
         if (last->code == OP_MOVE && &d->binary->insts[last->inst] == d->inst &&

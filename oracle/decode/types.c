@@ -2,6 +2,8 @@
 #include "cooperative.h"
 #include "decoder.h"
 
+/* No descriptor has the range for more words; such a length is a difference that wrapped. */
+enum { LONGEST_ARRAY = 1 << 30 };
 enum { FLAGS_KEY = 0xFFFF, DEEPEST_TYPE = 256 };
 
 static uint64_t key_of(assay_id id, uint32_t member, uint32_t decoration) {
@@ -248,7 +250,7 @@ void interp_decode_type(decoder *d) {
     case SpvOpTypeVector:
     case SpvOpTypeMatrix: sequence_type(d, type, interp_word(d, 1)); break;
     case SpvOpTypeArray: {
-        uint32_t length = interp_structural(d, interp_word(d, 1), 0);
+        uint32_t length = interp_size(d, interp_word(d, 1), 0, LONGEST_ARRAY);
         if (!length) interp_malformed(d, "its length is zero");
         sequence_type(d, type, length);
         break;
@@ -277,6 +279,7 @@ void interp_decode_type(decoder *d) {
     default: type->unsupported = d->opcode;
     }
     d->ids[type->id].type = type;
+    d->has_large_types |= type->cells >= LARGE_VALUE;
 }
 
 static interp_leaf *add_leaves(const interp_type *type, uint32_t offset, interp_leaf *leaf) {

@@ -43,7 +43,7 @@ static uint64_t buffer_size(machine *m, target *t) {
                          0};
     const assay_input *known = assay_inputs_find(m->inputs, place);
     if (!known && !t->variable->length_queried && !m->request->robust) return INT32_MAX;
-    t->taint |= interp_taint_of(place);
+    t->taint |= interp_input_taint(m, place);
     const interp_member *last = &block->members[block->length - 1];
     uint32_t stride = ASSAY_MAX(last->type->stride, 1);
     /* Long enough for the usual indices, yet short enough to loop over. */
@@ -189,7 +189,7 @@ static void load_leaf(machine *m, const interp_op *op, unsigned lane, const targ
     } else if (variable && variable->read_only && !t->given) {
         assay_place place = {t->space, offset & ~3ull};
         bits = assay_inputs_read(m->inputs, place, leaf.type);
-        state->taint |= interp_taint_of(place);
+        state->taint |= interp_input_taint(m, place);
     } else {
         memory_word *word = word_at(m, t, lane, offset, leaf.type, true);
         if (leaf.bytes == 4) interp_note_read(m, op, lane, word, t->taint);
@@ -206,7 +206,7 @@ static void copy_cell(machine *m, uint32_t to, uint32_t from, unsigned lane) {
     uint64_t bit = 1ull << lane;
     interp_at(m, to)[lane] = interp_at(m, from)[lane];
     m->states[to].undefined = (m->states[to].undefined & ~bit) | (m->states[from].undefined & bit);
-    m->states[to].taint |= m->states[from].taint;
+    m->states[to].taint |= m->states[from].taint | m->work;
 }
 
 /* Whether each active lane has the same, defined, pointer. */
@@ -352,7 +352,7 @@ static void atomic_lane(machine *m, const interp_op *op, unsigned lane, cell_sta
         memory_word *word = atomic_word(m, op, lane, &t, i);
         word->value = (assay_value){word->value.place, value >> 32 * i, op->inst, leaves[i].type,
                                     undefined & bit ? 15 : 0};
-        word->taint |= operands.taint;
+        word->taint |= operands.taint | m->work;
         word->written = true;
     }
 }

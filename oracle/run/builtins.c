@@ -31,8 +31,9 @@ static bool from_dispatch(const machine *m, unsigned lane, uint32_t builtin, uin
     const uint32_t *size = m->entry->group_size;
     uint32_t axis = word % 3;
     uint64_t group_taint =
-        interp_taint_of(assay_dispatch_place(ASSAY_DISPATCH_FIRST_GROUP_X + axis));
-    uint64_t local_taint = interp_taint_of(assay_dispatch_place(ASSAY_DISPATCH_FIRST_INVOCATION));
+        interp_input_taint(m, assay_dispatch_place(ASSAY_DISPATCH_FIRST_GROUP_X + axis));
+    uint64_t local_taint =
+        interp_input_taint(m, assay_dispatch_place(ASSAY_DISPATCH_FIRST_INVOCATION));
     switch (builtin) {
     case SpvBuiltInWorkgroupSize: return *value = size[axis], true;
     case SpvBuiltInNumWorkgroups: return *value = m->group_end[axis], *taint |= group_taint, true;
@@ -102,7 +103,7 @@ uint32_t interp_read_input(machine *m, unsigned lane, const interp_slot *slot, u
                      : model == SpvExecutionModelFragment && !varies ? lane & ~3u
                                                                      : lane;
     assay_place place = {slot->space, assay_invocation_index(owner, vertex, slot->word)};
-    *taint |= interp_taint_of(place);
+    *taint |= interp_input_taint(m, place);
     value = varies && lane % 4 ? read_varying(m, place, lane)
                                : assay_inputs_read(m->inputs, place, slot->type);
     switch (builtin) {

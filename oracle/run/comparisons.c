@@ -1,7 +1,16 @@
 /* Comparisons lane by lane, and the log of them that guides the search for inputs. */
 #include "machine.h"
 
-enum { LOGGED_EXECUTIONS = 3, MOST_LOGGED = 96, MOST_LOGGED_CASES = 24 };
+enum {
+    LOGGED_EXECUTIONS = 3, /* of one instruction: the first trips of a loop stand for the rest */
+    FEWEST_LOGGED = 96,    /* there is room for so many, and for one more for each block */
+    MOST_LOGGED = 2048,
+    MOST_LOGGED_CASES = 1024
+};
+
+static uint32_t room_in_log(const machine *m) {
+    return ASSAY_MIN(FEWEST_LOGGED + m->program->labels.count, MOST_LOGGED);
+}
 
 unsigned interp_relation(uint64_t a, uint64_t b, unsigned bits, unsigned mode) {
     if (mode == AS_FLOAT && bits == 32)
@@ -17,7 +26,7 @@ unsigned interp_relation(uint64_t a, uint64_t b, unsigned bits, unsigned mode) {
 
 static bool is_worth_logging(machine *m, const interp_op *op, uint64_t taint) {
     return taint && m->logged[op->inst] < LOGGED_EXECUTIONS &&
-           m->report->comparisons.count < MOST_LOGGED;
+           m->report->comparisons.count < room_in_log(m);
 }
 
 /* The operands are those of one lane; the relations, of all. */
@@ -51,7 +60,7 @@ void interp_log_extremum(machine *m, const interp_op *op) {
     comparison.sub = LESS;
     comparison.n = 1;
     uint32_t first = m->report->comparisons.count;
-    if (first < MOST_LOGGED / 2) interp_log_comparison(m, &comparison, 0);
+    if (first < room_in_log(m) / 2) interp_log_comparison(m, &comparison, 0);
     if (m->report->comparisons.count == first) return;
     assay_last(&m->report->comparisons).is_implied = true;
     m->logged[op->inst] = LOGGED_EXECUTIONS;

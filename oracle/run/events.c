@@ -29,15 +29,18 @@ static void emit_vertex(machine *m, unsigned lane) {
             bool is_new;
             assay_place place = {slot->space,
                                  assay_invocation_index(interp_invocation(m, lane), 0, slot->word)};
-            assay_value *output = &interp_touch(m, place, &is_new)->value, value = *output;
+            memory_word *output = interp_touch(m, place, &is_new);
+            assay_value value = output->value;
+            uint64_t taint = output->taint;
             if (value.undefined == 15) continue;
-            output->undefined = 15;
+            output->value.undefined = 15;
             uint32_t word = slot->space >> 56 == ASSAY_PLACE_OUTPUT
                                 ? EMITTED_OUTPUT + slot->word
                                 : EMITTED_BUILTIN + (uint32_t)slot->space * 64 + slot->word % 64;
             value.place = event_place(m, assay_space(ASSAY_PLACE_EVENT, 0), lane, word);
             memory_word *emitted = interp_touch(m, value.place, &is_new);
             emitted->value = value;
+            emitted->taint = taint | m->work;
             emitted->written = true;
         }
     }
@@ -87,7 +90,7 @@ void interp_do_transfer(machine *m, const interp_op *op) {
             uint32_t bits = assay_inputs_read(m->inputs, place, leaves[i].type) &
                             interp_ones(8 * leaves[i].bytes);
             words[lane] = leaves[i].type == ASSAY_WORD_BOOL ? bits != 0 : bits;
-            state.taint |= interp_taint_of(place);
+            state.taint |= interp_input_taint(m, place);
         }
         if (!op->mode) interp_set_state(m, op->dst + i, 1, state);
     }
@@ -147,7 +150,7 @@ static uint32_t ask_query(machine *m, const interp_op *op, unsigned lane, uint32
     uint32_t bits = assay_inputs_read(m->inputs, place, type),
              digest = interp_at(m, op->b + QUERY_DIGEST)[lane];
     double sum = interp_float(interp_at(m, op->b + QUERY_SUM)[lane]);
-    state->taint |= interp_taint_of(place);
+    state->taint |= interp_input_taint(m, place);
     if (type == ASSAY_WORD_FLOAT) {
         double value = interp_float(bits) + fabs(sum) / 16 + (digest & 255) * 0x1p-11;
         return interp_round(m, op, (assay_real){value, fabs(value) * 0x1p-23}, 32, lane,

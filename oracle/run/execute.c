@@ -72,6 +72,7 @@ INLINE uint64_t lanes_with(const machine *m, uint32_t cell, uint32_t bits) {
         size_t a_at = op->a, b_at = op->b, dst_at = op->dst, end = dst_at + op->n;                 \
         do {                                                                                       \
             cell_state state = has_b ? interp_either(states[a_at], states[b_at]) : states[a_at];   \
+            state.taint |= work;                                                                   \
             if (some_rest) {                                                                       \
                 state.undefined = BLEND(active, state.undefined, states[dst_at].undefined);        \
                 state.taint |= states[dst_at].taint;                                               \
@@ -129,7 +130,9 @@ INLINE void select_lanes(machine *m, const interp_op *op) {
         uint64_t chosen = lanes_with(m, condition, 1);
         cell_state a = m->states[op->a + i], b = m->states[op->b + i], state = m->states[condition];
         state.undefined |= BLEND(chosen, a.undefined, b.undefined);
-        state.taint |= a.taint | b.taint;
+        /* Another input may choose the other operand, but no work of it counts in this run. */
+        state.taint |= (a.taint & (chosen & m->active ? UINT64_MAX : ~m->tracing)) |
+                       (b.taint & (~chosen & m->active ? UINT64_MAX : ~m->tracing));
         interp_set_state(m, op->dst + i, 1, state);
         for (uint32_t k = 0; k < m->width; k += VECTOR_LANES) {
             lanes pick = (lanes)(*(lanes *)(interp_at(m, condition) + k) != 0);
@@ -177,6 +180,7 @@ INLINE bool has_fuel(machine *m, const interp_op *op) {
 /* False if the run must stop. */
 INLINE bool end_block(machine *m, const interp_op *op) {
     assay_bit_set(m->blocks, op->dst);
+    if (m->visits) m->visits[op->dst].count++;
     m->outcome.instructions += (uint64_t)op->n * m->active_count;
     m->outcome.steps += op->n;
     return has_fuel(m, op);
@@ -191,6 +195,8 @@ static void choose_way(machine *m, uint32_t condition, uint64_t doubted) {
 INLINE bool check_selector(machine *m, const interp_op *op) {
     cell_state state = interp_state(m, op->a, interp_cells_of(op->a_bits));
     if (state.taint) m->report->fault_taint = state.taint;
+    if (m->visits) m->visits[op->dst].taint |= state.taint;
+    if (m->tracing) interp_trace_control(m, op, state.taint);
     if (state.undefined & m->active && op->code == OP_BRANCH && interp_doubts_values(m))
         choose_way(m, op->a, state.undefined & m->active);
     else if (state.undefined & m->active)
@@ -244,6 +250,7 @@ static void call(machine *m, const interp_op *op) {
         interp_fault(m, op, __builtin_ctzll(m->active), ASSAY_RUN_UNSUPPORTED, "recursion", 0);
     uint32_t next = op + 1 - m->program->ops.items;
     assay_push(m->scratch, &w->frames, (frame){m->active, next, w->waiting_count});
+    if (m->tracing) interp_trace_control(m, op, 0);
 }
 
 /* Runs operations up to the next one that is about control, and returns that, or NULL after a
@@ -253,7 +260,7 @@ INLINE const interp_op *run_straight(machine *m, const interp_op *op, size_t cou
     lanes *vectors = (lanes *)m->cells;
     const lanes *masks = (const lanes *)m->masks;
     cell_state *states = m->states;
-    const uint64_t active = m->active;
+    const uint64_t active = m->active, work = m->work;
     for (;; op++) {
         switch ((interp_code)op->code) {
         case OP_MOVE: UNARY(a) break;
@@ -299,7 +306,9 @@ INLINE const interp_op *run_straight(machine *m, const interp_op *op, size_t cou
         default:
             if (!lane_by_lane[op->code]) return op;
             m->report->cost += (uint64_t)m->active_count * (op->code == OP_INDEX ? 1 : op->n + 1);
+            if (m->tracing) interp_trace_operands(m, op);
             lane_by_lane[op->code](m, op);
+            m->work = work;
             if (m->stopped) return NULL;
         }
     }
@@ -309,8 +318,10 @@ INLINE void run_wave(machine *m, wave *w, size_t count) {
     const interp_op *ops = m->program->ops.items, *op = ops + w->pc;
     m->active = 0;
     activate(m, w->active);
-    while ((op = m->kept_taint ? run_straight(m, op, count, true)
-                               : run_straight(m, op, count, false))) {
+    for (;;) {
+        if (m->tracing) interp_trace_arrival(m, op);
+        op = m->kept_taint ? run_straight(m, op, count, true) : run_straight(m, op, count, false);
+        if (!op) return;
         uint64_t taken = m->active;
         switch (op->code) {
         case OP_JUMP:

@@ -19,7 +19,7 @@ typedef struct access {
 
 static uint32_t parameter(const access *at, uint32_t which, assay_word_type type) {
     assay_place place = {at->space + assay_space(ASSAY_PLACE_IMAGE - ASSAY_PLACE_TEXEL, 0), which};
-    at->state->taint |= interp_taint_of(place);
+    at->state->taint |= interp_input_taint(at->m, place);
     return assay_inputs_read(at->m->inputs, place, type);
 }
 
@@ -84,7 +84,7 @@ static void read_texel(const access *at, uint64_t index, cell_state *results) {
             *dst = i == 6; /* the low word of a 64-bit alpha */
         } else if (at->image->sampled && !at->given) {
             *dst = assay_inputs_read(m->inputs, place, type_of(at->image, i));
-            results[i].taint |= interp_taint_of(place);
+            results[i].taint |= interp_input_taint(at->m, place);
         } else {
             memory_word *word = interp_shared_word(m, place, type_of(at->image, i), true);
             interp_note_read(m, at->op, at->lane, word, at->state->taint);

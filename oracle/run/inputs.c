@@ -135,6 +135,19 @@ static double real(const assay_inputs *inputs, uint64_t *state) {
     return below(state, 2) ? constant : constant * (1 + sign / 64);
 }
 
+/* Bytes, nibbles or bits. A block of quantized weights keeps its scale beside them, often in the
+ * same word, so each half is also an ordinary 16-bit float: of a size from 1/16 to 2. */
+static uint32_t packed(uint64_t *state) {
+    enum { SIGN_AND_FRACTION = 0x83FF, FRACTION_BITS = 10, LEAST_EXPONENT = 11, EXPONENTS = 5 };
+    uint32_t word = 0;
+    for (unsigned at = 0; at < 32; at += 16) {
+        uint32_t exponent = LEAST_EXPONENT + below(state, EXPONENTS);
+        word |= (uint32_t)((assay_random(state) & SIGN_AND_FRACTION) | exponent << FRACTION_BITS)
+                << at;
+    }
+    return word;
+}
+
 static bool is_high_word(assay_word_type type) {
     return type == ASSAY_WORD_LONG_HIGH || type == ASSAY_WORD_DOUBLE_HIGH ||
            type == ASSAY_WORD_ADDRESS_HIGH;
@@ -189,6 +202,8 @@ uint32_t assay_inputs_generate(const assay_inputs *inputs, assay_place place,
             value |= assay_small_float_to_bits(real(inputs, &state), type, 0, false) << at;
         break;
     case ASSAY_WORD_BYTES:
+        if (inputs->style < ASSAY_STYLE_TINY) return packed(&state);
+        /* fall through */
     case ASSAY_WORD_SHORTS:
         for (unsigned at = 0, width = type == ASSAY_WORD_BYTES ? 8 : 16; at < 32; at += width)
             value |= (integer(inputs, &state, width) & interp_ones(width)) << at;

@@ -195,7 +195,7 @@ void interp_do_dynamic_component(machine *m, const interp_op *op) {
             interp_at(m, to)[lane] = interp_at(m, from)[lane];
             m->states[to].undefined =
                 (m->states[to].undefined & ~bit) | (m->states[from].undefined & bit);
-            m->states[to].taint |= m->states[from].taint | index_state.taint;
+            m->states[to].taint |= m->states[from].taint | index_state.taint | m->work;
         }
     }
 }

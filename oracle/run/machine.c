@@ -1,10 +1,9 @@
 /* A run from start to end: the dispatch, its waves, and the outcome. */
 #include "machine.h"
-#include "decode/decoder.h"
 
 #include <stdlib.h>
 
-enum { MOST_CELL_BYTES = 1 << 30, MOST_VARIANTS = 12, USUAL_SUBGROUP_SIZE = 32 };
+enum { MOST_CELL_BYTES = 1 << 30 };
 
 void interp_fault(machine *m, const interp_op *op, unsigned lane, assay_run_status status,
                   const char *cause, uint64_t taint) {
@@ -24,41 +23,17 @@ void interp_arithmetic_fault(machine *m, const interp_op *op, unsigned lane, con
         interp_fault(m, op, lane, ASSAY_RUN_UNDEFINED, cause, result->taint);
 }
 
-static uint32_t setting(const assay_inputs *inputs, assay_dispatch_setting which,
+uint32_t interp_setting(const assay_inputs *inputs, assay_dispatch_setting which,
                         uint32_t otherwise) {
     const assay_input *input = assay_inputs_find(inputs, assay_dispatch_place(which));
     return input ? input->bits : otherwise;
 }
 
 static uint32_t subgroup_size_of(const assay_inputs *inputs) {
-    uint32_t wanted = setting(inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, USUAL_SUBGROUP_SIZE), size = 4;
+    uint32_t wanted = interp_setting(inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, USUAL_SUBGROUP_SIZE),
+             size = 4;
     while (size < ASSAY_MIN(wanted, WAVE_LANES)) size *= 2;
     return size;
-}
-
-uint64_t interp_spec_value(const interp_spec *spec, assay_inputs *inputs, const interp_view *view) {
-    uint64_t value = spec->value, replaced = view ? assay_map_get(&view->defaults, spec->id) : 0;
-    if (replaced) value = view->default_values.items[replaced - 1] & interp_ones(spec->bits);
-    if (view && assay_map_get(&view->frozen, spec->id)) return value;
-    assay_place place = assay_spec_place(spec->id, 0);
-    if (!assay_inputs_find(inputs, place)) {
-        if (!setting(inputs, ASSAY_DISPATCH_SPECIALIZE, 0)) return value;
-        if (spec->structural)
-            assay_inputs_set(inputs, place, spec->type, 1 + assay_hash(inputs->seed, spec->id) % 8);
-    }
-    value = assay_inputs_read(inputs, place, spec->type);
-    if (spec->bits == 64)
-        value |= (uint64_t)assay_inputs_read(inputs, assay_spec_place(spec->id, 1), spec->type + 1)
-                 << 32;
-    return spec->type == ASSAY_WORD_BOOL ? value != 0 : value & interp_ones(spec->bits);
-}
-
-void interp_do_spec(machine *m, const interp_op *op) {
-    const interp_spec *spec = &m->program->specs.items[op->a];
-    uint64_t value = interp_spec_value(spec, m->inputs, m->options->view);
-    interp_foreach_lane (lane, m->active) interp_put(m, op->dst, lane, spec->bits, value);
-    interp_set_state(m, op->dst, op->n,
-                     (cell_state){0, interp_taint_of(assay_spec_place(spec->id, 0))});
 }
 
 void interp_do_trace(machine *m, const interp_op *op) {
@@ -79,48 +54,9 @@ void interp_do_trace(machine *m, const interp_op *op) {
     assay_arena_rewind(m->scratch, mark);
 }
 
-static void allocate_wave(machine *m, wave *w, uint32_t cells) {
+void interp_allocate_wave(machine *m, wave *w, uint32_t cells) {
     w->cells = ASSAY_NEW_ARRAY(m->scratch, uint32_t, (size_t)cells * m->width);
     w->states = ASSAY_NEW_ARRAY(m->scratch, cell_state, cells);
-}
-
-struct interp_evaluation {
-    wave wave;
-    uint32_t capacity, done;
-};
-
-static uint32_t evaluate_constant(decoder *d, uint32_t cell) {
-    if (!d->evaluation) d->evaluation = ASSAY_NEW(d->scratch, struct interp_evaluation);
-    if (!d->specs) d->specs = assay_inputs_create(d->scratch, 0, ASSAY_STYLE_ZERO);
-    struct interp_evaluation *e = d->evaluation;
-    assay_program program = *d->program;
-    machine m = {.program = &program,
-                 .entry = &(interp_entry){0},
-                 .request = &(assay_request){0},
-                 .inputs = d->specs,
-                 .options = &(interp_options){0},
-                 .report = &(interp_report){.cost = 0},
-                 .scratch = d->scratch,
-                 .width = VECTOR_LANES,
-                 .in_constants = true};
-    if (program.cell_count > e->capacity) {
-        wave old = e->wave;
-        allocate_wave(&m, &e->wave, 2 * program.cell_count);
-        if (old.cells) memcpy(e->wave.cells, old.cells, (size_t)e->capacity * 4 * VECTOR_LANES);
-        e->capacity = 2 * program.cell_count;
-    }
-    assay_push(d->scratch, &d->constants, (interp_op){.code = OP_END});
-    program.ops = d->constants;
-    e->wave.lanes = e->wave.alive = e->wave.active = 1;
-    e->wave.pc = e->done;
-    interp_execute(&m, &e->wave);
-    e->done = --d->constants.count;
-    return e->wave.cells[(size_t)cell * VECTOR_LANES];
-}
-
-assay_program *assay_program_decode(assay_arena *arena, const assay_binary *binary,
-                                    const assay_hooks *hooks) {
-    return interp_decode(arena, binary, hooks, NULL, USUAL_SUBGROUP_SIZE, evaluate_constant);
 }
 
 static void start_wave(machine *m, wave *w, uint32_t first, uint32_t count) {
@@ -185,13 +121,13 @@ static void run_group(machine *m, wave *waves, uint32_t wave_count, uint32_t fir
 static void dispatch(machine *m) {
     const uint32_t *size = m->entry->group_size;
     uint32_t group_size = size[0] * size[1] * size[2], most = group_size ? group_size : WAVE_LANES;
-    m->invocations = setting(m->inputs, ASSAY_DISPATCH_INVOCATIONS, group_size);
+    m->invocations = interp_setting(m->inputs, ASSAY_DISPATCH_INVOCATIONS, group_size);
     m->invocations = ASSAY_MIN(ASSAY_MAX(m->invocations, 1), most);
-    uint32_t first = group_size ? setting(m->inputs, ASSAY_DISPATCH_FIRST_INVOCATION, 0) : 0;
+    uint32_t first = group_size ? interp_setting(m->inputs, ASSAY_DISPATCH_FIRST_INVOCATION, 0) : 0;
     first = ASSAY_MIN(first, most - m->invocations);
     if (m->program->has_subgroups || m->entry->has_quads) first -= first % m->subgroup_size;
     m->report->first_invocation = first;
-    m->aliased = m->program->has_aliases && setting(m->inputs, ASSAY_DISPATCH_ALIAS, 0);
+    m->aliased = m->program->has_aliases && interp_setting(m->inputs, ASSAY_DISPATCH_ALIAS, 0);
     m->width = (ASSAY_MIN(m->invocations, WAVE_LANES) + VECTOR_LANES - 1) & ~(VECTOR_LANES - 1);
 
     uint32_t wave_count = (m->invocations + WAVE_LANES - 1) / WAVE_LANES;
@@ -202,14 +138,19 @@ static void dispatch(machine *m) {
                      0);
         return;
     }
+    if (m->options->most_words && (uint64_t)held * cells * m->width > m->options->most_words) {
+        interp_fault(m, m->program->ops.items, 0, ASSAY_RUN_OUT_OF_FUEL, "too many values",
+                     m->report->fault_taint);
+        return;
+    }
     wave *waves = ASSAY_NEW_ARRAY(m->scratch, wave, held);
-    for (uint32_t i = 0; i < held; i++) allocate_wave(m, &waves[i], cells);
+    for (uint32_t i = 0; i < held; i++) interp_allocate_wave(m, &waves[i], cells);
     m->report->cost += (uint64_t)held * cells * m->width / 64;
 
     uint32_t start[3];
     for (uint32_t i = 0; i < 3; i++) {
-        start[i] = setting(m->inputs, ASSAY_DISPATCH_FIRST_GROUP_X + i, 0) & 0xFFFF;
-        uint32_t count = group_size ? setting(m->inputs, ASSAY_DISPATCH_GROUPS_X + i, 1) : 1;
+        start[i] = interp_setting(m->inputs, ASSAY_DISPATCH_FIRST_GROUP_X + i, 0) & 0xFFFF;
+        uint32_t count = group_size ? interp_setting(m->inputs, ASSAY_DISPATCH_GROUPS_X + i, 1) : 1;
         m->group_end[i] = start[i] + ASSAY_MIN(count, 1u << 24);
     }
     uint32_t *at = m->group;
@@ -239,6 +180,8 @@ static void gather_values(machine *m, assay_arena *arena) {
     uint32_t count = 0;
     assay_foreach (memory_word, word, &m->words) count += word->written && is_observable(m, word);
     outcome->values = ASSAY_RAW_ARRAY(arena, assay_value, count);
+    uint64_t *taints = m->tracing ? ASSAY_RAW_ARRAY(arena, uint64_t, count) : NULL;
+    m->report->taints = taints;
     assay_foreach (memory_word, word, &m->words) {
         if (!word->written) continue;
         size_t size;
@@ -247,51 +190,10 @@ static void gather_values(machine *m, assay_arena *arena) {
         uint8_t *undefined = bytes ? interp_given_undefined(m, word->value.place) : NULL;
         for (size_t i = 0; undefined && i < size; i++)
             undefined[i] = word->value.undefined >> i & 1;
-        if (is_observable(m, word)) outcome->values[outcome->value_count++] = word->value;
+        if (!is_observable(m, word)) continue;
+        if (taints) taints[outcome->value_count] = word->taint;
+        outcome->values[outcome->value_count++] = word->value;
     }
-}
-
-/* Whether `program` was decoded for the structural constants that these inputs give. */
-static bool fits(const assay_program *base, const assay_program *program, const uint64_t *values) {
-    for (uint32_t i = 0; i < base->specs.count; i++)
-        if (base->specs.items[i].structural && program->specs.items[i].value != values[i])
-            return false;
-    return true;
-}
-
-/* NULL if the values are out of reason. */
-static const assay_program *specialized(machine *m, assay_program *base) {
-    uint64_t *values = ASSAY_RAW_ARRAY(m->scratch, uint64_t, base->specs.count);
-    for (uint32_t i = 0; i < base->specs.count; i++) {
-        const interp_spec *spec = &base->specs.items[i];
-        if (!spec->structural) continue;
-        values[i] = interp_spec_value(spec, m->inputs, m->options->view);
-        m->report->fault_taint |= interp_taint_of(assay_spec_place(spec->id, 0));
-        if (m->options->largest_structural && values[i] != spec->value &&
-            values[i] > m->options->largest_structural)
-            return NULL;
-    }
-    uint32_t kept = 0;
-    for (const assay_program *known = base; known; known = known->next_variant, kept++)
-        if (fits(base, known, values) &&
-            (!known->matrix_subgroup_size || known->matrix_subgroup_size == m->subgroup_size))
-            return known;
-    assay_inputs *specs = assay_inputs_create(m->scratch, 0, ASSAY_STYLE_ZERO);
-    for (uint32_t i = 0; i < base->specs.count; i++)
-        for (uint32_t word = 0; word < 2 && base->specs.items[i].structural; word++)
-            assay_inputs_set(specs, assay_spec_place(base->specs.items[i].id, word),
-                             ASSAY_WORD_UINT, values[i] >> 32 * word);
-    bool keep = kept < MOST_VARIANTS;
-    assay_program *variant = interp_decode(keep ? base->arena : m->scratch, base->binary,
-                                           base->hooks, specs, m->subgroup_size, evaluate_constant);
-    m->report->cost += 8 * (uint64_t)base->binary->inst_count * !keep;
-    if (variant->failure) return NULL;
-    if (!keep) return variant;
-    /* They are always specialized, to these values, when it runs. */
-    for (uint32_t i = 0; i < base->specs.count; i++)
-        if (base->specs.items[i].structural) variant->specs.items[i].value = values[i];
-    variant->next_variant = base->next_variant;
-    return base->next_variant = variant;
 }
 
 assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay_request *request,
@@ -309,9 +211,12 @@ assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay
                  .subgroup_size = subgroup_size_of(request->inputs),
                  .choices = options->device.seed,
                  .fuel = request->fuel ? request->fuel : UINT64_MAX,
-                 .blocks = blocks};
+                 .blocks = blocks,
+                 .tracing = options->tracing ? UINT64_MAX : 0};
     m.outcome.blocks = blocks;
-    m.program = specialized(&m, program);
+    if (options->counts_visits)
+        report->visits = m.visits = ASSAY_NEW_ARRAY(arena, interp_visit, program->labels.count);
+    m.program = interp_specialize(&m, program);
     if (m.program) {
         m.entry = &m.program->entries.items[request->entry];
         m.slow_floats =

@@ -7,7 +7,7 @@
 #include "floats/float_math.h"
 #include "run.h"
 
-enum { WAVE_LANES = 64, VECTOR_LANES = 8 };
+enum { WAVE_LANES = 64, VECTOR_LANES = 8, USUAL_SUBGROUP_SIZE = 32 };
 enum { FENCED_BUFFERS, FENCED_WORKGROUP, FENCED_IMAGES, FENCED_KINDS };
 
 #define interp_foreach_lane(lane, mask)                                                            \
@@ -29,6 +29,12 @@ typedef struct frame {
     uint32_t return_pc, first_waiting;
 } frame;
 
+/* A branch or call on which the running of the present block hangs. */
+typedef struct control {
+    uint32_t depth, join; /* it ends at that block of that frame, or with the frame */
+    uint64_t taint;       /* with that of the controls around it */
+} control;
+
 typedef struct wave {
     uint32_t *cells;
     cell_state *states;
@@ -40,6 +46,7 @@ typedef struct wave {
     waiting waiting[WAVE_LANES];
     uint32_t waiting_count;
     ASSAY_VEC(frame) frames;
+    ASSAY_VEC(control) controls;    /* while tracing */
     uint32_t events[2][WAVE_LANES]; /* so far: others, and prints */
     uint32_t subgroup_barrier[WAVE_LANES / 4];
 } wave;
@@ -86,6 +93,9 @@ typedef struct machine {
     assay_map tests; /* by instruction and invocation: how many tests of equality it has made */
     uint64_t choices, fuel, discarded;
     uint64_t *blocks;
+    interp_visit *visits;
+    uint64_t tracing;                      /* all ones if so */
+    uint64_t work;                         /* then, the taint of whatever runs now */
     uint64_t stored_pointer, stored_taint; /* of the last store at an address that inputs decided */
     uint8_t *logged; /* by instruction: how often its comparison was looked at */
 
@@ -125,8 +135,11 @@ static inline cell_state interp_either(cell_state a, cell_state b) {
 static inline void interp_set_state(machine *m, uint32_t cell, uint32_t count, cell_state state) {
     for (cell_state *at = m->states + cell; count--; at++) {
         at->undefined = (at->undefined & ~m->active) | (state.undefined & m->active);
-        at->taint = (at->taint & m->kept_taint) | state.taint;
+        at->taint = (at->taint & m->kept_taint) | state.taint | m->work;
     }
+}
+static inline uint64_t interp_input_taint(const machine *m, assay_place place) {
+    return interp_taint_of(place) & ~m->tracing;
 }
 /* Of component i of a, b and c, for an operation that works component by component. */
 static inline cell_state interp_operand_state(const machine *m, const interp_op *op, uint32_t i) {
@@ -170,7 +183,19 @@ void interp_log_switch(machine *m, const interp_op *op);
 void interp_log_division(machine *m, const interp_op *op);
 void interp_log_address(machine *m, const interp_op *op);
 void interp_log_extremum(machine *m, const interp_op *op);
-uint64_t interp_spec_value(const interp_spec *spec, assay_inputs *inputs, const interp_view *view);
+void interp_allocate_wave(machine *m, wave *w, uint32_t cells);
+uint32_t interp_setting(const assay_inputs *inputs, assay_dispatch_setting which,
+                        uint32_t otherwise);
+
+/* specialize.c: the program for the run's structural constants; NULL if there can be none. */
+const assay_program *interp_specialize(machine *m, assay_program *base);
+
+/* tracing.c: the wave goes on at `op`. */
+void interp_trace_arrival(machine *m, const interp_op *op);
+/* It branches there, on a condition with this taint, or calls. */
+void interp_trace_control(machine *m, const interp_op *op, uint64_t taint);
+/* Adds to the work what the operation sends out, and where to. */
+void interp_trace_operands(machine *m, const interp_op *op);
 
 /* execute.c: runs the wave until it ends or reaches a barrier, or the run stops. */
 void interp_execute(machine *m, wave *w);

@@ -35,6 +35,7 @@ void interp_record(machine *m, const interp_op *op, assay_place place, assay_wor
     bool is_new;
     memory_word *word = interp_touch(m, place, &is_new);
     word->value = (assay_value){place, bits, op->inst, type, undefined ? 15 : 0};
+    word->taint = m->work;
     word->written = true;
 }
 
@@ -95,7 +96,7 @@ memory_word *interp_shared_word(machine *m, assay_place place, assay_word_type t
     const uint8_t *undefined = bytes ? interp_given_undefined(m, place) : NULL;
     for (size_t i = 0; undefined && i < size; i++) word->value.undefined |= undefined[i] << i;
     word->value.type = type;
-    word->taint = interp_taint_of(place);
+    word->taint = interp_input_taint(m, place);
     return word;
 }
 
@@ -216,6 +217,6 @@ void interp_write_word(machine *m, const interp_op *op, unsigned lane, memory_wo
     value->undefined = (value->undefined & ~bytes) | (is_undefined ? bytes : 0);
     value->type = leaf.type;
     value->inst = op->inst;
-    word->taint = (leaf.bytes == 4 ? 0 : word->taint) | m->states[source].taint;
+    word->taint = (leaf.bytes == 4 ? 0 : word->taint) | m->states[source].taint | m->work;
     word->written = true;
 }

@@ -30,11 +30,19 @@ typedef struct interp_view {
     bool ignore_samplers, ignore_volatile;
 } interp_view;
 
-/* Each value carries a taint: the OR of these bits for the inputs that it came from. */
+/* Each value carries a taint: the OR of these bits for the inputs that it came from. Push constants
+ * count up from the lowest and specialization constants down from the dispatch's, so that the
+ * inputs of a set-up seldom share one. */
 static inline uint64_t interp_taint_of(assay_place place) {
+    enum { FIRST_DISPATCH_BIT = 60 };
     uint64_t word = place.index & 0xFFFFFF;
     assay_place_kind kind = assay_kind_of_place(place);
-    if (kind >= ASSAY_PLACE_PUSH && kind <= ASSAY_PLACE_SHADER_RECORD) word /= 4;
+    if (kind == ASSAY_PLACE_DISPATCH)
+        return 1ull << (FIRST_DISPATCH_BIT + ASSAY_MIN(word - ASSAY_DISPATCH_FIRST_GROUP_X, 3));
+    if (kind == ASSAY_PLACE_SPEC)
+        return 1ull << (FIRST_DISPATCH_BIT - 1 - (uint32_t)place.space % FIRST_DISPATCH_BIT);
+    if (kind == ASSAY_PLACE_PUSH) return 1ull << word / 4 % 64;
+    if (kind > ASSAY_PLACE_PUSH && kind <= ASSAY_PLACE_SHADER_RECORD) word /= 4;
     return 1ull << ((place.space * 0x9e3779b97f4a7c15u >> 58) + word) % 64;
 }
 
@@ -72,16 +80,39 @@ typedef struct interp_device {
     interp_sides *sides;        /* unless NULL: a test that has fallen on both sides may be a tie */
 } interp_device;
 
+/* Where a caller keeps the program as last decoded for other structural constants. */
+typedef struct interp_variant {
+    assay_arena *arena;
+    assay_mark empty;
+    const assay_program *program;
+} interp_variant;
+
+/* Makes taints name blocks in place of inputs, to find whose work reaches which word. By block: */
+typedef struct interp_tracing {
+    const uint64_t *marks; /* the taint of all that it computes or stores */
+    const uint32_t *joins; /* the first block whose running no longer hangs on its branch */
+} interp_tracing;
+
+typedef struct interp_visit {
+    uint32_t count; /* of waves that ran the block to its end */
+    uint64_t taint; /* of the condition on which it branched */
+} interp_visit;
+
 /* How to run, beyond the request. */
 typedef struct interp_options {
     const interp_view *view;
     interp_device device;
-    bool log;
+    interp_variant *variant; /* if NULL, the program keeps a few itself */
+    const interp_tracing *tracing;
+    bool log, counts_visits;
+    uint32_t most_words;         /* unless 0, the most that the cells of all invocations may take */
     uint32_t largest_structural; /* unless 0, the most that may size an array or the workgroup */
 } interp_options;
 
 /* What happened, beyond the outcome. */
 typedef struct interp_report {
+    const interp_visit *visits;     /* if counted: by block */
+    const uint64_t *taints;         /* if tracing: of each of the outcome's values */
     interp_comparisons comparisons; /* if logged: the first few that inputs decided */
     uint64_t fault_taint;           /* of the operand at fault, or of the last branch */
     uint64_t cost;                  /* roughly in proportion to the time taken */
