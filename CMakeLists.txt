@@ -15,9 +15,16 @@ check_linker_flag(C -static ASSAY_CAN_LINK_STATICALLY)
 cmake_dependent_option(ASSAY_STATIC "Link assay-opt statically" ON
   "CMAKE_SYSTEM_NAME STREQUAL Linux;ASSAY_CAN_LINK_STATICALLY;NOT ASSAY_SANITIZE" OFF)
 
+# A sanitizer's runtime belongs to the program, and a fuzzing engine's too.
+if(ASSAY_SHARED AND NOT ASSAY_SANITIZE)
+  set(ASSAY_BUILDS_SHARED ON)
+endif()
+
 include(cmake/Settings.cmake)
 include(cmake/SpirvHeaders.cmake)
+include(cmake/SpirvToolsHeaders.cmake)
 include(cmake/AssayPass.cmake)
+include(cmake/AssayShaders.cmake)
 
 # A folder uses only those before it.
 set(folders spirv optimizer host oracle compat fuzz cli)

@@ -23,7 +23,7 @@ install_packages() {
 }
 
 install_build_packages() {
-    install_packages gcc libc6-dev cmake ninja-build pkgconf python3 spirv-headers spirv-tools \
+    install_packages gcc g++ libc6-dev cmake ninja-build pkgconf python3 spirv-headers spirv-tools \
         glslang-tools libjansson-dev libvulkan-dev libcmocka-dev libmpfr-dev "$@"
 }
 
@@ -42,6 +42,15 @@ current_prefix() {
         fi
     fi
     echo "$prefix"
+}
+
+# Prints PATH with the programs of the named packages' current releases first.
+current_path() {
+    local package
+    for package in "$@"; do
+        printf '%s/bin:' "$(current_prefix "$package")"
+    done
+    echo "$PATH"
 }
 
 # usage: configure FOLDER [CMAKE OPTION...]

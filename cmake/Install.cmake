@@ -3,7 +3,9 @@ include(CMakePackageConfigHelpers)
 set(templates ${PROJECT_SOURCE_DIR}/cmake/package)
 set(generated ${PROJECT_BINARY_DIR}/package)
 
-install(TARGETS assay-opt)
+# Builds all that the rules below install, and no test.
+add_custom_target(assay-installed DEPENDS ${published})
+
 install(TARGETS ${published} EXPORT Assay INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 foreach(folder IN LISTS public_includes ITEMS ${PROJECT_BINARY_DIR}/spirv/generated/include)
   install(DIRECTORY ${folder}/assay TYPE INCLUDE)
@@ -17,6 +19,7 @@ configure_file(${templates}/AssayConfig.cmake.in ${generated}/AssayConfig.cmake 
 write_basic_package_version_file(${generated}/AssayConfigVersion.cmake
                                  COMPATIBILITY AnyNewerVersion)
 install(FILES ${generated}/AssayConfig.cmake ${generated}/AssayConfigVersion.cmake
+              cmake/AssayShaders.cmake
         DESTINATION ${package_folder})
 
 # Paths are relative to the file, so that an unpacked tarball works wherever it lies.
@@ -31,11 +34,13 @@ endfunction()
 assay_install_pkgconfig(assay-opt "SPIR-V optimizer" "-lassay-spirv -lm")
 assay_install_pkgconfig(assay-spirv-tools "SPIRV-Tools' C optimizer interface, on Assay"
                         "-lassay-opt -lassay-spirv -lm")
+if(ASSAY_CXX_HEADERS)
+  assay_install_pkgconfig(assay-spirv-tools-cxx "spvtools::Optimizer, on Assay" "")
+endif()
 
 if(NOT ASSAY_OPTIMIZER_ONLY)
   assay_install_pkgconfig(assay-oracle "Checks SPIR-V optimizations by executing them"
                           "-lassay-interp -lassay-opt -lassay-spirv -lm -pthread")
-  install(TARGETS assay)
   install(FILES $<TARGET_FILE_DIR:assay>/assay-dynamic TYPE BIN)
   install(FILES cmake/AssayPass.cmake fuzz/targets/entry.c DESTINATION ${package_folder})
   install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/assay)
@@ -51,6 +56,7 @@ if(NOT ASSAY_OPTIMIZER_ONLY)
       DEPENDS assay ${templates}/write_man_page.py
       VERBATIM)
     add_custom_target(assay-man-page ALL DEPENDS ${generated}/assay.1)
+    add_dependencies(assay-installed assay-man-page)
     file(CONFIGURE OUTPUT ${generated}/assay-opt.1 CONTENT ".so man1/assay.1\n")
     install(FILES ${generated}/assay.1 ${generated}/assay-opt.1
             DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -1,19 +1,25 @@
-# The libraries as users see them: Assay::NAME is static, and Assay::NAME-shared exports only what
-# the stable headers declare.
+# The programs and libraries as users see them: Assay::NAME is static,
+# and Assay::NAME-shared exports only what the stable headers declare.
 
 function(assay_publish name target)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
-  add_library(Assay::${name} ALIAS ${target})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    add_executable(Assay::${name} ALIAS ${target})
+  else()
+    add_library(Assay::${name} ALIAS ${target})
+  endif()
   set(published ${published} ${target} PARENT_SCOPE)
 endfunction()
 
-# Sets `out` to a linker script, or on Windows a .def file, of the functions in the headers.
-function(assay_write_exports out name)
-  set(functions "")
+# Sets `out` to a linker script, or on Windows a .def file, of the functions in the headers and the
+# names that match `patterns`.
+function(assay_write_exports out name patterns)
+  set(functions ${patterns})
   foreach(header IN LISTS ARGN)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
     file(READ ${header} text)
-    string(REGEX MATCHALL "(assay_|spv)[A-Za-z_]+\\(" found "${text}")
+    string(REGEX MATCHALL "(assay_|spv)[A-Za-z0-9_]+\\(" found "${text}")
     list(APPEND functions ${found})
   endforeach()
   list(TRANSFORM functions REPLACE "\\(" "")
@@ -33,19 +39,20 @@ function(assay_write_exports out name)
   set(${out} ${path} PARENT_SCOPE)
 endfunction()
 
-# SOURCES define the exported functions; the linker takes what they need from the static library.
-function(assay_publish_shared name static)
-  cmake_parse_arguments(PARSE_ARGV 2 given "" "" "HEADERS;SOURCES")
+# SOURCES, or the object libraries among LINK, define the exported functions. The linker takes what
+# they need from the static libraries.
+function(assay_publish_shared name)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "HEADERS;PATTERNS;SOURCES;LINK")
   set(target assay-${name}-shared)
   add_library(${target} SHARED ${given_SOURCES})
-  target_link_libraries(${target} PRIVATE ${static})
+  target_link_libraries(${target} PRIVATE ${given_LINK})
   target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${public_includes}>")
   set_target_properties(${target} PROPERTIES OUTPUT_NAME assay-${name} VERSION ${PROJECT_VERSION}
                                              SOVERSION ${PROJECT_VERSION_MAJOR})
   if(MSVC)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${target})
   endif()
-  assay_write_exports(exports ${name} ${given_HEADERS})
+  assay_write_exports(exports ${name} "${given_PATTERNS}" ${given_HEADERS})
   if(WIN32)
     target_sources(${target} PRIVATE ${exports})
   elseif(APPLE)
@@ -67,25 +74,31 @@ list(TRANSFORM public_folders REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/include"
 set(optimizer_headers spirv/include/assay/context.h optimizer/include/assay/optimize.h)
 
 set(published "")
+assay_publish(assay-opt assay-opt)
 assay_publish(spirv assay-spirv)
 assay_publish(opt assay-optimizer)
 assay_publish(spirv-tools assay-spirv-tools)
 if(NOT ASSAY_OPTIMIZER_ONLY)
+  assay_publish(assay assay)
   assay_publish(interp assay-interp)
   assay_publish(oracle assay-oracle)
   assay_publish(fuzz assay-fuzz)
 endif()
 
-# A sanitizer's runtime belongs to the program, and a fuzzing engine's too.
-if(ASSAY_SHARED AND NOT ASSAY_SANITIZE)
-  assay_publish_shared(opt assay-optimizer HEADERS ${optimizer_headers}
-                       SOURCES optimizer/library/optimize.c)
-  assay_publish_shared(spirv-tools assay-optimizer HEADERS compat/include/assay/spirv_tools.h
-                       SOURCES compat/optimizer.c compat/options.c)
-  target_include_directories(assay-spirv-tools-shared PRIVATE compat/include)
+if(ASSAY_BUILDS_SHARED)
+  set(compat_header compat/include/assay/spirv_tools.h)
+  assay_publish_shared(opt HEADERS ${optimizer_headers} SOURCES optimizer/library/optimize.c
+                       LINK assay-optimizer)
+  assay_publish_shared(spirv-tools HEADERS ${compat_header} LINK assay-compat-c)
+  if(ASSAY_CXX_HEADERS)
+    assay_publish_shared(spirv-tools-cxx HEADERS ${compat_header} PATTERNS _ZN8spvtools* _ZNK8spvtools*
+                         LINK assay-compat-cxx assay-compat-c)
+    target_include_directories(assay-spirv-tools-cxx-shared SYSTEM INTERFACE
+                               $<BUILD_INTERFACE:${ASSAY_CXX_HEADERS}>)
+  endif()
   if(NOT ASSAY_OPTIMIZER_ONLY)
-    assay_publish_shared(oracle assay-oracle
-                         HEADERS ${optimizer_headers} oracle/include/assay/check.h
-                         SOURCES optimizer/library/optimize.c oracle/library/check.c)
+    assay_publish_shared(oracle HEADERS ${optimizer_headers} oracle/include/assay/check.h
+                         SOURCES optimizer/library/optimize.c oracle/library/check.c
+                         LINK assay-oracle)
   endif()
 endif()

@@ -17,7 +17,8 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
   string(REPLACE "-O3" "-O2" CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
   # Contraction would make folded floats depend on the host.
   add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wvla
-                      -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers)
+                      -Wno-missing-field-initializers
+                      "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
   if(NOT WIN32 AND NOT APPLE)
     # Else position-independent code may not inline a function that other files can call.
     add_compile_options(-fno-semantic-interposition)

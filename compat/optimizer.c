@@ -1,8 +1,7 @@
-/* An optimizer is a list of flags for assay_optimize. */
-#include "options.h"
+/* spvOptimizer...: an optimizer is a list of flags. */
+#include "run.h"
 
-#include <assay/optimize.h>
-#include <stdio.h>
+#include <assay/spirv_tools.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,55 +87,21 @@ void spvOptimizerRegisterSizePasses(spv_optimizer_t *optimizer) {
     spvOptimizerRegisterPassFromFlag(optimizer, "-Os");
 }
 
-/* Only the newest SPIR-V that the environment accepts matters here. */
-static const char *target_flag(spv_target_env env) {
-    switch (env) {
-    case SPV_ENV_UNIVERSAL_1_1: return "--target-env=spv1.1";
-    case SPV_ENV_UNIVERSAL_1_2:
-    case SPV_ENV_OPENCL_2_2:
-    case SPV_ENV_OPENCL_EMBEDDED_2_2: return "--target-env=spv1.2";
-    case SPV_ENV_UNIVERSAL_1_3:
-    case SPV_ENV_VULKAN_1_1: return "--target-env=spv1.3";
-    case SPV_ENV_UNIVERSAL_1_4:
-    case SPV_ENV_VULKAN_1_1_SPIRV_1_4: return "--target-env=spv1.4";
-    case SPV_ENV_UNIVERSAL_1_5:
-    case SPV_ENV_VULKAN_1_2: return "--target-env=spv1.5";
-    default: return env >= SPV_ENV_UNIVERSAL_1_6 ? "--target-env=spv1.6" : "--target-env=spv1.0";
-    }
-}
-
-enum { MOST_OPTION_FLAGS = 6 };
-
-static assay_status optimize(assay_context *context, spv_optimizer_t *optimizer,
-                             const spv_optimizer_options_t *options, const uint32_t *binary,
-                             size_t word_count, assay_output **output) {
-    const char **flags = calloc(MOST_OPTION_FLAGS + optimizer->flag_count + 1, sizeof *flags);
-    if (!flags) return ASSAY_OUT_OF_MEMORY;
-    char bound[sizeof "--max-id-bound=4294967295"];
-    snprintf(bound, sizeof bound, "--max-id-bound=%lu", (unsigned long)options->max_id_bound);
-    const spv_validator_options_t *relaxed = &options->validator;
-    size_t count = 0;
-    flags[count++] = target_flag(optimizer->env);
-    if (options->max_id_bound) flags[count++] = bound;
-    if (options->skip_validation) flags[count++] = "--skip-validation";
-    if (options->preserve_bindings) flags[count++] = "--preserve-bindings";
-    if (options->preserve_spec_constants) flags[count++] = "--preserve-spec-constants";
-    if (relaxed->before_legalization || relaxed->relax_logical_pointer ||
-        relaxed->relax_store_struct)
-        flags[count++] = "--before-hlsl-legalization";
-    for (size_t i = 0; i < optimizer->flag_count; i++) flags[count++] = optimizer->flags[i];
-
-    assay_status status = assay_optimize(context, binary, word_count, flags,
-                                         &(assay_diagnostics){report, optimizer}, output);
-    free(flags);
-    return status;
-}
-
+/* In two blocks, as the real spvBinaryDestroy frees them if it is linked first. */
 static spv_binary binary_of(const assay_output *output) {
     size_t size = output->word_count * sizeof *output->words;
-    spv_binary binary = malloc(sizeof *binary + size);
-    if (binary)
-        *binary = (spv_binary_t){memcpy(binary + 1, output->words, size), output->word_count};
+    spv_binary binary = malloc(sizeof *binary);
+    uint32_t *code = malloc(size);
+    assay_compat_record *record = malloc(sizeof *record);
+    if (!binary || !code || !record) {
+        free(binary);
+        free(code);
+        free(record);
+        return NULL;
+    }
+    *binary = (spv_binary_t){memcpy(code, output->words, size), output->word_count};
+    *record = (assay_compat_record){.object = binary};
+    assay_compat_remember(record);
     return binary;
 }
 
@@ -147,9 +112,12 @@ spv_result_t spvOptimizerRun(spv_optimizer_t *optimizer, const uint32_t *binary,
     assay_context *context = optimizer->lost_a_flag ? NULL : assay_context_create(NULL);
     if (!context) return SPV_ERROR_OUT_OF_MEMORY;
     assay_output *output = NULL;
-    assay_status status =
-        optimize(context, optimizer, options ? options : &(spv_optimizer_options_t){0}, binary,
-                 word_count, &output);
+    assay_compat_request request = {optimizer->env,
+                                    (const char *const *)optimizer->flags,
+                                    optimizer->flag_count,
+                                    assay_compat_options_of(options),
+                                    {report, optimizer}};
+    assay_status status = assay_compat_run(context, &request, binary, word_count, &output);
     if (status == ASSAY_OK) *optimized_binary = binary_of(output);
     assay_context_destroy(context);
     switch (status) {
@@ -161,5 +129,3 @@ spv_result_t spvOptimizerRun(spv_optimizer_t *optimizer, const uint32_t *binary,
     default: return SPV_ERROR_INTERNAL;
     }
 }
-
-void spvBinaryDestroy(spv_binary binary) { free(binary); }

@@ -37,9 +37,10 @@ assay_add_pass(planted-faults bench/planted_faults.c)
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM stem)
-  add_test(NAME cli-${stem} COMMAND Python3::Interpreter -B -m unittest ${stem}
+  add_test(NAME cli-${stem} COMMAND Python3::Interpreter -B -m unittest -v ${stem}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-  set_tests_properties(cli-${stem} PROPERTIES ENVIRONMENT ASSAY_BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(cli-${stem} PROPERTIES ENVIRONMENT ASSAY_BUILD=${PROJECT_BINARY_DIR}
+                                              SKIP_REGULAR_EXPRESSION "\nOK \\(skipped=")
 endforeach()
 
 add_executable(throughput bench/throughput.c)
@@ -53,6 +54,19 @@ target_include_directories(spirv-tools-compat_test PRIVATE unit)
 target_link_libraries(spirv-tools-compat_test PRIVATE assay-spirv-tools assay-spirv PkgConfig::cmocka)
 target_link_options(spirv-tools-compat_test PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 add_test(NAME spirv-tools-compat_test COMMAND spirv-tools-compat_test)
+
+if(ASSAY_CXX_HEADERS)
+  add_executable(compat-cxx_test compat/cxx_test.cpp)
+  target_compile_features(compat-cxx_test PRIVATE cxx_std_17)
+  set_target_properties(compat-cxx_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(compat-cxx_test PRIVATE Assay::spirv-tools-cxx-shared PkgConfig::cmocka)
+  add_test(NAME compat-cxx_test COMMAND compat-cxx_test)
+
+  add_library(wrong-cxx-layer MODULE compat/wrong_pass.c)
+  set_target_properties(wrong-cxx-layer PROPERTIES PREFIX "")
+  target_link_libraries(wrong-cxx-layer PRIVATE assay-compat-cxx assay-compat-c)
+  target_link_options(wrong-cxx-layer PRIVATE LINKER:--wrap=assay_pass_simplify_cfg)
+endif()
 
 add_test(NAME debug-information
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/debug/same_code.py

@@ -59,6 +59,18 @@ typedef enum spv_target_env {
     SPV_ENV_VULKAN_1_4
 } spv_target_env;
 
+typedef enum spv_validator_limit {
+    spv_validator_limit_max_struct_members,
+    spv_validator_limit_max_struct_depth,
+    spv_validator_limit_max_local_variables,
+    spv_validator_limit_max_global_variables,
+    spv_validator_limit_max_switch_branches,
+    spv_validator_limit_max_function_args,
+    spv_validator_limit_max_control_flow_nesting_depth,
+    spv_validator_limit_max_access_chain_indexes,
+    spv_validator_limit_max_id_bound
+} spv_validator_limit;
+
 typedef struct spv_binary_t {
     uint32_t *code;
     size_t wordCount;
@@ -107,7 +119,7 @@ void spvValidatorOptionsDestroy(spv_validator_options options);
 void spvValidatorOptionsSetBeforeHlslLegalization(spv_validator_options options, bool value);
 void spvValidatorOptionsSetRelaxLogicalPointer(spv_validator_options options, bool value);
 void spvValidatorOptionsSetRelaxStoreStruct(spv_validator_options options, bool value);
-/* These relax rules that Assay never enforces. */
+/* These concern rules that Assay never enforces. They reach libSPIRV-Tools, where it is loaded. */
 void spvValidatorOptionsSetAllowLocalSizeId(spv_validator_options options, bool value);
 void spvValidatorOptionsSetAllowOffsetTextureOperand(spv_validator_options options, bool value);
 void spvValidatorOptionsSetAllowVulkan32BitBitwise(spv_validator_options options, bool value);
@@ -116,6 +128,17 @@ void spvValidatorOptionsSetScalarBlockLayout(spv_validator_options options, bool
 void spvValidatorOptionsSetSkipBlockLayout(spv_validator_options options, bool value);
 void spvValidatorOptionsSetUniformBufferStandardLayout(spv_validator_options options, bool value);
 void spvValidatorOptionsSetWorkgroupScalarBlockLayout(spv_validator_options options, bool value);
+void spvValidatorOptionsSetFriendlyNames(spv_validator_options options, bool value);
+void spvValidatorOptionsSetUniversalLimit(spv_validator_options options, spv_validator_limit kind,
+                                          uint32_t limit);
+void spvValidatorOptionsSetBufferDescriptorLayout(spv_validator_options options, uint32_t size,
+                                                  uint32_t alignment);
+void spvValidatorOptionsSetImageDescriptorLayout(spv_validator_options options, uint32_t size,
+                                                 uint32_t alignment);
+void spvValidatorOptionsSetSamplerDescriptorLayout(spv_validator_options options, uint32_t size,
+                                                   uint32_t alignment);
+void spvValidatorOptionsSetTensorDescriptorLayout(spv_validator_options options, uint32_t size,
+                                                  uint32_t alignment);
 
 #ifdef __cplusplus
 }

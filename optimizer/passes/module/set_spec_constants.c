@@ -32,7 +32,15 @@ static const void *parse_defaults(assay_arena *arena, const char *text, assay_op
     return defaults;
 }
 
+/* "!0x3f800000", as in assembly, gives the bits themselves, whatever the type. */
+static bool parse_bits(const char *value, uint64_t *bits) {
+    return *value == '!' && assay_number_parse((assay_number_format){.width = 64}, value + 1,
+                                               strlen(value + 1), bits);
+}
+
 static bool set_bool(assay_module *m, assay_inst *constant, const char *value) {
+    uint64_t bits;
+    if (parse_bits(value, &bits)) value = bits ? "true" : "false";
     bool is_true = !strcmp(value, "true") || !strcmp(value, "1");
     if (!is_true && strcmp(value, "false") != 0 && strcmp(value, "0") != 0) return false;
     uint32_t opcode = is_true ? SpvOpSpecConstantTrue : SpvOpSpecConstantFalse;
@@ -51,7 +59,13 @@ static bool set_number(assay_module *m, assay_inst *constant, const char *value)
     else
         format.is_signed = assay_word(type, 1);
     uint64_t bits = 0;
-    if (!assay_number_parse(format, value, strlen(value), &bits)) return false;
+    if (parse_bits(value, &bits)) {
+        uint64_t sign = 1ull << (width - 1);
+        bits &= 2 * sign - 1;
+        if (format.is_signed) bits = (bits ^ sign) - sign;
+    } else if (!assay_number_parse(format, value, strlen(value), &bits)) {
+        return false;
+    }
     for (uint32_t i = 0; i < constant->count; i++, bits >>= 32)
         if (assay_word(constant, i) != (uint32_t)bits)
             assay_set_operand(m, constant, i, (uint32_t)bits);

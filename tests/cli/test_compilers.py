@@ -1,0 +1,101 @@
+"""Unchanged compilers with Assay's libraries under them. They must link SPIRV-Tools dynamically, as
+conda-forge's do and Debian's do not."""
+
+import os
+import re
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from support import ASSAY_OPT, BUILD, SOURCE, CommandTest
+
+C_LAYER = BUILD / "lib/libassay-spirv-tools.so"
+CXX_LAYER = BUILD / "lib/libassay-spirv-tools-cxx.so"
+WRONG_LAYER = BUILD / "lib/wrong-cxx-layer.so"
+GLSL = SOURCE / "examples/shaders/row_sums.comp"
+HLSL = SOURCE / "tests/compat/surface.frag.hlsl"
+
+
+def real_library(program):
+    path = shutil.which(program)
+    listing = subprocess.run(["ldd", path], capture_output=True, text=True).stdout if path else ""
+    found = re.search(r"libSPIRV-Tools-opt\.so => (.*) \(", listing)
+    return found and Path(found[1])
+
+
+def needs(program):
+    return unittest.skipUnless(CXX_LAYER.exists() and real_library(program),
+                               f"needs the C++ layer, and conda-forge's {program}")
+
+
+class Compilers(CommandTest):
+    def under(self, layer, *argv, check="", status=0):
+        return self.run_program(*argv, status=status,
+                                env={**os.environ, "LD_PRELOAD": str(layer), "ASSAY_CHECK": check})
+
+    def expect_optimized(self, plain, optimized):
+        """The checked layer gives a valid module that refines the plain one, and not the peer's."""
+        self.run_program(*plain, "-o", "plain.spv")
+        self.run_program(*optimized, "-o", "peer.spv")
+        done = self.under(CXX_LAYER, *optimized, "-o", "ours.spv", check="strict")
+        self.assertEqual(done.err, "")
+        self.run_program("spirv-val", "--target-env", "vulkan1.0", "ours.spv")
+        self.assertNotIn(self.read("ours.spv"), (self.read("plain.spv"), self.read("peer.spv")))
+        self.assay("equiv", "plain.spv", "ours.spv")
+
+    @needs("glslc")
+    def test_glslc(self):
+        for source in [GLSL], ["-fshader-stage=frag", HLSL]:
+            for level in ["-O"], ["-Os"], ["-O", "-g"]:
+                with self.subTest(source=source[-1].name, level=level):
+                    self.expect_optimized(["glslc", *source], ["glslc", *level, *source])
+
+    @needs("glslangValidator")
+    def test_glslang(self):
+        for source in [GLSL], ["-e", "main", HLSL]:
+            for debug in [], ["-g"], ["-gVS"]:
+                with self.subTest(source=source[-1].name, debug=debug):
+                    plain = ["glslangValidator", "-V", *source]
+                    self.expect_optimized(plain, [*plain, "-Os", *debug])
+
+    @needs("glslc")
+    def test_a_finding_fails_the_compile(self):
+        for command in ["glslc", "-O"], ["glslangValidator", "-V", "-Os"]:
+            self.under(WRONG_LAYER, *command, GLSL, "-o", "out.spv")
+            done = self.under(WRONG_LAYER, *command, GLSL, "-o", "out.spv", check="1", status=1)
+            self.assertIn("after pass 'simplify-cfg'", done.err)
+
+    @needs("glslc")
+    def test_the_real_library_keeps_its_own_objects(self):
+        self.write("scalar.comp", "#version 450\n#extension GL_EXT_scalar_block_layout : require\n"
+                   "layout(scalar, binding = 0) buffer B { float a; vec4 b; };\n"
+                   "void main() { a = b.y; }\n")
+        for layer in C_LAYER, CXX_LAYER, f"{C_LAYER} {CXX_LAYER}":
+            # Valid only if the option for this layout reaches the validator.
+            self.under(layer, "glslangValidator", "-V", "--spirv-val", "-Os", "scalar.comp")
+            self.under(layer, "glslc", "--target-env=vulkan1.1", "-c", "in.spvasm", "-o", "in.spv")
+            self.under(layer, "glslc", "-O", "-S", GLSL)
+            self.assay("equiv", "in.spvasm", "in.spv")
+
+    @needs("spirv-opt")
+    def test_spirv_opt_becomes_assay_opt(self):
+        self.write("in.spv", self.binary())
+        flags = ["-O", "--preserve-bindings", "--strip-debug", "--compact-ids", "in.spv", "-o"]
+        self.under(CXX_LAYER, "spirv-opt", *flags, "layer.spv")
+        self.assertEqual(self.read("layer.spv"), self.run_program(ASSAY_OPT, *flags, "-").stdout)
+
+    @needs("spirv-opt")
+    def test_no_function_is_left_to_the_real_library(self):
+        def interface(library):
+            names = self.run_program("nm", "-DC", "--defined-only", library).out
+            pattern = r" T (spvtools::(?:Create\w+Pass|Optimizer::).*|spv\w*Options\w+)"
+            return set(re.findall(pattern, names))
+
+        real = real_library("spirv-opt")
+        wanted = {name for name in interface(real) | interface(real.with_name("libSPIRV-Tools.so"))
+                  if not re.match("spv(Fuzzer|Reducer)", name)}
+        if "FLAGS_TAKE_PRESERVE" not in (BUILD / "compile_commands.json").read_text():
+            wanted = {name for name in wanted if not re.search(r"::Register.*bool\)", name)}
+        self.assertGreater(len(wanted), 100)
+        self.assertEqual(wanted - interface(CXX_LAYER), set())
