@@ -56,7 +56,7 @@ class Compilers(CommandTest):
         for source in [GLSL], ["-e", "main", HLSL]:
             for debug in [], ["-g"], ["-gVS"]:
                 with self.subTest(source=source[-1].name, debug=debug):
-                    plain = ["glslangValidator", "-V", *source]
+                    plain = ["glslangValidator", "--quiet", "-V", *source]
                     self.expect_optimized(plain, [*plain, "-Os", *debug])
 
     @needs("glslc")
@@ -74,9 +74,9 @@ class Compilers(CommandTest):
         for layer in C_LAYER, CXX_LAYER, f"{C_LAYER} {CXX_LAYER}":
             # Valid only if the option for this layout reaches the validator.
             self.under(layer, "glslangValidator", "-V", "--spirv-val", "-Os", "scalar.comp")
-            self.under(layer, "glslc", "--target-env=vulkan1.1", "-c", "in.spvasm", "-o", "in.spv")
+            assemble = ["glslc", "-c", "in.spvasm", "-o", "-"]
+            self.assertEqual(self.under(layer, *assemble).stdout, self.run_program(*assemble).stdout)
             self.under(layer, "glslc", "-O", "-S", GLSL)
-            self.assay("equiv", "in.spvasm", "in.spv")
 
     @needs("spirv-opt")
     def test_spirv_opt_becomes_assay_opt(self):

@@ -19,36 +19,38 @@
 #include <assay/unstable/verify.h>
 #include <stdio.h>
 
-#define EXPECT(condition) ((condition) ? (void)0 : assay_fail(arena->context, ASSAY_BROKEN, "line %d: %s", __LINE__, #condition))
+#define EXPECT(condition)                                                                          \
+    ((condition) ? (void)0                                                                         \
+                 : assay_fail(arena->context, ASSAY_BROKEN, "line %d: %s", __LINE__, #condition))
 
 static const char shader[] = "; Version: 1.3\n"
-    "OpCapability Shader\n"
-    "OpMemoryModel Logical GLSL450\n"
-    "OpEntryPoint GLCompute %main \"main\"\n"
-    "OpExecutionMode %main LocalSize 1 1 1\n"
-    "OpDecorate %Data Block\n"
-    "OpMemberDecorate %Data 0 Offset 0\n"
-    "OpDecorate %data DescriptorSet 0\n"
-    "OpDecorate %data Binding 0\n"
-    "%void = OpTypeVoid\n"
-    "%signature = OpTypeFunction %void\n"
-    "%int = OpTypeInt 32 1\n"
-    "%Data = OpTypeStruct %int\n"
-    "%to_Data = OpTypePointer StorageBuffer %Data\n"
-    "%to_int = OpTypePointer StorageBuffer %int\n"
-    "%data = OpVariable %to_Data StorageBuffer\n"
-    "%zero = OpConstant %int 0\n"
-    "%eight = OpConstant %int 8\n"
-    "%main = OpFunction %void None %signature\n"
-    "%entry = OpLabel\n"
-    "%at = OpAccessChain %to_int %data %zero\n"
-    "%x = OpLoad %int %at\n"
-    "%again = OpLoad %int %at\n"
-    "%product = OpIMul %int %x %eight\n"
-    "%sum = OpIAdd %int %product %again\n"
-    "OpStore %at %sum\n"
-    "OpReturn\n"
-    "OpFunctionEnd\n";
+                             "OpCapability Shader\n"
+                             "OpMemoryModel Logical GLSL450\n"
+                             "OpEntryPoint GLCompute %main \"main\"\n"
+                             "OpExecutionMode %main LocalSize 1 1 1\n"
+                             "OpDecorate %Data Block\n"
+                             "OpMemberDecorate %Data 0 Offset 0\n"
+                             "OpDecorate %data DescriptorSet 0\n"
+                             "OpDecorate %data Binding 0\n"
+                             "%void = OpTypeVoid\n"
+                             "%signature = OpTypeFunction %void\n"
+                             "%int = OpTypeInt 32 1\n"
+                             "%Data = OpTypeStruct %int\n"
+                             "%to_Data = OpTypePointer StorageBuffer %Data\n"
+                             "%to_int = OpTypePointer StorageBuffer %int\n"
+                             "%data = OpVariable %to_Data StorageBuffer\n"
+                             "%zero = OpConstant %int 0\n"
+                             "%eight = OpConstant %int 8\n"
+                             "%main = OpFunction %void None %signature\n"
+                             "%entry = OpLabel\n"
+                             "%at = OpAccessChain %to_int %data %zero\n"
+                             "%x = OpLoad %int %at\n"
+                             "%again = OpLoad %int %at\n"
+                             "%product = OpIMul %int %x %eight\n"
+                             "%sum = OpIAdd %int %product %again\n"
+                             "OpStore %at %sum\n"
+                             "OpReturn\n"
+                             "OpFunctionEnd\n";
 
 static const assay_binary *load(assay_arena *arena, const char *text) {
     return assay_binary_load(arena, text, strlen(text), &(assay_assemble_options){0, false});
@@ -90,13 +92,15 @@ static void interpret(assay_arena *arena) {
     assay_outcome outcome = assay_program_run(program, arena, &(assay_request){0, inputs});
     EXPECT(outcome.status == ASSAY_RUN_DONE && assay_outcome_find(&outcome, place)->bits == 45);
 
-    const char *script = assay_format(arena,
+    const char *script = assay_format(
+        arena,
         "#!amber\nSHADER compute s SPIRV-ASM\n%sEND\nBUFFER b DATA_TYPE int32 DATA 2 END\n"
         "PIPELINE compute p\nATTACH s\nBIND BUFFER b AS storage DESCRIPTOR_SET 0 BINDING 0\nEND\n"
-        "RUN p 1 1 1\nEXPECT b IDX 0 EQ 18\n", shader);
+        "RUN p 1 1 1\nEXPECT b IDX 0 EQ 18\n",
+        shader);
     assay_interpreter interpreter = {0};
-    assay_amber_result result = assay_amber_run(arena,
-        assay_amber_parse(arena, script, strlen(script), &(assay_amber_options){0}),
+    assay_amber_result result = assay_amber_run(
+        arena, assay_amber_parse(arena, script, strlen(script), &(assay_amber_options){0}),
         assay_interpreter_executor(&interpreter));
     EXPECT(result.expectations == 1 && !result.failed && !result.inconclusive);
 }
@@ -106,8 +110,10 @@ static void judge(assay_arena *arena) {
     const assay_binary *wrong = load(arena, assay_replace_text(arena, shader, "OpIAdd", "OpISub"));
     assay_judge *j = assay_judge_create(arena, &(assay_judge_options){7, 1});
     assay_judgement judgement = assay_judge_pair(j, assay_subject_prepare(j, arena, right),
-        assay_subject_prepare(j, arena, wrong), &(assay_terms){.exact_floats = true});
-    EXPECT(judgement.verdict == ASSAY_DIFFERS && judgement.difference.kind == ASSAY_DIFFERENCE_VALUE);
+                                                 assay_subject_prepare(j, arena, wrong),
+                                                 &(assay_terms){.exact_floats = true});
+    EXPECT(judgement.verdict == ASSAY_DIFFERS &&
+           judgement.difference.kind == ASSAY_DIFFERENCE_VALUE);
     EXPECT(!assay_make_claims(arena, right, NULL).can_be_wrong);
 
     assay_plan plan = {0};

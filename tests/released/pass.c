@@ -24,9 +24,8 @@ static void shift_product(assay_run *run, assay_inst *inst) {
     while (assay_fold_integer(SpvOpShiftLeftLogical, width, 1, shift, &power) && power != factor)
         shift++;
     if (power != factor || !assay_allow(m, "shift_product")) return;
-    assay_inst *shifted =
-        assay_emit(m, inst, SpvOpShiftLeftLogical, type,
-                   ASSAY_WORDS(assay_word(inst, 0), assay_const(m, type, shift)));
+    assay_inst *shifted = assay_emit(m, inst, SpvOpShiftLeftLogical, type,
+                                     ASSAY_WORDS(assay_word(inst, 0), assay_const(m, type, shift)));
     assay_copy_decorations(m, inst->id, shifted->id);
     assay_replace(m, inst, shifted->id);
 }
@@ -89,12 +88,21 @@ static void sweep(assay_run *run) {
 static void simplify_again(assay_run *run, assay_func *f) { assay_simplify(run, f, NULL); }
 
 /* By position, as C++ before 2020 must. */
-static const assay_pass shifts = {"shift-products", "Shift in place of multiplying", ASSAY_CFG,
-    ASSAY_CONTROL_FLOW | ASSAY_TABLES, ASSAY_PASS_IDEMPOTENT, parse_widest, "32", shift_products, NULL};
-static const assay_pass loads = {.name = "reuse-loads", .needs = ASSAY_CONTROL_FLOW,
-    .preserves = ASSAY_CONTROL_FLOW | ASSAY_TABLES, .run_on_function = reuse_loads};
+static const assay_pass shifts = {"shift-products",
+                                  "Shift in place of multiplying",
+                                  ASSAY_CFG,
+                                  ASSAY_CONTROL_FLOW | ASSAY_TABLES,
+                                  ASSAY_PASS_IDEMPOTENT,
+                                  parse_widest,
+                                  "32",
+                                  shift_products,
+                                  NULL};
+static const assay_pass loads = {.name = "reuse-loads",
+                                 .needs = ASSAY_CONTROL_FLOW,
+                                 .preserves = ASSAY_CONTROL_FLOW | ASSAY_TABLES,
+                                 .run_on_function = reuse_loads};
 static const assay_pass unused = {.name = "sweep", .run_on_module = sweep};
-static const assay_pass rules = {.name = "simplify-again", .needs = ASSAY_CONTROL_FLOW,
-    .run_on_function = simplify_again};
+static const assay_pass rules = {
+    .name = "simplify-again", .needs = ASSAY_CONTROL_FLOW, .run_on_function = simplify_again};
 
 ASSAY_PLUGIN(&shifts, &loads, &unused, &rules);
