@@ -15,24 +15,6 @@ static const char *changed_dispatch(const pair *p, const run_result *before,
                         was[1], was[2], is[0], is[1], is[2]);
 }
 
-static const char *blame(const pair *p, uint32_t number, const char *what) {
-    const assay_binary *binary = judge_program(p, AFTER)->binary;
-    const assay_raw_inst *inst = &binary->insts[number - 1];
-    return assay_format(p->judge->arena, "%s at %s %s", assay_opcode_name(inst->opcode),
-                        assay_raw_place(p->judge->arena, binary, inst), what);
-}
-
-static const char *lost_guarantee(const pair *p, const run_result *before,
-                                  const run_result *after) {
-    if (after->report.divergent_access && !before->report.divergent_access)
-        return blame(p, after->report.divergent_access,
-                     "uses a descriptor that differs among invocations, without NonUniform");
-    if (after->report.weakly_ordered && !before->report.weakly_ordered)
-        return blame(p, after->report.weakly_ordered,
-                     "follows a barrier that no longer orders its kind of memory");
-    return NULL;
-}
-
 /* Whether AFTER's fault is one that BEFORE's run left open, or the runs are not of one dispatch. */
 static bool is_excused(const run_result *before, const run_result *after) {
     assay_run_status status = after->outcome.status;
@@ -66,8 +48,6 @@ static run_verdict compare_runs(pair *p, assay_arena *arena, test_case w,
         judge_report_value(p, w.inputs, &word->values[BEFORE], &word->values[AFTER]);
     }
     if (faults || found.open) return RUN_DIFFERS;
-    change = lost_guarantee(p, before, after);
-    if (change) return report_change(p, change, reports);
     return found.stored     ? RUN_STORED
            : found.compared ? RUN_ACTED
            : found.written  ? RUN_SKIPPED
@@ -96,5 +76,6 @@ run_verdict judge_compare(pair *p, test_case w, const run_result *before, const 
     }
     if (verdict == RUN_DIFFERS) verdict = compare_afresh(p, arena, w, true);
     assay_arena_destroy(arena);
-    return verdict;
+    bool agrees = verdict != RUN_DIFFERS && verdict != RUN_SKIPPED;
+    return agrees && judge_lost_guarantee(p, w, before, after) ? RUN_DIFFERS : verdict;
 }

@@ -75,6 +75,8 @@ typedef struct pair {
     uint64_t *reached; /* BEFORE's blocks */
     uint64_t spent;
     uint32_t attempts, judged, precision_checks;
+    uint32_t shifted_addresses;
+    struct relaxed_check *relaxed_check;
     bool solving;
     bool fine_derivatives; /* for BEFORE, while that choice is tried */
     bool over;             /* there is a finding, or something is unsupported */
@@ -115,10 +117,19 @@ run_verdict judge_compare(pair *p, test_case w, const run_result *before, const 
 /* precision.c: whether AFTER lets a value stray that NoContraction held still in BEFORE. */
 bool judge_lost_precision(pair *p, test_case w, const run_result *before, const run_result *after);
 
+/* guarantees.c, relaxed.c and declarations.c. Each reports what it finds. The runs agree in value.
+ */
+bool judge_lost_guarantee(pair *p, test_case w, const run_result *before, const run_result *after);
+bool judge_lowered_precision(pair *p, test_case w, const run_result *before);
+bool judge_lost_declaration(pair *p);
+
 /* report.c. Each makes the verdict ASSAY_DIFFERS. */
 void judge_report_fault(pair *p, const assay_inputs *inputs, const assay_outcome *after);
 void judge_report_value(pair *p, const assay_inputs *inputs, const assay_value *before,
                         const assay_value *after);
+/* The inputs and AFTER's instruction may be NULL. */
+void judge_report_guarantee(pair *p, const char *rule, const assay_inputs *inputs,
+                            const assay_raw_inst *inst, const char *reason);
 /* `entry` may be NULL. */
 void judge_report_interface(assay_arena *arena, assay_judgement *judgement,
                             const assay_program_entry *entry, const char *reason);

@@ -32,6 +32,15 @@ void judge_report_interface(assay_arena *arena, assay_judgement *judgement,
     judgement->reason = reason;
 }
 
+void judge_report_guarantee(pair *p, const char *rule, const assay_inputs *inputs,
+                            const assay_raw_inst *inst, const char *reason) {
+    assay_difference *difference = begin(p->judge->arena, p->judgement, ASSAY_DIFFERENCE_INTERFACE,
+                                         &judge_entry(p, BEFORE)->public, inputs);
+    difference->rule = rule;
+    if (inst) difference->after = (assay_side){inst, rule};
+    p->judgement->reason = reason;
+}
+
 const char *judge_fault_text(const pair *p, unsigned which, const assay_outcome *outcome) {
     const assay_binary *binary = judge_program(p, which)->binary;
     assay_arena *arena = p->judge->arena;

@@ -1,9 +1,9 @@
 /* Instructions that only move values. Most need no code: the result shares its operand's cells. */
 #include "decoder.h"
 
-/* NonUniform on a resource has its effect wherever the resource ends up. */
+/* Such a decoration on a resource has its effect wherever the resource ends up. */
 static void inherit(decoder *d, uint32_t operand) {
-    d->ids[d->inst->id].flags |= interp_info(d, interp_word(d, operand))->flags & IS_NON_UNIFORM;
+    d->ids[d->inst->id].flags |= interp_info(d, interp_word(d, operand))->flags & POINTER_FLAGS;
 }
 
 static void undefined(decoder *d) { interp_emit(d, OP_UNDEFINE, interp_result(d), d->type->cells); }
@@ -13,7 +13,7 @@ static void copy(decoder *d) {
     interp_id *source = &d->ids[d->operands[0]], *result = &d->ids[d->inst->id];
     if (source->pointer && d->type->cells == 2 && !result->cell) {
         interp_pointer pointer = interp_pointer_of(d, d->operands[0]);
-        pointer.flags |= result->flags & IS_NON_UNIFORM;
+        pointer.flags |= result->flags & POINTER_FLAGS;
         result->pointer = assay_copy(d->scratch, &pointer, sizeof pointer);
         return;
     }

@@ -8,6 +8,8 @@
 enum { WHOLE = 0xFFFF }; /* in place of a member's index */
 
 enum { LARGE_VALUE = 128 }; /* cells, from which on a value's room and copies are worth counting */
+/* The decorations that reach an access from wherever they stand on the way to it. */
+enum { POINTER_FLAGS = IS_NON_UNIFORM | IS_VOLATILE | IS_COHERENT };
 
 /* How a pointer's offsets are counted. */
 typedef enum interp_memory {
@@ -28,12 +30,15 @@ typedef struct interp_pointer {
     interp_type *pointee;
     uint32_t cell;           /* 0 if it is fixed */
     uint32_t offset, handle; /* if it is fixed */
-    uint32_t flags;          /* Volatile and NonUniform, from itself and what it came from */
+    uint32_t flags;          /* POINTER_FLAGS, from itself and what it came from */
     uint8_t memory;
     /* Where it is known to point at an element of a sized array: that array's length and stride,
      * and the index. */
     uint32_t siblings, stride;
     interp_value position;
+    uint32_t indexed_push_array; /* unless 0, the cells of its last step into one by a variable */
+    bool is_to_push_constants;
+    interp_ordering order; /* of the access in hand */
 } interp_pointer;
 
 typedef struct interp_id {
@@ -156,7 +161,7 @@ interp_pointer interp_pointer_of(decoder *d, assay_id id);
 interp_memory interp_memory_of(decoder *d, uint32_t storage, interp_type *pointee);
 uint32_t interp_pointer_cell(decoder *d, interp_pointer pointer);
 /* The pointer of an access, whose memory operands are at `mask_at` if it has any. */
-interp_pointer interp_accessed_pointer(decoder *d, uint32_t operand, uint32_t mask_at);
+interp_pointer interp_accessed_pointer(decoder *d, uint32_t operand, uint32_t mask_at, bool writes);
 uint32_t interp_after_memory_operands(decoder *d, uint32_t mask_at);
 void interp_load(decoder *d, uint32_t dst, interp_pointer from);
 void interp_store(decoder *d, interp_pointer to, uint32_t source);
@@ -197,6 +202,17 @@ void interp_decode_call(decoder *d);
 /* One operation on each component of `arity` operands. Scalars are repeated. */
 interp_op *interp_componentwise(decoder *d, interp_code code, uint32_t sub, uint32_t arity);
 
+/* ordering.c */
+interp_handler interp_decode_memory_barrier, interp_decode_control_barrier;
+interp_ordering interp_atomic_ordering(decoder *d);
+interp_ordering interp_pointer_ordering(decoder *d, uint32_t mask_at, bool writes);
+/* Of an image instruction with this mask of operands, whose scope if any is at `scope_operand`. */
+uint8_t interp_texel_access(decoder *d, uint32_t mask, uint32_t scope_operand);
+/* What Coherent and Volatile among these flags mean for an access. */
+uint8_t interp_decorated_access(decoder *d, uint32_t flags);
+void interp_emit_uniform_check(decoder *d, interp_note_kind kind, unsigned scope, uint32_t cell,
+                               uint32_t count);
+
 /* matrices.c and matrix_memory.c */
 void interp_decode_matrix_type(decoder *d, interp_type *type);
 interp_handler *interp_matrix_handler(uint32_t opcode);
@@ -206,5 +222,8 @@ void interp_decode_elementwise(decoder *d, interp_handler *handler);
 interp_value interp_matrix_operand(decoder *d, uint32_t i);
 /* For an instruction that all invocations of the matrix's scope must reach together. */
 void interp_check_scope(decoder *d, const interp_type *type);
+/* For cells that must be the same throughout that scope. */
+void interp_check_matrix_operand(decoder *d, const interp_type *type, uint32_t cell,
+                                 uint32_t count);
 
 #endif

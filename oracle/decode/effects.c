@@ -2,29 +2,7 @@
  * events and ray queries. */
 #include "decoder.h"
 
-/* The kinds of memory that the scope and semantics from operand `at` on order within a workgroup.
- */
-static uint32_t ordered_classes(decoder *d, uint32_t at) {
-    uint64_t scope = SpvScopeWorkgroup, semantics = UINT32_MAX;
-    interp_literal(d, interp_word(d, at), &scope);
-    interp_literal(d, interp_word(d, at + 1), &semantics);
-    return scope == SpvScopeSubgroup || scope == SpvScopeInvocation ? 0 : semantics;
-}
-
-static void memory_barrier(decoder *d) {
-    uint32_t classes = ordered_classes(d, 0);
-    interp_emit(d, OP_FENCE, 0, 0)->b = classes;
-}
-
-static void barrier(decoder *d) {
-    uint64_t scope = SpvScopeWorkgroup;
-    interp_literal(d, interp_word(d, 0), &scope);
-    uint32_t classes = ordered_classes(d, 1);
-    interp_op *op = interp_emit(d, OP_BARRIER, 0, 0);
-    op->a = scope == SpvScopeSubgroup;
-    op->b = classes;
-    d->program->has_barriers = true;
-}
+static void interlock(decoder *d) { interp_emit(d, OP_INTERLOCK, 0, 0); }
 
 static void helper(decoder *d) {
     interp_require(d, !d->type || d->type->cells == 1);
@@ -285,8 +263,10 @@ interp_handler *interp_effect_handler(uint32_t opcode) {
         opcode == SpvOpRayQueryGetIntersectionTriangleVertexPositionsKHR)
         return ray_query;
     switch (opcode) {
-    case SpvOpControlBarrier: return barrier;
-    case SpvOpMemoryBarrier: return memory_barrier;
+    case SpvOpControlBarrier: return interp_decode_control_barrier;
+    case SpvOpMemoryBarrier: return interp_decode_memory_barrier;
+    case SpvOpBeginInvocationInterlockEXT:
+    case SpvOpEndInvocationInterlockEXT: return interlock;
     case SpvOpDemoteToHelperInvocation:
     case SpvOpIsHelperInvocationEXT: return helper;
     case SpvOpTraceRayKHR:
@@ -307,8 +287,6 @@ interp_handler *interp_effect_handler(uint32_t opcode) {
     case SpvOpIgnoreIntersectionNV:
     case SpvOpTerminateRayKHR:
     case SpvOpTerminateRayNV:
-    case SpvOpBeginInvocationInterlockEXT:
-    case SpvOpEndInvocationInterlockEXT:
     case SpvOpAbortKHR:
     case SpvOpReadClockKHR: return plain_event;
     default: return NULL;

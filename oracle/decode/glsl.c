@@ -48,7 +48,8 @@ static void two_results(decoder *d, uint32_t first, uint32_t second) {
     if (by_pointer) interp_store(d, pointer, dst[1]);
 }
 
-/* The input at the pixel's centre, moved in proportion to the offset or the sample's number. */
+/* The input at the pixel's centre, moved in proportion to the offset or the sample's number.
+ * A Flat one is the same everywhere. */
 static void interpolate(decoder *d, uint32_t instruction) {
     interp_pointer pointer = interp_pointer_of(d, interp_word(d, 0));
     interp_require(d, d->type->is_float && pointer.pointee &&
@@ -59,12 +60,20 @@ static void interpolate(decoder *d, uint32_t instruction) {
         interp_cells(d, 1, instruction == GLSLstd450InterpolateAtOffset ? 2 : 1);
         where = interp_resize(d, interp_operand(d, 1), 32, true);
     }
-    interp_op *op = interp_emit(d, OP_FLOAT, interp_result(d), interp_components(d->type));
+    uint32_t moved = interp_temporary(d, d->type->cells), is_flat = interp_temporary(d, 1);
+    uint32_t address = interp_pointer_cell(d, pointer);
+    interp_emit(d, OP_IS_FLAT, is_flat, 1)->a = address;
+    interp_op *op = interp_emit(d, OP_FLOAT, moved, interp_components(d->type));
     op->sub = GLSL_BASE + instruction;
     op->bits = op->a_bits = d->type->bits;
     op->a = centre, op->a_step = interp_cells_of(op->bits);
     op->b = where, op->b_step = op->c_step = 0, op->extra = 32;
     op->c = instruction == GLSLstd450InterpolateAtOffset ? where + 1 : CELL_ZERO;
+    op = interp_emit(d, OP_SELECT, interp_result(d), d->type->cells);
+    op->a = centre;
+    op->b = moved;
+    op->c = is_flat;
+    op->c_step = 0;
 }
 
 static void float_components(decoder *d, uint32_t instruction, uint32_t arity) {

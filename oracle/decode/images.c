@@ -45,6 +45,7 @@ static void optional_operands(decoder *d, interp_image_op *op, uint32_t at) {
     }
     if (mask & SpvImageOperandsSampleMask) op->sample = narrow(d, at++, 1);
     if (mask & SpvImageOperandsMinLodMask) op->min_lod = narrow(d, at++, 1);
+    op->access = interp_texel_access(d, mask, at);
     if (mask & SpvImageOperandsOffsetsMask) {
         op->offset_count = 8;
         op->offset = interp_cells(d, d->count - 1, 8);
@@ -56,6 +57,7 @@ static void emit_image(decoder *d, uint32_t opcode, const interp_image_op *data,
     interp_op *op = interp_emit(d, OP_IMAGE, dst, n);
     op->sub = opcode;
     op->data = data;
+    op->order.access = data->access | interp_decorated_access(d, d->ids[d->operands[0]].flags);
     if (d->ids[d->operands[0]].flags & IS_NON_UNIFORM) op->flags |= NON_UNIFORM;
 }
 

@@ -82,6 +82,12 @@ void interp_check_scope(decoder *d, const interp_type *type) {
     emit_matrix(d, MATRIX_CHECK_SCOPE, type, 0)->n = 0;
 }
 
+void interp_check_matrix_operand(decoder *d, const interp_type *type, uint32_t cell,
+                                 uint32_t count) {
+    unsigned scope = type->matrix->in_workgroup ? IN_WORKGROUP : IN_SUBGROUP;
+    interp_emit_uniform_check(d, NOTE_DIVERGENT_MATRIX, scope, cell, count);
+}
+
 static void publish(decoder *d, interp_value value, uint32_t number, unsigned mode) {
     interp_op *op = emit_matrix(d, MATRIX_PUBLISH, value.type, 0);
     op->a = value.cell;
@@ -127,7 +133,8 @@ static interp_value checked_result(decoder *d) {
 }
 
 void interp_decode_elementwise(decoder *d, interp_handler *handler) {
-    interp_value result = checked_result(d);
+    interp_value result = checked_result(d), last = interp_operand(d, d->count - 1);
+    if (!last.type->matrix) interp_check_matrix_operand(d, d->type, last.cell, last.type->cells);
     if (d->opcode == SpvOpMatrixTimesScalar && !d->type->is_float) {
         interp_componentwise(d, OP_INTEGER, SpvOpIMul, 2);
         return;

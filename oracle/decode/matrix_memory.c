@@ -13,10 +13,13 @@ typedef struct matrix_memory {
 
 static matrix_memory memory_of(decoder *d, const interp_type *type, uint32_t mask_at, bool stores) {
     interp_check_scope(d, type);
-    interp_pointer base = interp_accessed_pointer(d, 0, mask_at);
+    interp_pointer base = interp_accessed_pointer(d, 0, mask_at, stores);
+    base.order.access |= ACCESS_COOPERATIVE;
+    base.order.aligned_bits = 0; /* which only the first element keeps */
     if (!base.pointee) base.pointee = type->element;
     interp_require(d, base.memory < MEMORY_DESCRIPTORS);
     base.cell = interp_pointer_cell(d, base);
+    interp_check_matrix_operand(d, type, base.cell, 2);
     return (matrix_memory){base, type->element, interp_allocate(d, 2), stores};
 }
 
@@ -100,6 +103,7 @@ static void access_by_stride(decoder *d) {
     const interp_matrix *matrix = value.type->matrix;
     uint32_t n = value.type->length, indices = interp_allocate(d, n), pitch = interp_allocate(d, 1);
     uint32_t stride = interp_resize(d, interp_operand(d, stride_at), 32, false);
+    interp_check_matrix_operand(d, value.type, stride, 1);
     /* The stride counts what the pointer points at, and the pitch counts elements. */
     uint32_t unit = interp_constant(d, memory.base.pointee->size);
     uint32_t shift = interp_constant(d, __builtin_ctz(memory.element->size));

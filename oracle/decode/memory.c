@@ -2,6 +2,8 @@
  * here, so that most accesses to Function and Private variables are plain moves. */
 #include "decoder.h"
 
+#include <stdlib.h>
+
 interp_memory interp_memory_of(decoder *d, uint32_t storage, interp_type *pointee) {
     switch (storage) {
     case SpvStorageClassFunction:
@@ -73,7 +75,9 @@ interp_pointer interp_pointer_of(decoder *d, assay_id id) {
     interp_type *pointee = typed ? interp_type_of(d, value.type->operands[1]) : NULL;
     return (interp_pointer){.pointee = pointee,
                             .cell = value.cell,
-                            .flags = info->flags & IS_NON_UNIFORM,
+                            .flags = info->flags & POINTER_FLAGS,
+                            .is_to_push_constants =
+                                value.type->operands[0] == SpvStorageClassPushConstant,
                             .memory = interp_memory_of(d, value.type->operands[0], pointee)};
 }
 
@@ -88,7 +92,13 @@ static bool is_explicit(interp_pointer pointer) {
 
 static interp_op *emit_access(decoder *d, interp_code code, uint32_t dst, interp_pointer pointer) {
     const interp_leaf *leaves = interp_leaves(d, pointer.pointee, is_explicit(pointer));
+    if (pointer.indexed_push_array)
+        interp_emit_uniform_check(d, NOTE_DIVERGENT_PUSH_INDEX, IN_WORKGROUP,
+                                  pointer.indexed_push_array, 1);
     interp_op *op = interp_emit(d, code, dst, pointer.pointee->cells);
+    op->order = pointer.order;
+    op->order.access |=
+        interp_decorated_access(d, pointer.flags | (pointer.pointee->flags & IS_COHERENT));
     op->data = leaves;
     op->a = pointer.cell ? pointer.cell : pointer.offset;
     op->c = pointer.handle;
@@ -140,19 +150,45 @@ void interp_load(decoder *d, uint32_t dst, interp_pointer from) {
     }
 }
 
+static int by_offset(const void *a, const void *b) {
+    uint32_t first = ((const interp_leaf *)a)->offset, second = ((const interp_leaf *)b)->offset;
+    return (first > second) - (first < second);
+}
+
+/* A store of a whole aggregate may write the bytes between its members. */
+static void list_padding(decoder *d, interp_op *store) {
+    size_t size = store->n * sizeof(interp_leaf);
+    interp_leaf *leaves = ASSAY_RAW_ARRAY(d->arena, interp_leaf, 2 * (size_t)store->n);
+    interp_leaf *sorted = memcpy(leaves + store->n, store->data, size);
+    store->data = memcpy(leaves, store->data, size);
+    qsort(sorted, store->n, sizeof *sorted, by_offset);
+    for (uint32_t i = 0; i + 1 < store->n; i++) {
+        uint32_t end = sorted[i].offset + sorted[i].bytes;
+        if (end < sorted[i + 1].offset) sorted[store->extra++].offset = end;
+    }
+}
+
+static void emit_store(decoder *d, interp_pointer to, uint32_t source) {
+    interp_op *op = emit_access(d, OP_STORE, 0, to);
+    op->b = source;
+    if (is_explicit(to) && op->n && (to.pointee->members || interp_is_array(to.pointee)))
+        list_padding(d, op);
+}
+
 void interp_store(decoder *d, interp_pointer to, uint32_t source) {
     if (is_fixed_cell(d, to))
         interp_move(d, to.offset / 4, source, to.pointee->cells);
     else if (to.memory >= MEMORY_DESCRIPTORS)
         interp_unsupported(d, "a store to a descriptor");
     else
-        emit_access(d, OP_STORE, 0, to)->b = source;
+        emit_store(d, to, source);
 }
 
-interp_pointer interp_accessed_pointer(decoder *d, uint32_t operand, uint32_t mask_at) {
+interp_pointer interp_accessed_pointer(decoder *d, uint32_t operand, uint32_t mask_at,
+                                       bool writes) {
     interp_pointer pointer = interp_pointer_of(d, interp_word(d, operand));
-    if (mask_at < d->count && d->operands[mask_at] & SpvMemoryAccessVolatileMask)
-        pointer.flags |= IS_VOLATILE;
+    pointer.order = interp_pointer_ordering(d, mask_at, writes);
+    if (pointer.order.access & ACCESS_VOLATILE) pointer.flags |= IS_VOLATILE;
     return pointer;
 }
 
@@ -164,8 +200,9 @@ uint32_t interp_after_memory_operands(decoder *d, uint32_t mask_at) {
 
 /* The pointer operand of an access to a value of `type`, which may be NULL if the pointer has one.
  */
-static interp_pointer accessed(decoder *d, uint32_t operand, interp_type *type, uint32_t mask_at) {
-    interp_pointer pointer = interp_accessed_pointer(d, operand, mask_at);
+static interp_pointer accessed(decoder *d, uint32_t operand, interp_type *type, uint32_t mask_at,
+                               bool writes) {
+    interp_pointer pointer = interp_accessed_pointer(d, operand, mask_at, writes);
     const assay_raw_inst *def = assay_raw_def(d->binary, d->operands[operand]);
     if (type && interp_type_of(d, def->type)->opcode != SpvOpTypePointer) {
         /* A move must stay within its variable. */
@@ -177,9 +214,9 @@ static interp_pointer accessed(decoder *d, uint32_t operand, interp_type *type, 
 }
 
 static void load(decoder *d) {
-    interp_pointer from = accessed(d, 0, d->type, 1);
+    interp_pointer from = accessed(d, 0, d->type, 1, false);
     interp_id *result = &d->ids[d->inst->id];
-    if (from.memory == MEMORY_DESCRIPTORS) result->flags |= from.flags & IS_NON_UNIFORM;
+    if (from.memory == MEMORY_DESCRIPTORS) result->flags |= from.flags & POINTER_FLAGS;
     from.flags |= result->flags & IS_NON_UNIFORM;
     interp_load(d, interp_result(d), from);
 }
@@ -189,7 +226,7 @@ static void store(decoder *d) {
     if (value.type->unsupported)
         interp_unsupported(d, assay_opcode_name(value.type->unsupported));
     else
-        interp_store(d, accessed(d, 0, value.type, 2), value.cell);
+        interp_store(d, accessed(d, 0, value.type, 2, true), value.cell);
 }
 
 static void copy_memory(decoder *d) {
@@ -197,8 +234,10 @@ static void copy_memory(decoder *d) {
     if (!type) type = interp_pointer_of(d, interp_word(d, 1)).pointee;
     interp_require(d, type);
     uint32_t value = interp_temporary(d, type->cells);
-    interp_load(d, value, accessed(d, 1, type, 2));
-    interp_store(d, accessed(d, 0, type, 2), value);
+    /* A second mask of memory operands is the source's; a single one serves both. */
+    uint32_t second = d->count > 2 ? interp_after_memory_operands(d, 2) : d->count;
+    interp_load(d, value, accessed(d, 1, type, second < d->count ? second : 2, false));
+    interp_store(d, accessed(d, 0, type, 2, true), value);
 }
 
 /* A chain in the making. `pending` is a constant that its next OP_INDEX is still to add. */
@@ -258,7 +297,7 @@ static void step_into(decoder *d, chain *c, assay_id index_id) {
         interp_require(d, add_constant(c, steps_handle(c)      ? member->descriptor
                                           : is_explicit(c->at) ? member->offset
                                                                : 4 * member->cell));
-        c->at.flags |= member->flags & IS_VOLATILE;
+        c->at.flags |= member->flags & (IS_VOLATILE | IS_COHERENT);
         c->at.pointee = member->type;
         c->at.siblings = 0;
         return;
@@ -271,6 +310,10 @@ static void step_into(decoder *d, chain *c, assay_id index_id) {
     if (!known || literal >= limit || interp_signed(literal, index.type->bits) < 0 ||
         !add_constant(c, literal * stride))
         emit_index(d, c, index, stride, type->length);
+    if (!known && c->at.is_to_push_constants && interp_is_array(type)) {
+        c->at.indexed_push_array = c->result;
+        c->result = 0;
+    }
     c->at.flags |= d->ids[index_id].flags & IS_NON_UNIFORM;
     c->at.pointee = type->element;
     c->at.siblings = !interp_is_array(type) || steps_handle(c) ? 0
@@ -331,7 +374,7 @@ static void access_chain(decoder *d) {
         step_beside(d, &c, base, next++);
     while (next < d->count) step_into(d, &c, d->operands[next++]);
     flush(d, &c);
-    c.at.flags |= result->flags & IS_NON_UNIFORM;
+    c.at.flags |= result->flags & POINTER_FLAGS;
     result->pointer = assay_copy(d->scratch, &c.at, sizeof c.at);
 }
 
@@ -368,7 +411,9 @@ static void atomic(decoder *d) {
         interp_unsupported(d, "an atomic on a vector");
         return;
     }
-    interp_pointer pointer = accessed(d, 0, value.type, UINT32_MAX);
+    interp_pointer pointer = accessed(d, 0, value.type, UINT32_MAX, true);
+    pointer.order = interp_atomic_ordering(d);
+    pointer.flags &= ~IS_COHERENT;
     uint32_t comparator = compares ? interp_cells(d, 5, value.type->cells) : CELL_ZERO;
     const assay_raw_inst *def = assay_raw_def(d->binary, d->operands[0]);
     bool on_texel = interp_type_of(d, def->type)->operands[0] == SpvStorageClassImage;

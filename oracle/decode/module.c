@@ -91,6 +91,12 @@ static void apply_mode(decoder *d, interp_entry *entry) {
     case SpvExecutionModeDenormFlushToZero: floats->flush_denormals |= interp_word(d, 2); break;
     case SpvExecutionModeRoundingModeRTZ: floats->toward_zero |= interp_word(d, 2); break;
     case SpvExecutionModeArithmeticPoisonKHR: entry->arithmetic_poison = true; break;
+    case SpvExecutionModePixelInterlockOrderedEXT:
+    case SpvExecutionModePixelInterlockUnorderedEXT:
+    case SpvExecutionModeSampleInterlockOrderedEXT:
+    case SpvExecutionModeSampleInterlockUnorderedEXT:
+    case SpvExecutionModeShadingRateInterlockOrderedEXT:
+    case SpvExecutionModeShadingRateInterlockUnorderedEXT: entry->has_interlock = true; break;
     case SpvExecutionModeContractionOff: floats->precise = 16 | 32 | 64; break;
     case SpvExecutionModeFPFastMathDefault: apply_fast_math_default(d, floats); break;
     default: break;
@@ -193,6 +199,7 @@ static void start_entry(decoder *d, interp_entry *entry) {
     interp_take(d, &d->binary->insts[function.inst]);
     if (!function.has_body) interp_malformed(d, "an entry point has no body");
     interp_emit(d, OP_CALL, 0, 0)->b = d->ids[entry->public.function].link - 1;
+    if (entry->has_interlock) interp_emit(d, OP_INTERLOCK, 0, 0);
     interp_transfer(d, true, assay_space(ASSAY_PLACE_RESULT, 0), function.result, d->type);
     transfer_arguments(d, function.inst, true, &pointees);
     interp_emit(d, OP_END, 0, 0);

@@ -133,11 +133,59 @@ typedef struct interp_entry {
     const assay_raw_inst *inst; /* NULL for a function */
     uint32_t start;
     uint32_t group_size[3]; /* zeros if its invocations form no group */
-    bool has_quads, square_quads, arithmetic_poison;
+    bool has_quads, square_quads, arithmetic_poison, has_interlock;
     interp_float_modes floats;
     assay_words interface; /* the indices of its input and output variables */
     assay_words modes;     /* the indices of its execution mode instructions */
 } interp_entry;
+
+/* Scopes, each within the next. */
+enum { IN_INVOCATION, IN_SUBGROUP, IN_WORKGROUP, IN_DEVICE };
+/* The storage classes that memory semantics tell apart. */
+enum { CLASS_BUFFER, CLASS_WORKGROUP, CLASS_IMAGE, CLASS_OUTPUT, CLASS_COUNT };
+enum { ACQUIRES = 1, RELEASES = 2, MAKES_AVAILABLE = 4, MAKES_VISIBLE = 8 };
+enum {
+    ACCESS_SCOPE = 3, /* within which it makes its write available, or others' visible */
+    ACCESS_NON_PRIVATE = 1 << 2,
+    ACCESS_COHERENT = ACCESS_NON_PRIVATE | IN_DEVICE,
+    ACCESS_ATOMIC = 1 << 3,
+    ACCESS_VOLATILE = 1 << 4,
+    ACCESS_COOPERATIVE = 1 << 5,
+    ACCESS_AFTER_ACQUIRE = 1 << 6 /* its invocation has made an atomic acquire */
+};
+
+typedef struct interp_semantics {
+    uint8_t scope, classes, effects;
+} interp_semantics;
+
+/* An operation's part in the memory model. */
+typedef struct interp_ordering {
+    uint8_t access;
+    uint8_t aligned_bits;                /* of the address, that are promised to be 0 */
+    interp_semantics semantics, unequal; /* the second is of a comparing exchange that fails */
+} interp_ordering;
+
+/* What a run may note: see run/notes.h. */
+typedef enum interp_note_kind {
+    /* These break a rule of SPIR-V or Vulkan. */
+    NOTE_UNORDERED,
+    NOTE_INCOHERENT,
+    NOTE_DIVERGENT_DESCRIPTOR,
+    NOTE_DIVERGENT_IN_SUBGROUP,
+    NOTE_DIVERGENT_PUSH_INDEX,
+    NOTE_DIVERGENT_MATRIX,
+    NOTE_CHAIN_OUT_OF_RANGE,
+    NOTE_STALE_HELPER,
+    NOTE_INTERLOCK_NOT_ONCE,
+    NOTE_MISALIGNED,
+    /* These ask something of the application. */
+    NOTE_DESCRIPTOR_USED,
+    FIRST_DEMAND = NOTE_DESCRIPTOR_USED,
+    NOTE_PADDING_WRITTEN,
+    NOTE_OUTSIDE_INTERLOCK,
+    NOTE_ALIGNMENT, /* the place is an address's region, and the alignment promised there */
+    NOTE_KIND_COUNT
+} interp_note_kind;
 
 typedef enum interp_code {
     /* On all lanes at once. Operands are 32 bits wide. */
@@ -171,11 +219,11 @@ typedef enum interp_code {
     OP_RETURN,
     OP_STOP,    /* sub: the terminator, which ends the invocation */
     OP_CALL,    /* b */
-    OP_BARRIER, /* a: only for the subgroup; b: its memory semantics */
-    OP_FENCE,   /* b: its memory semantics */
-    OP_MEET,    /* waits for the other waves of the workgroup, and orders no memory */
-    OP_SKIP,    /* the lanes where a is not 0 wait n operations further on */
-    OP_CHARGE,  /* n steps for each vector of lanes, ahead of an operation on a large value */
+    OP_BARRIER, /* a: only for the subgroup */
+    OP_FENCE,
+    OP_MEET,   /* waits for the other waves of the workgroup, and orders no memory */
+    OP_SKIP,   /* the lanes where a is not 0 wait n operations further on */
+    OP_CHARGE, /* n steps for each vector of lanes, ahead of an operation on a large value */
     OP_END,
     /* Lane by lane. `sub` is the instruction. */
     OP_INTEGER,
@@ -187,7 +235,7 @@ typedef enum interp_code {
     OP_SPEC, /* a: its index */
     OP_INDEX,
     OP_LOAD,
-    OP_STORE,
+    OP_STORE, /* its n leaves are followed by `extra` more, where its padding starts */
     OP_ATOMIC,
     OP_ARRAY_LENGTH,
     OP_IMAGE,
@@ -199,6 +247,9 @@ typedef enum interp_code {
     OP_TRANSFER,
     OP_MATRIX,
     OP_SMALL_FLOAT,
+    OP_CHECK_UNIFORM, /* sub: what to note if a differs within the scope `mode` */
+    OP_IS_FLAT,       /* of the input that a points at */
+    OP_INTERLOCK,     /* sub: its begin or its end; any other stands at the end of the shader */
     OP_JUNK,
     OP_TRACE,
     OP_UNSUPPORTED, /* data: the name */
@@ -237,6 +288,7 @@ typedef struct interp_op {
     uint32_t n; /* components */
     uint32_t dst, a, b, c, extra;
     uint32_t inst;
+    interp_ordering order;
     const void *data;
 } interp_op;
 
@@ -249,7 +301,7 @@ typedef struct interp_case {
 typedef struct interp_image_op {
     uint32_t image, sampler, coordinate, reference, component, texel;
     uint32_t bias, lod, gradient[2], offset, sample, min_lod, residency;
-    uint8_t dimensions, offset_count, texel_count, type;
+    uint8_t dimensions, offset_count, texel_count, type, access;
     bool arrayed, projective, implicit, cube, subpass, sampled;
 } interp_image_op;
 

@@ -109,7 +109,7 @@ static bool locate(decoder *d, interp_variable *v) {
         v->space = binding_space(d, ASSAY_PLACE_BUFFER);
         v->read_only = v->storage == SpvStorageClassUniform &&
                        !(interp_innermost(v->type)->flags & IS_BUFFER_BLOCK);
-        d->program->has_aliases |= !v->read_only && v->flags & IS_ALIASED;
+        d->program->has_aliases |= (v->flags & IS_ALIASED) != 0;
         return v->explicit_layout = v->shared = true;
     case SpvStorageClassPushConstant:
     case SpvStorageClassShaderRecordBufferKHR:
@@ -172,6 +172,7 @@ void interp_decode_variable(decoder *d) {
     info->type = d->type;
     pointer->pointee = variable.type;
     pointer->flags = info->flags & IS_VOLATILE;
+    pointer->is_to_push_constants = variable.storage == SpvStorageClassPushConstant;
     if (interp_memory_of(d, variable.storage, variable.type) == MEMORY_CELLS) {
         variable_in_cells(d, variable, initializer, pointer);
         return;

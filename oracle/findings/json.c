@@ -104,6 +104,15 @@ static json_t *coverage_json(assay_arena *arena, const assay_check_result *resul
     return json_pack("{siso}", "count", (int)judgement->block_count, "unreached", unreached);
 }
 
+void assay_json_add_warnings(json_t *object, const assay_warnings *warnings) {
+    if (!warnings->count) return;
+    json_t *array = json_array();
+    assay_foreach (assay_warning, warning, warnings)
+        json_array_append_new(array, json_pack("{ssso}", "rule", warning->rule, "text",
+                                               assay_json_string(warning->text)));
+    json_object_set_new(object, "warnings", array);
+}
+
 json_t *assay_check_result_json(assay_arena *arena, const assay_check_result *result) {
     json_t *object = json_object(), *steps = json_array();
     set_string(object, "verdict", verdict_name(result->verdict));
@@ -125,6 +134,7 @@ json_t *assay_check_result_json(assay_arena *arena, const assay_check_result *re
                              step->number, "verdict", verdict_name(step->verdict), "instructions",
                              step->instructions, "words", step->words));
     json_object_set_new(object, "steps", steps);
+    assay_json_add_warnings(object, &result->warnings);
     if (result->finding)
         json_object_set_new(object, "finding", assay_finding_json(arena, result->finding));
     return object;

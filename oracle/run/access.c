@@ -2,6 +2,14 @@
 #include "decode/cooperative.h"
 #include "machine.h"
 
+/* Robust buffer access lets an index into a buffer be anything. */
+static void note_bad_index(machine *m, const interp_op *op, uint64_t pointer) {
+    bool is_forgiven =
+        m->request->robust && !(op->flags & STEPS_HANDLE) && pointer >> 32 != HANDLE_CELLS;
+    if (!is_forgiven && !(op->flags & PHYSICAL))
+        interp_note(m, op, NOTE_CHAIN_OUT_OF_RANGE, (assay_place){0});
+}
+
 void interp_do_index(machine *m, const interp_op *op) {
     cell_state state = interp_either(interp_state(m, op->a, 2),
                                      interp_state(m, op->b, interp_cells_of(op->b_bits)));
@@ -9,6 +17,7 @@ void interp_do_index(machine *m, const interp_op *op) {
         uint64_t pointer = interp_get(m, op->a, lane, 64);
         int64_t index = interp_signed(interp_get(m, op->b, lane, op->b_bits), op->b_bits);
         bool outside = (index < 0 && !(op->flags & MAY_STEP_BACK)) || (op->n && index >= op->n);
+        if (op->n && (outside || state.undefined >> lane & 1)) note_bad_index(m, op, pointer);
         if (op->flags & PHYSICAL) {
             pointer += (uint64_t)index * op->c + op->extra;
             state.undefined |= (uint64_t)outside << lane;
@@ -104,12 +113,15 @@ static bool resolve(machine *m, const interp_op *op, unsigned lane, target *t) {
         t->kind = ASSAY_PLACE_ADDRESS;
         t->space = assay_space(t->kind, 0);
         t->offset = pointer;
+        interp_choose_access(m, op, NULL);
+        if (op->order.aligned_bits) interp_note_alignment(m, op, pointer);
         return true;
     }
     uint32_t handle = pointer >> 32;
     if (handle != HANDLE_CELLS) {
         if (!(t->variable = interp_resource(m, op, lane, handle, &t->space))) return false;
         t->kind = t->space >> 56;
+        interp_choose_access(m, op, t->variable);
     }
     if (t->offset == OUT_OF_RANGE) return out_of_range(m, op, lane, t);
     if ((t->variable && t->variable->explicit_layout) != !!(op->flags & EXPLICIT) ||
@@ -186,13 +198,17 @@ static void load_leaf(machine *m, const interp_op *op, unsigned lane, const targ
                  vertex = cell < count ? 0 : cell / count;
         bits = interp_read_input(m, lane, &variable->slots[cell - vertex * count], vertex,
                                  &state->taint);
-    } else if (variable && variable->read_only && !t->given) {
+        if (m->discarded >> lane & 1 && !(m->access & ACCESS_VOLATILE) &&
+            variable->slots->space ==
+                assay_space(ASSAY_PLACE_BUILTIN_INPUT, SpvBuiltInHelperInvocation))
+            interp_note(m, op, NOTE_STALE_HELPER, (assay_place){0});
+    } else if (variable && variable->read_only && !t->given && t->kind != ASSAY_PLACE_ALIASED) {
         assay_place place = {t->space, offset & ~3ull};
         bits = assay_inputs_read(m->inputs, place, leaf.type);
         state->taint |= interp_input_taint(m, place);
     } else {
         memory_word *word = word_at(m, t, lane, offset, leaf.type, true);
-        if (leaf.bytes == 4) interp_note_read(m, op, lane, word, t->taint);
+        interp_track_read(m, op, lane, word, interp_ones(leaf.bytes) << offset % 4, t->taint);
         bits = word->value.bits;
         state->taint |= word->taint;
         if (word->value.undefined >> offset % 4 & interp_ones(leaf.bytes))
@@ -234,7 +250,7 @@ void interp_do_load(machine *m, const interp_op *op) {
         if (m->stopped) return;
         if (checks_only) continue;
         bool repeats = uniform && lane != first && reaches && t.variable && t.variable->read_only &&
-                       t.variable->shared;
+                       t.variable->shared && t.kind != ASSAY_PLACE_ALIASED;
         if (reaches && op->flags & VOLATILE)
             interp_volatile_event(m, op, lane, (assay_place){t.space, t.offset});
         for (uint32_t i = 0; i < op->n; i++) {
@@ -247,6 +263,13 @@ void interp_do_load(machine *m, const interp_op *op) {
                 copy_cell(m, op->dst + i, t.offset / 4 + i, lane);
         }
     }
+}
+
+static void note_padding(machine *m, const interp_op *op, const target *t) {
+    const interp_leaf *padding = (const interp_leaf *)op->data + op->n;
+    for (uint32_t i = 0; i < op->extra && t->kind != ASSAY_PLACE_WORKGROUP; i++)
+        interp_note(m, op, NOTE_PADDING_WRITTEN,
+                    (assay_place){t->space, t->offset + padding[i].offset});
 }
 
 void interp_do_store(machine *m, const interp_op *op) {
@@ -267,6 +290,7 @@ void interp_do_store(machine *m, const interp_op *op) {
             continue;
         if (op->flags & VOLATILE)
             interp_volatile_event(m, op, lane, (assay_place){t.space, t.offset});
+        note_padding(m, op, &t);
         for (uint32_t i = 0; i < op->n; i++) {
             interp_leaf leaf = ((const interp_leaf *)op->data)[i];
             if (!t.variable && !t.kind) {
@@ -335,11 +359,15 @@ static void atomic_lane(machine *m, const interp_op *op, unsigned lane, cell_sta
     }
     for (uint32_t i = 0; i < op->n; i++) {
         memory_word *word = atomic_word(m, op, lane, &t, i);
-        interp_note_atomic(m, op, lane, word, t.taint);
         old |= (uint64_t)word->value.bits << 32 * i;
         undefined |= word->value.undefined ? bit : 0;
         result->taint |= word->taint;
     }
+    bool writes = op->sub == SpvOpAtomicCompareExchange
+                      ? old == interp_get(m, op->extra, lane, op->bits)
+                      : op->sub != SpvOpAtomicLoad;
+    for (uint32_t i = 0; i < op->n; i++)
+        interp_track_atomic(m, op, lane, atomic_word(m, op, lane, &t, i), writes, t.taint);
     if (op->dst) interp_put(m, op->dst, lane, op->bits, old);
     result->undefined |= undefined;
     if (op->sub == SpvOpAtomicLoad) return;

@@ -115,3 +115,15 @@ uint32_t interp_read_input(machine *m, unsigned lane, const interp_slot *slot, u
     default: return value;
     }
 }
+
+void interp_do_is_flat(machine *m, const interp_op *op) {
+    interp_foreach_lane (lane, m->active) {
+        uint32_t cell = interp_at(m, op->a)[lane] / 4,
+                 index = interp_at(m, op->a + 1)[lane] >> HANDLE_SHIFT;
+        const interp_variable *input =
+            index < m->program->variables.count ? &m->program->variables.items[index] : NULL;
+        interp_at(m, op->dst)[lane] =
+            input && input->slot_count && input->slots[cell % input->slot_count].flags & IS_FLAT;
+    }
+    interp_set_state(m, op->dst, 1, (cell_state){0});
+}

@@ -56,7 +56,8 @@ void interp_do_event(machine *m, const interp_op *op) {
 void interp_volatile_event(machine *m, const interp_op *op, unsigned lane, assay_place place) {
     const interp_view *view = m->options->view;
     if (m->wave->helpers >> lane & 1 || (view && view->ignore_volatile)) return;
-    interp_op access = {.sub = op->code == OP_LOAD ? SpvOpLoad : SpvOpStore, .inst = op->inst};
+    uint32_t opcode = op->code == OP_IMAGE ? op->sub : op->code == OP_LOAD ? SpvOpLoad : SpvOpStore;
+    interp_op access = {.sub = opcode, .inst = op->inst};
     begin_event(m, &access, lane, false);
     interp_record(m, op, event_place(m, assay_space(ASSAY_PLACE_EVENT, 0), lane, 1),
                   ASSAY_WORD_HANDLE, interp_place_hash(place), false);

@@ -38,6 +38,9 @@ static interp_operation *const lane_by_lane[OP_CODE_COUNT] = {
     [OP_TRANSFER] = interp_do_transfer,
     [OP_MATRIX] = interp_do_matrix,
     [OP_SMALL_FLOAT] = interp_do_small_float,
+    [OP_CHECK_UNIFORM] = interp_do_check_uniform,
+    [OP_IS_FLAT] = interp_do_is_flat,
+    [OP_INTERLOCK] = interp_do_interlock,
     [OP_JUNK] = interp_do_junk,
     [OP_TRACE] = interp_do_trace,
 };
@@ -233,9 +236,7 @@ static void stop_lanes(machine *m, const interp_op *op) {
 static bool reach_barrier(machine *m, const interp_op *op) {
     wave *w = m->wave;
     if (op->a || !m->entry->group_size[0]) {
-        m->clock++;
-        interp_foreach_lane (lane, m->active)
-            w->subgroup_barrier[lane / m->subgroup_size] = m->clock;
+        if (op->code == OP_BARRIER) interp_pass_subgroup_barrier(m, op);
         return false;
     }
     if (m->active != w->lanes)
@@ -364,10 +365,9 @@ INLINE void run_wave(machine *m, wave *w, size_t count) {
             wait_at(w, op - ops + op->n, taken);
             wait_at(w, op - ops + 1, m->active & ~taken);
             break;
-        case OP_FENCE: m->fences |= op++->b; continue;
+        case OP_FENCE: interp_do_fence(m, op++); continue;
         case OP_MEET:
         case OP_BARRIER:
-            m->fences |= op->b;
             if (!reach_barrier(m, op++)) continue;
             w->at_barrier = true;
             w->pc = op - ops;

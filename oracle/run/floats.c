@@ -47,6 +47,16 @@ static assay_real real_function(machine *m, const interp_op *op, double x, uint6
     return assay_glsl_scalar(op->sub - GLSL_BASE, width, x, y, z);
 }
 
+/* Vulkan leaves the rounding to the device. */
+static uint32_t quantized(machine *m, uint32_t bits) {
+    double value = interp_float(bits);
+    if (!(fabs(value) < 65504) || !interp_takes_other(m)) return assay_real_quantize(bits);
+    uint64_t nearest = assay_real_to_bits(value, 16, SpvFPRoundingModeRTE);
+    uint64_t other = assay_real_to_bits(value, 16, SpvFPRoundingModeRTN);
+    if (other == nearest) other = assay_real_to_bits(value, 16, SpvFPRoundingModeRTP);
+    return assay_real_quantize(interp_float_bits((float)assay_real_from_bits(other, 16)));
+}
+
 static uint64_t component(machine *m, const interp_op *op, uint32_t i, unsigned lane,
                           cell_state *state) {
     uint64_t a = interp_get(m, op->a + i * op->a_step, lane, op->a_bits);
@@ -72,7 +82,7 @@ static uint64_t component(machine *m, const interp_op *op, uint32_t i, unsigned 
         return (isnan(x) ? a : assay_real_to_bits(x, width, 0)) ^ 1ull << (width - 1);
     case SpvOpIsNan: return isnan(x) != 0;
     case SpvOpIsInf: return isinf(x) != 0;
-    case SpvOpQuantizeToF16: return assay_real_quantize(a);
+    case SpvOpQuantizeToF16: return quantized(m, a);
     case SpvOpConvertFToS:
     case SpvOpConvertFToU:
         m->report->may_fault |= state->undefined >> lane & 1;

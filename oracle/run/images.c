@@ -87,7 +87,7 @@ static void read_texel(const access *at, uint64_t index, cell_state *results) {
             results[i].taint |= interp_input_taint(at->m, place);
         } else {
             memory_word *word = interp_shared_word(m, place, type_of(at->image, i), true);
-            interp_note_read(m, at->op, at->lane, word, at->state->taint);
+            interp_track_read(m, at->op, at->lane, word, WHOLE_WORD, at->state->taint);
             *dst = word->value.bits;
             results[i].taint |= word->taint;
             results[i].undefined |= (uint64_t)(word->value.undefined != 0) << at->lane;
@@ -312,9 +312,13 @@ void interp_do_image(machine *m, const interp_op *op) {
     access at = {m, op, image, .state = &state};
     interp_foreach_lane (lane, m->active) {
         at.lane = lane;
-        if (m->stopped ||
-            !interp_resource(m, op, lane, interp_at(m, image->image)[lane], &at.space))
-            return;
+        const interp_variable *variable =
+            interp_resource(m, op, lane, interp_at(m, image->image)[lane], &at.space);
+        if (m->stopped || !variable) return;
+        interp_choose_access(m, op, variable);
+        if (m->access & ACCESS_VOLATILE &&
+            (op->sub == SpvOpImageRead || op->sub == SpvOpImageWrite))
+            interp_volatile_event(m, op, lane, (assay_place){at.space, texel_index(&at)});
         at.given = interp_given_image(m, at.space);
         if (image->residency) interp_at(m, image->residency)[lane] = is_missing(&at);
         switch (op->sub) {

@@ -65,6 +65,7 @@ static void start_wave(machine *m, wave *w, uint32_t first, uint32_t count) {
     w->lanes = w->alive = w->active = interp_ones(with_helpers);
     w->helpers = w->lanes & ~interp_ones(count);
     w->first = first;
+    w->acquired = w->interlocked = w->left_interlock = 0;
     w->pc = w->waiting_count = w->frames.count = 0;
     memset(w->events, 0, sizeof w->events);
     m->in_constants = true;
@@ -78,22 +79,13 @@ static bool same_barrier(const wave *a, const wave *b) {
     return a->at_barrier == b->at_barrier && (!a->at_barrier || a->pc == b->pc);
 }
 
-static void pass_barrier(machine *m) {
-    static const uint32_t masks[FENCED_KINDS] = {SpvMemorySemanticsUniformMemoryMask,
-                                                 SpvMemorySemanticsWorkgroupMemoryMask,
-                                                 SpvMemorySemanticsImageMemoryMask};
-    m->group_barrier = ++m->clock;
-    for (uint32_t i = 0; i < FENCED_KINDS; i++)
-        if (m->fences & masks[i]) m->fenced_barrier[i] = m->clock;
-    m->fences = 0;
-}
-
 static void run_group(machine *m, wave *waves, uint32_t wave_count, uint32_t first) {
     bool together = m->program->has_barriers, waits = false;
-    m->group_start = m->group_barrier = ++m->clock;
+    interp_start_group(m);
     for (uint32_t turn = 0; turn < wave_count && !m->stopped; turn++) {
         uint32_t i = m->device.reverse ? wave_count - 1 - turn : turn;
         wave *w = &waves[together ? i : 0];
+        w->number = i;
         start_wave(m, w, first + i * WAVE_LANES,
                    ASSAY_MIN(m->invocations - i * WAVE_LANES, WAVE_LANES));
         if (!m->stopped) interp_execute(m, w);
@@ -105,10 +97,12 @@ static void run_group(machine *m, wave *waves, uint32_t wave_count, uint32_t fir
                 interp_fault(m, &m->program->ops.items[waves[waves->at_barrier ? 0 : i].pc - 1], 0,
                              ASSAY_RUN_UNDEFINED, "a barrier that only some invocations reach",
                              m->report->fault_taint);
-        if (m->program->ops.items[waves->pc - 1].code == OP_MEET)
+        if (m->stopped) return;
+        const interp_op *barrier = &m->program->ops.items[waves->pc - 1];
+        if (barrier->code == OP_MEET)
             m->meetings++;
         else
-            pass_barrier(m);
+            interp_pass_workgroup_barrier(m, barrier);
         waits = false;
         for (uint32_t turn = 0; turn < wave_count && !m->stopped; turn++) {
             wave *w = &waves[m->device.reverse ? wave_count - 1 - turn : turn];
@@ -238,6 +232,9 @@ assay_outcome interp_run(assay_program *program, assay_arena *arena, const assay
         report->comparisons.items =
             assay_copy(arena, report->comparisons.items,
                        report->comparisons.count * sizeof(interp_comparison));
+    if (report->notes.count)
+        report->notes.items =
+            assay_copy(arena, report->notes.items, report->notes.count * sizeof(interp_noted));
     assay_arena_destroy(m.scratch);
     return m.outcome;
 }
@@ -253,8 +250,9 @@ static int by_place(const void *a, const void *b) {
 
 assay_outcome assay_program_run(assay_program *program, assay_arena *arena,
                                 const assay_request *request) {
-    assay_outcome outcome =
-        interp_run(program, arena, request, &(interp_options){0}, &(interp_report){.cost = 0});
+    interp_report report = {.cost = 0};
+    assay_outcome outcome = interp_run(program, arena, request, &(interp_options){0}, &report);
+    interp_list_warnings(arena, program->binary, &report.notes, &outcome.warnings);
     if (outcome.value_count)
         qsort(outcome.values, outcome.value_count, sizeof(assay_value), by_place);
     return outcome;

@@ -5,10 +5,11 @@
 #define ASSAY_INTERP_MACHINE_H
 
 #include "floats/float_math.h"
+#include "ordering.h"
 #include "run.h"
 
 enum { WAVE_LANES = 64, VECTOR_LANES = 8, USUAL_SUBGROUP_SIZE = 32 };
-enum { FENCED_BUFFERS, FENCED_WORKGROUP, FENCED_IMAGES, FENCED_KINDS };
+enum { WHOLE_WORD = 15 }; /* a bit for each byte */
 
 #define interp_foreach_lane(lane, mask)                                                            \
     for (uint64_t rest_ = (mask), lane; rest_ && (lane = __builtin_ctzll(rest_), 1);               \
@@ -48,20 +49,16 @@ typedef struct wave {
     ASSAY_VEC(frame) frames;
     ASSAY_VEC(control) controls;    /* while tracing */
     uint32_t events[2][WAVE_LANES]; /* so far: others, and prints */
-    uint32_t subgroup_barrier[WAVE_LANES / 4];
+    uint32_t number;                /* in its workgroup */
+    uint64_t acquired;              /* the lanes that have made an atomic acquire */
+    uint64_t interlocked, left_interlock;
+    barrier_times subgroups[WAVE_LANES / 4];
 } wave;
-
-/* Who last touched a word in one way, and when. */
-typedef struct accessor {
-    uint16_t invocation; /* 1 + its local index */
-    enum { BY_ONE, BY_SUBGROUP, BY_MANY } __attribute__((packed)) company;
-    uint32_t time;
-} accessor;
 
 typedef struct memory_word {
     assay_value value;
     uint64_t taint;
-    accessor write, read, atomic;
+    access_history history;
     bool written, given;
 } memory_word;
 
@@ -86,9 +83,12 @@ typedef struct machine {
 
     uint32_t subgroup_size, invocations, group_number;
     uint32_t group[3], group_end[3];
-    uint32_t clock, group_start, group_barrier; /* the clock advances at each barrier */
-    uint32_t fences;                            /* the memory semantics since the last barrier */
-    uint32_t fenced_barrier[FENCED_KINDS]; /* the last barrier that ordered each kind of memory */
+    ordering ordering;
+    uint8_t access; /* ACCESS_... of the load or store in hand */
+    assay_map noted;
+    /* What was noted last, to spare most accesses the map. */
+    uint32_t used_handles[16];
+    assay_place last_aligned;
     bool aliased, slow_floats, in_constants, stopped;
     assay_map tests; /* by instruction and invocation: how many tests of equality it has made */
     uint64_t choices, fuel, discarded;
@@ -166,6 +166,9 @@ static inline bool interp_tests_equality(const interp_op *op) {
 static inline bool interp_doubts_values(const machine *m) {
     return m->device.doubts && m->device.errs;
 }
+static inline uint64_t interp_subgroup_lanes(const machine *m, unsigned lane) {
+    return interp_ones(m->subgroup_size) << (lane & ~(m->subgroup_size - 1));
+}
 /* The lanes of the quads that have any of these. */
 static inline uint64_t interp_whole_quads(uint64_t lanes) {
     return ((lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & 0x1111111111111111u) * 15;
@@ -208,20 +211,35 @@ void interp_record(machine *m, const interp_op *op, assay_place place, assay_wor
 /* The variable and space behind a handle. NULL, after a fault, if there is none. */
 const interp_variable *interp_resource(machine *m, const interp_op *op, unsigned lane,
                                        uint32_t handle, uint64_t *space);
-void interp_check_uniform(machine *m, const interp_op *op, uint32_t handle_cell);
 /* A shared word that starts as an input, or as the caller's. */
 memory_word *interp_shared_word(machine *m, assay_place place, assay_word_type type,
                                 bool needs_value);
-void interp_note_read(machine *m, const interp_op *op, unsigned lane, memory_word *word,
-                      uint64_t taint);
 void interp_write_word(machine *m, const interp_op *op, unsigned lane, memory_word *word,
                        uint32_t source, interp_leaf leaf, uint64_t taint);
-void interp_note_atomic(machine *m, const interp_op *op, unsigned lane, memory_word *word,
-                        uint64_t taint);
 uint8_t *interp_given_bytes(const machine *m, assay_place place, size_t *size);
 const assay_image *interp_given_image(const machine *m, uint64_t space);
 const assay_buffer *interp_given_buffer(const machine *m, uint64_t space);
 uint8_t *interp_given_undefined(const machine *m, assay_place place);
+
+/* races.c. `bytes` has a bit for each of the word's that an access touches. */
+void interp_start_group(machine *m);
+/* Sets m->access, for the accesses that follow. There may be no variable. */
+void interp_choose_access(machine *m, const interp_op *op, const interp_variable *variable);
+void interp_track_read(machine *m, const interp_op *op, unsigned lane, memory_word *word,
+                       unsigned bytes, uint64_t taint);
+typedef enum write_effect { CHANGES_VALUE, KEEPS_VALUE, STAYS_UNDEFINED } write_effect;
+void interp_track_write(machine *m, const interp_op *op, unsigned lane, memory_word *word,
+                        write_effect effect, unsigned bytes, uint64_t taint);
+void interp_track_atomic(machine *m, const interp_op *op, unsigned lane, memory_word *word,
+                         bool writes, uint64_t taint);
+/* replay.c */
+order_strength interp_replay_order(machine *m, access_pair pair);
+
+/* notes.c */
+void interp_note(machine *m, const interp_op *op, interp_note_kind kind, assay_place place);
+bool interp_is_noted(const machine *m, interp_note_kind kind, assay_place place);
+void interp_check_uniform(machine *m, const interp_op *op, uint32_t handle_cell);
+void interp_note_alignment(machine *m, const interp_op *op, uint64_t address);
 
 /* builtins.c */
 uint32_t interp_read_input(machine *m, unsigned lane, const interp_slot *slot, uint32_t vertex,
@@ -263,6 +281,7 @@ interp_operation interp_do_integer, interp_do_compare, interp_do_repack,
     interp_do_derivative, interp_do_spec, interp_do_trace, interp_do_index, interp_do_load,
     interp_do_store, interp_do_atomic, interp_do_array_length, interp_do_image, interp_do_subgroup,
     interp_do_helper, interp_do_event, interp_do_transfer, interp_do_ray_query, interp_do_matrix,
-    interp_place_in_tensor, interp_do_small_float;
+    interp_place_in_tensor, interp_do_small_float, interp_do_fence, interp_pass_workgroup_barrier,
+    interp_pass_subgroup_barrier, interp_do_check_uniform, interp_do_is_flat, interp_do_interlock;
 
 #endif

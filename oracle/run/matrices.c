@@ -64,9 +64,7 @@ static void check_scope(machine *m, const interp_op *op, const interp_matrix *ma
     for (uint32_t lane = 0; lane < WAVE_LANES; lane += size) {
         uint64_t scope = interp_ones(size) << lane & m->wave->lanes;
         if (scope & m->active && scope & ~m->active)
-            interp_fault(m, op, first, ASSAY_RUN_UNDEFINED,
-                         "a cooperative matrix operation that only part of its scope reaches",
-                         m->report->fault_taint);
+            interp_note(m, op, NOTE_DIVERGENT_MATRIX, (assay_place){0});
     }
 }
 

@@ -1,7 +1,4 @@
-/* The words outside the cells that a run has touched, and the races among invocations over them.
- *
- * Two accesses are ordered if one invocation made both, or a barrier that holds both lies between.
- */
+/* The words outside the cells that a run has touched. */
 #include "machine.h"
 
 static void grow_table(machine *m) {
@@ -117,86 +114,19 @@ const interp_variable *interp_resource(machine *m, const interp_op *op, unsigned
     }
     bool split = view && view->split.count && assay_map_get(&view->split, variable->space);
     *space = variable->space + (split ? (uint64_t)element << 16 : element);
-    if (m->aliased && variable->flags & IS_ALIASED && !variable->read_only &&
-        *space >> 56 == ASSAY_PLACE_BUFFER)
+    uint32_t *recent = &m->used_handles[(index + element) % ASSAY_COUNT(m->used_handles)];
+    bool has_binding = *space >> 56 == ASSAY_PLACE_BUFFER || *space >> 56 == ASSAY_PLACE_TEXEL;
+    /* To load a descriptor is not yet to use it. */
+    if (*recent != handle && has_binding && !(op->flags & STEPS_HANDLE)) {
+        interp_note(m, op, NOTE_DESCRIPTOR_USED, (assay_place){*space, 0});
+        *recent = handle;
+    }
+    if (m->aliased && variable->flags & IS_ALIASED && *space >> 56 == ASSAY_PLACE_BUFFER)
         *space = assay_space(ASSAY_PLACE_ALIASED, 0);
     return variable;
 }
 
-void interp_check_uniform(machine *m, const interp_op *op, uint32_t handle_cell) {
-    if (op->flags & NON_UNIFORM || m->report->divergent_access) return;
-    const uint32_t *handles = interp_at(m, handle_cell);
-    uint32_t first = handles[__builtin_ctzll(m->active)];
-    interp_foreach_lane (lane, m->active) {
-        if (handles[lane] != first && handles[lane] >> HANDLE_SHIFT == first >> HANDLE_SHIFT)
-            m->report->divergent_access = op->inst + 1;
-    }
-}
-
-static bool same_subgroup(const machine *m, accessor earlier, unsigned lane) {
-    uint32_t lowest = interp_local_index(m, lane & ~(m->subgroup_size - 1));
-    return earlier.invocation - 1u - lowest < m->subgroup_size;
-}
-
-static bool is_ordered(const machine *m, accessor earlier, unsigned lane) {
-    if (!earlier.invocation) return true;
-    if (earlier.time < m->group_start) return false;
-    if (earlier.time < m->group_barrier) return true;
-    if (earlier.company == BY_ONE && earlier.invocation == interp_local_index(m, lane) + 1)
-        return true;
-    return earlier.company != BY_MANY && same_subgroup(m, earlier, lane) &&
-           earlier.time < m->wave->subgroup_barrier[lane / m->subgroup_size];
-}
-
-static void join(const machine *m, accessor *record, unsigned lane) {
-    if (is_ordered(m, *record, lane)) {
-        *record = (accessor){interp_local_index(m, lane) + 1, BY_ONE, m->clock};
-    } else if (record->time >= m->group_start) {
-        record->company =
-            record->company != BY_MANY && same_subgroup(m, *record, lane) ? BY_SUBGROUP : BY_MANY;
-        record->time = m->clock;
-    }
-}
-
-/* Many shaders lean on a barrier that does not name their kind of memory. Such runs are judged, but
- * noted, so that no optimizer can make one of a run that was sound. */
-static void check_order(machine *m, const interp_op *op, unsigned lane, const memory_word *word,
-                        accessor earlier, uint64_t taint) {
-    if (!earlier.invocation) return;
-    if (!is_ordered(m, earlier, lane))
-        interp_fault(m, op, lane, ASSAY_RUN_RACE, "a data race", taint);
-    assay_place_kind kind = assay_kind_of_place(word->value.place);
-    if (earlier.time >= m->group_barrier ||
-        (kind > ASSAY_PLACE_TEXEL && kind != ASSAY_PLACE_WORKGROUP))
-        return;
-    unsigned fenced = kind == ASSAY_PLACE_WORKGROUP ? FENCED_WORKGROUP
-                      : kind == ASSAY_PLACE_TEXEL   ? FENCED_IMAGES
-                                                    : FENCED_BUFFERS;
-    bool is_own =
-        earlier.company == BY_ONE && earlier.invocation == interp_local_index(m, lane) + 1;
-    if (!is_own && earlier.time >= m->fenced_barrier[fenced])
-        m->report->weakly_ordered = op->inst + 1;
-}
-
-void interp_note_read(machine *m, const interp_op *op, unsigned lane, memory_word *word,
-                      uint64_t taint) {
-    if (m->wave->helpers >> lane & 1) return;
-    check_order(m, op, lane, word, word->write, taint);
-    check_order(m, op, lane, word, word->atomic, taint);
-    join(m, &word->read, lane);
-}
-
-void interp_note_atomic(machine *m, const interp_op *op, unsigned lane, memory_word *word,
-                        uint64_t taint) {
-    check_order(m, op, lane, word, word->write, taint);
-    m->report->atomics_met |= m->invocations > 1;
-    if (op->sub == SpvOpAtomicLoad) return;
-    check_order(m, op, lane, word, word->read, taint);
-    join(m, &word->atomic, lane);
-}
-
-/* Invocations that store the same value do not race, since no order could tell. Nor are accesses
- * to parts of a word checked. */
+/* Invocations that store the same value do not race, since no order could tell. */
 void interp_write_word(machine *m, const interp_op *op, unsigned lane, memory_word *word,
                        uint32_t source, interp_leaf leaf, uint64_t taint) {
     uint32_t bits = interp_at(m, source)[lane], shift = leaf.offset % 4;
@@ -204,15 +134,12 @@ void interp_write_word(machine *m, const interp_op *op, unsigned lane, memory_wo
                                                                       << shift;
     assay_value *value = &word->value;
     bool is_undefined = m->states[source].undefined >> lane & 1;
-    if (leaf.bytes == 4 && !(op->flags & INITIALIZES)) {
-        if (value->undefined && is_undefined)
-            m->report->may_race |= word->write.invocation && !is_ordered(m, word->write, lane);
-        else if (value->bits != bits || value->undefined || is_undefined)
-            check_order(m, op, lane, word, word->write, taint);
-        check_order(m, op, lane, word, word->read, taint);
-        check_order(m, op, lane, word, word->atomic, taint);
-        join(m, &word->write, lane);
-    }
+    bool was_undefined = value->undefined & bytes;
+    bool changes = (value->bits ^ bits << 8 * shift) & mask || was_undefined || is_undefined;
+    write_effect effect = was_undefined && is_undefined ? STAYS_UNDEFINED
+                          : changes                     ? CHANGES_VALUE
+                                                        : KEEPS_VALUE;
+    if (!(op->flags & INITIALIZES)) interp_track_write(m, op, lane, word, effect, bytes, taint);
     value->bits = (value->bits & ~mask) | (bits << 8 * shift & mask);
     value->undefined = (value->undefined & ~bytes) | (is_undefined ? bytes : 0);
     value->type = leaf.type;

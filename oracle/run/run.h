@@ -2,7 +2,7 @@
 #ifndef ASSAY_INTERP_RUN_H
 #define ASSAY_INTERP_RUN_H
 
-#include "decode/program.h"
+#include "notes.h"
 
 /* The indices of ASSAY_PLACE_IMAGE. */
 enum {
@@ -118,14 +118,12 @@ typedef struct interp_report {
     uint64_t cost;                  /* roughly in proportion to the time taken */
     uint32_t group_size[3];
     uint32_t first_invocation; /* a shader that can tell starts at a whole subgroup */
-    uint32_t divergent_access; /* 1 + an instruction that needed NonUniform and lacked it */
+    interp_notes notes;
     uint32_t precise_count, loose_count; /* float operations with and without NoContraction */
-    uint32_t
-        weakly_ordered; /* 1 + an access that only a barrier without its kind of memory ordered */
-    uint8_t narrowest;  /* the least width that could err; RelaxedPrecision counts as 16 */
-    bool may_fault;     /* some value of an undefined operand would have been undefined behaviour */
-    bool may_race;      /* unordered stores of undefined values met, and the values may differ */
-    bool ignored_sign;  /* of a negative zero, in arithmetic that need not keep it */
+    uint8_t narrowest; /* the least width that could err; RelaxedPrecision counts as 16 */
+    bool may_fault;    /* some value of an undefined operand would have been undefined behaviour */
+    bool may_race;     /* unordered stores of undefined values met, and the values may differ */
+    bool ignored_sign; /* of a negative zero, in arithmetic that need not keep it */
     bool chose_derivatives;
     bool chose;       /* the device made some choice by its seed */
     bool atomics_met; /* several invocations changed one word atomically */

@@ -87,7 +87,7 @@ static void judge_entry_point(pair p) {
     const char *change = judge_entry_interface(&p);
     if (change) {
         judge_report_interface(arena, p.judgement, entry, change);
-    } else {
+    } else if (!judge_lost_declaration(&p)) {
         judge_search(&p);
         if (p.over && p.judgement->verdict != ASSAY_DIFFERS)
             leave_open(p.judgement, assay_format(arena, "not supported: %s", p.discarded_for));

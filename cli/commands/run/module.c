@@ -112,6 +112,9 @@ void run_module(void *session) {
         return;
     }
     show_values(s, "outputs", outcome.values, outcome.value_count);
+    if (s->json) assay_json_add_warnings(s->json, &outcome.warnings);
+    for (uint32_t i = 0; !s->json && i < outcome.warnings.count; i++)
+        printf("warning: %s\n", outcome.warnings.items[i].text);
     if (s->json)
         json_object_update_new(s->json,
                                json_pack("{sosI}", "entry", assay_json_string(entry->name),

@@ -93,6 +93,7 @@ typedef struct assay_check_result {
     ASSAY_VEC(assay_checked_step) steps; /* those that changed the module */
     assay_judgement
         overall; /* of the input against the output, or the one that found a difference */
+    assay_warnings warnings; /* rules that the input itself breaks */
 } assay_check_result;
 
 /* The input's ids must have been checked; it is verified here. */

@@ -93,6 +93,13 @@ typedef enum assay_run_status {
     ASSAY_RUN_UNSUPPORTED
 } assay_run_status;
 
+/* A rule that a run broke, though it could go on. */
+typedef struct assay_warning {
+    const char *rule; /* "incoherent-access" */
+    const char *text;
+} assay_warning;
+typedef ASSAY_VEC(assay_warning) assay_warnings;
+
 typedef struct assay_outcome {
     assay_run_status status;
     const char *cause; /* unless done: "division by zero", or the name of what is unsupported */
@@ -102,9 +109,10 @@ typedef struct assay_outcome {
      * the caller's buffers and images are left out. */
     assay_value *values;
     uint32_t value_count;
-    uint64_t instructions;  /* executed, summed over the invocations */
-    uint64_t steps;         /* the same, where 64 in step count once; large values cost more */
-    const uint64_t *blocks; /* a bit for each block that ran to its end */
+    uint64_t instructions;   /* executed, summed over the invocations */
+    uint64_t steps;          /* the same, where 64 in step count once; large values cost more */
+    const uint64_t *blocks;  /* a bit for each block that ran to its end */
+    assay_warnings warnings; /* one for each rule */
 } assay_outcome;
 
 /* The outcome's arrays are allocated in `arena`. */

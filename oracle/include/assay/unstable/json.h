@@ -10,5 +10,7 @@ json_t *assay_json_string(const char *text);
 json_t *assay_json_strings(assay_strings strings);
 json_t *assay_finding_json(assay_arena *arena, const assay_finding *finding);
 json_t *assay_check_result_json(assay_arena *arena, const assay_check_result *result);
+/* As "warnings", if there are any. */
+void assay_json_add_warnings(json_t *object, const assay_warnings *warnings);
 
 #endif

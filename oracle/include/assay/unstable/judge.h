@@ -62,7 +62,7 @@ typedef enum assay_difference_kind {
     ASSAY_DIFFERENCE_UNDEFINED_BEHAVIOUR,
     ASSAY_DIFFERENCE_RACE,
     ASSAY_DIFFERENCE_NO_END,
-    ASSAY_DIFFERENCE_INTERFACE /* has no inputs, place or values */
+    ASSAY_DIFFERENCE_INTERFACE /* or a guarantee that no value shows; has no place or values */
 } assay_difference_kind;
 
 typedef struct assay_side {
@@ -79,6 +79,7 @@ typedef struct assay_difference {
     uint32_t input_count;
     assay_place place; /* of kind ASSAY_PLACE_NONE unless two values differ */
     assay_side before, after;
+    const char *rule; /* names the guarantee that was lost, as "descriptor-accessed"; else NULL */
 } assay_difference;
 
 typedef struct assay_run_counts {
@@ -96,6 +97,7 @@ typedef struct assay_judgement {
     uint32_t block_count;      /* of BEFORE, that control flow leads to */
     const assay_id *unreached; /* the labels of those that no judged run reached */
     uint32_t unreached_count;
+    assay_warnings warnings; /* rules that BEFORE itself broke on some input */
 } assay_judgement;
 
 /* The judge and its judgements live in `arena`. NULL options are the defaults. */
