@@ -12,7 +12,7 @@ static int run(const cli_args *args) {
     const char *output = cli_required(args, "-o");
     const char *path = args->operands.count ? args->operands.items[0] : "-";
     assay_words words =
-        cli_optimize(arena, pipeline, path, cli_load(arena, args, path), UINT64_MAX);
+        cli_optimize(arena, pipeline, path, cli_load_any(arena, args, path), UINT64_MAX);
     cli_write_module(arena, output, words.items, words.count);
     return CLI_OK;
 }

@@ -128,7 +128,7 @@ void cli_add_result(cli_job *job, const assay_check_result *result) {
     if (cli_has(job->args, "--json") || cli_has(job->args, "--junit") ||
         cli_has(job->args, "--html"))
         json_object_update_new(job->json, assay_check_result_json(job->arena, result));
-    if (cli_has(job->args, "--html"))
+    if (cli_has(job->args, "--html") && (result->output || result->finding))
         json_object_set_new(job->json, "html",
                             assay_json_string(cli_html_details(job->arena, result)));
 }
@@ -154,7 +154,7 @@ static void verify(void *argument) {
 
 const assay_binary *cli_load_valid(assay_arena *arena, const cli_args *args, const assay_plan *plan,
                                    const char *path) {
-    checking c = {arena, plan, cli_load(arena, args, path)};
-    cli_about(arena->context, path, verify, &c);
+    checking c = {arena, plan, cli_load_any(arena, args, path)};
+    if (!c.input->undecoded) cli_about(arena->context, path, verify, &c);
     return c.input;
 }

@@ -117,6 +117,7 @@ bool assay_classify_operands(const assay_entry *instruction, const uint32_t *ope
                              uint32_t count, assay_operand_hints hints, assay_kind *kinds,
                              assay_operand_error *error) {
     if (classify_plain(instruction, count, kinds)) return true;
+    error->may_be_newer = false;
     assay_pattern pattern;
     assay_pattern_start(&pattern, instruction);
     pattern.set = hints.set;
@@ -126,6 +127,7 @@ bool assay_classify_operands(const assay_entry *instruction, const uint32_t *ope
         if (kind == ASSAY_KIND_NONE) {
             snprintf(error->cause, sizeof error->cause, "has %u more operand words than it takes",
                      count - i);
+            error->may_be_newer = true;
             return false;
         }
         if (kind == ASSAY_KIND_LiteralString || kind == ASSAY_KIND_LiteralContextDependentNumber) {
@@ -139,6 +141,7 @@ bool assay_classify_operands(const assay_entry *instruction, const uint32_t *ope
         } else if (!assay_pattern_take(&pattern, kind, operands[i])) {
             snprintf(error->cause, sizeof error->cause, "has unknown %s %u (grammar: SPIR-V %s)",
                      what_is_unknown(kind), operands[i], ASSAY_GRAMMAR_VERSION);
+            error->may_be_newer = true;
             return false;
         }
     }

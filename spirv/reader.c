@@ -1,4 +1,4 @@
-#include <assay/unstable/binary.h>
+#include "newer.h"
 
 enum { SWAPPED_MAGIC = 0x03022307 };
 
@@ -11,6 +11,8 @@ typedef struct reader {
     uint32_t id_ceiling; /* no id may reach it */
     assay_id last_import;
     assay_kind last_set;
+    bool admits_newer;
+    const char *novelty; /* the first declaration that the grammar lacks, if `admits_newer` */
 } reader;
 
 #define REFUSE(r, offset, format, ...)                                                             \
@@ -114,17 +116,32 @@ static assay_operand_hints hints_for(reader *r, const assay_raw_inst *inst,
     return hints;
 }
 
+/* Returns only if the module has declared something that may explain it. */
+static void pass_over(reader *r, uint32_t offset, const char *cause) {
+    if (r->admits_newer && !r->novelty) r->novelty = assay_unknown_declaration(r->arena, r->binary);
+    if (!r->novelty) REFUSE(r, offset, "%s", cause);
+    if (r->binary->undecoded) return;
+    r->binary->undecoded = assay_format(
+        r->arena, "word %u: %s; the module declares %s, which is newer than the grammar", offset,
+        cause, r->novelty);
+}
+
 static void read_instruction(reader *r, uint32_t index, uint32_t offset) {
     const uint32_t *words = r->binary->words;
     uint32_t opcode = words[offset] & 0xFFFF, end = offset + (words[offset] >> 16);
     const assay_entry *entry = assay_opcode_entry(opcode);
-    if (!entry)
-        REFUSE(r, offset, "unknown opcode %u (grammar: SPIR-V %s)", opcode, ASSAY_GRAMMAR_VERSION);
+    assay_raw_inst *inst = &r->insts[index];
+    if (!entry) {
+        *inst = (assay_raw_inst){offset, .opcode = (uint16_t)opcode};
+        pass_over(r, offset,
+                  assay_format(r->arena, "unknown opcode %u (grammar: SPIR-V %s)", opcode,
+                               ASSAY_GRAMMAR_VERSION));
+        return;
+    }
     uint32_t at = offset + 1;
     if (at + entry->has_type + entry->has_result > end)
         REFUSE(r, offset, "%s lacks its result", assay_entry_text(entry));
 
-    assay_raw_inst *inst = &r->insts[index];
     inst->offset = offset;
     inst->opcode = (uint16_t)opcode;
     inst->type = entry->has_type ? read_id(r, at++) : ASSAY_NO_ID;
@@ -133,15 +150,18 @@ static void read_instruction(reader *r, uint32_t index, uint32_t offset) {
 
     assay_operand_error error;
     if (!assay_classify_operands(entry, words + at, inst->count, hints_for(r, inst, words + at),
-                                 r->kinds + at, &error))
-        REFUSE(r, offset, "%s %s", assay_entry_text(entry), error.cause);
+                                 r->kinds + at, &error)) {
+        if (!error.may_be_newer) REFUSE(r, offset, "%s %s", assay_entry_text(entry), error.cause);
+        pass_over(r, offset, assay_format(r->arena, "%s %s", assay_entry_text(entry), error.cause));
+    }
     for (; at < end; at++)
         if (assay_kind_is_id(r->kinds[at])) read_id(r, at);
     if (inst->id && !r->def_index.items[inst->id]) r->def_index.items[inst->id] = index + 1;
 }
 
-assay_binary *assay_binary_read(assay_arena *arena, const void *bytes, size_t size) {
-    reader r = {.arena = arena, .last_set = ASSAY_KIND_SetUnknown};
+static assay_binary *read_module(assay_arena *arena, const void *bytes, size_t size,
+                                 bool admits_newer) {
+    reader r = {.arena = arena, .last_set = ASSAY_KIND_SetUnknown, .admits_newer = admits_newer};
     assay_binary *binary = r.binary = ASSAY_NEW(arena, assay_binary);
     read_header(&r, bytes, size);
     binary->inst_count = count_instructions(&r);
@@ -158,6 +178,21 @@ assay_binary *assay_binary_read(assay_arena *arena, const void *bytes, size_t si
         read_instruction(&r, i, at);
         at += binary->words[at] >> 16;
     }
+    return binary;
+}
+
+assay_binary *assay_binary_read(assay_arena *arena, const void *bytes, size_t size) {
+    return read_module(arena, bytes, size, false);
+}
+
+assay_binary *assay_binary_read_any(assay_arena *arena, const void *bytes, size_t size) {
+    assay_binary *binary = read_module(arena, bytes, size, true);
+    if (binary->undecoded) {
+        assay_check_outline(arena, binary);
+        binary->inst_count = 0;
+        binary->id_limit = 1;
+    }
+    assay_binary_check_ids(arena, binary);
     return binary;
 }
 

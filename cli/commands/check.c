@@ -4,7 +4,7 @@
 static int check_file(cli_job *job) {
     const assay_plan *plan = job->user;
     assay_check_result result =
-        cli_check(job->arena, plan, job->path, cli_load(job->arena, job->args, job->path));
+        cli_check(job->arena, plan, job->path, cli_load_any(job->arena, job->args, job->path));
     return cli_conclude(job, plan, &result);
 }
 

@@ -25,7 +25,7 @@ static int run(const cli_args *args) {
         cli_usage_error(args, "--bisect-limit excludes --print-all and --time-report");
     const char *target = cli_required(args, "-o");
     const char *path = args->operands.count ? args->operands.items[0] : "-";
-    const assay_binary *input = cli_load(arena, args, path), *output = NULL;
+    const assay_binary *input = cli_load_any(arena, args, path), *output = NULL;
     int status = checks ? check(args, &plan, path, input, &output) : CLI_OK;
     if (status != CLI_OK) return status;
     if (!output || prints) {

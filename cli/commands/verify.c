@@ -1,5 +1,5 @@
 #include "cli.h"
-#include <assay/unstable/verify.h>
+#include <assay/internal/environment.h>
 #include <stdio.h>
 
 typedef struct audit {
@@ -14,7 +14,12 @@ static void verify_module(void *argument) {
         flags |= ASSAY_VERIFY_BEFORE_LEGALIZATION;
     assay_arena *arena = a->job->arena;
     assay_module *m = assay_module_load(arena, a->binary);
-    const assay_violation *violation = assay_verify(arena, m, flags, 0);
+    const assay_binary *input = a->job->user;
+    assay_options options = {.target_version = a->job->args->text.version};
+    const assay_violation *violation =
+        input ? assay_verify_against(arena, m, flags, 0,
+                                     assay_baseline_create(arena, input, &options))
+              : assay_verify(arena, m, flags, 0);
     if (!violation) return;
     json_object_set_new(a->job->json, "invariant", json_string(violation->invariant));
     assay_fail(arena->context, ASSAY_BAD_INPUT, "%s", assay_violation_text(arena, m, violation));
@@ -28,7 +33,14 @@ static int verify_file(cli_job *job) {
 
 static int run(const cli_args *args) {
     assay_strings paths = cli_find_modules(args);
-    cli_batch batch = cli_run_batch(args, paths, verify_file, NULL);
+    const assay_binary *input = NULL;
+    if (cli_has(args, "--against")) {
+        assay_pipeline pipeline = {.options.before_legalization =
+                                       cli_has(args, "--before-hlsl-legalization")};
+        assay_plan plan = {.pipeline = &pipeline};
+        input = cli_load_valid(args->arena, args, &plan, cli_value(args, "--against"));
+    }
+    cli_batch batch = cli_run_batch(args, paths, verify_file, (void *)input);
     if (cli_has(args, "--json")) {
         cli_print_json(json_pack("{sssiso}", "command", "verify", "status", batch.status, "results",
                                  batch.results));
@@ -41,6 +53,7 @@ static int run(const cli_args *args) {
 
 static const cli_option options[] = {
     {"--before-hlsl-legalization", NULL, "accept what an HLSL compiler emits before legalization"},
+    {"--against", "INPUT", "also demand each rule of SPIR-V and Vulkan that INPUT obeys"},
     {NULL},
 };
 

@@ -71,6 +71,8 @@ void cli_expect_writable(assay_arena *arena, const char *path);
 void cli_write_module(assay_arena *arena, const char *path, const uint32_t *words, uint32_t count);
 /* A binary or text with its ids checked, but not verified. */
 assay_binary *cli_load(assay_arena *arena, const cli_args *args, const char *path);
+/* The same, but a module that is newer than the grammar comes back `undecoded`. */
+assay_binary *cli_load_any(assay_arena *arena, const cli_args *args, const char *path);
 /* Runs `body`, and puts the file's name before the message of its failure. */
 void cli_about(assay_context *context, const char *path, void (*body)(void *), void *argument);
 bool cli_ends_with(const char *text, const char *suffix);

@@ -13,6 +13,7 @@ typedef struct file_job {
     assay_arena *arena;
     assay_text bytes;
     const assay_assemble_options *options;
+    bool admits_newer;
     assay_binary *binary;
 } file_job;
 
@@ -29,13 +30,28 @@ assay_text cli_read(assay_arena *arena, const char *path) {
 
 static void load_bytes(void *argument) {
     file_job *job = argument;
-    job->binary = assay_binary_load(job->arena, job->bytes.items, job->bytes.count, job->options);
+    const assay_text *bytes = &job->bytes;
+    job->binary = job->admits_newer && assay_has_magic(bytes->items, bytes->count)
+                      ? assay_binary_read_any(job->arena, bytes->items, bytes->count)
+                      : assay_binary_load(job->arena, bytes->items, bytes->count, job->options);
+}
+
+static assay_binary *load(assay_arena *arena, const cli_args *args, const char *path,
+                          bool admits_newer) {
+    file_job job = {.arena = arena,
+                    .bytes = cli_read(arena, path),
+                    .options = &args->text,
+                    .admits_newer = admits_newer};
+    cli_about(arena->context, path, load_bytes, &job);
+    return job.binary;
 }
 
 assay_binary *cli_load(assay_arena *arena, const cli_args *args, const char *path) {
-    file_job job = {.arena = arena, .bytes = cli_read(arena, path), .options = &args->text};
-    cli_about(arena->context, path, load_bytes, &job);
-    return job.binary;
+    return load(arena, args, path, false);
+}
+
+assay_binary *cli_load_any(assay_arena *arena, const cli_args *args, const char *path) {
+    return load(arena, args, path, true);
 }
 
 void cli_write(assay_arena *arena, const char *path, const void *bytes, size_t size) {

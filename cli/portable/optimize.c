@@ -31,5 +31,8 @@ assay_words cli_optimize(assay_arena *arena, const assay_pipeline *pipeline, con
                          const assay_binary *binary, uint64_t rewrite_limit) {
     optimization o = {arena, pipeline, binary, rewrite_limit};
     cli_about(arena->context, path, optimize, &o);
+    if (binary->undecoded)
+        fprintf(stderr, "assay: warning: %s: copied unchanged: %s\n", cli_file_name(path),
+                binary->undecoded);
     return o.output;
 }

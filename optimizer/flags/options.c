@@ -39,8 +39,18 @@ static void set_peeling_threshold(assay_pipeline *pipeline, const char *value) {
         positive_number(pipeline, "--loop-peeling-threshold", value);
 }
 
-/* Block layouts are neither checked nor changed, so every layout is accepted already. */
-static void accept_layout(assay_pipeline *pipeline, const char *value) {
+static void allow_scalar_layout(assay_pipeline *pipeline, const char *value) {
+    (void)value;
+    pipeline->options.block_layout = ASSAY_MAX(pipeline->options.block_layout, ASSAY_SCALAR_LAYOUT);
+}
+
+static void allow_any_layout(assay_pipeline *pipeline, const char *value) {
+    (void)value;
+    pipeline->options.block_layout = ASSAY_ANY_LAYOUT;
+}
+
+/* The audit's layouts are the relaxed ones already. */
+static void allow_relaxed_layout(assay_pipeline *pipeline, const char *value) {
     (void)pipeline;
     (void)value;
 }
@@ -60,7 +70,7 @@ SWITCH(validate_after_all, options.validate_after_all)
 SWITCH(print_all, print_all)
 SWITCH(time_report, time_report)
 
-#define ANY_LAYOUT "Accepted: every block layout is allowed, and kept as it is"
+#define SCALAR_LAYOUT "The audit lets the output have the scalar block layout"
 #define AS_BEFORE_LEGALIZATION "As `--before-hlsl-legalization`"
 
 static const assay_option options[] = {
@@ -80,16 +90,19 @@ static const assay_option options[] = {
     {"--preserve-spec-constants", NULL, preserve_spec_constants,
      "Keep unused specialization constants"},
     {"--print-all", NULL, print_all, "Print the module before each pass and after the last"},
-    {"--relax-block-layout", NULL, accept_layout, ANY_LAYOUT},
+    {"--relax-block-layout", NULL, allow_relaxed_layout,
+     "The audit always allows the relaxed block layout"},
     {"--relax-logical-pointer", NULL, accept_illegal, AS_BEFORE_LEGALIZATION},
     {"--relax-struct-store", NULL, accept_illegal, AS_BEFORE_LEGALIZATION},
-    {"--scalar-block-layout", NULL, accept_layout, ANY_LAYOUT},
-    {"--skip-block-layout", NULL, accept_layout, ANY_LAYOUT},
-    {"--skip-validation", NULL, skip_validation, "Do not validate the input"},
+    {"--scalar-block-layout", NULL, allow_scalar_layout, SCALAR_LAYOUT},
+    {"--skip-block-layout", NULL, allow_any_layout,
+     "The audit lets the output have any block layout"},
+    {"--skip-validation", NULL, skip_validation,
+     "Check only what the passes rely on: ids, types and control flow"},
     {"--target-env", "vulkan1.2", set_target, "Refuse a module that is too new for this target"},
     {"--time-report", NULL, time_report, "Print the time that each pass takes"},
     {"--validate-after-all", NULL, validate_after_all, "Audit the module after each pass"},
-    {"--workgroup-scalar-block-layout", NULL, accept_layout, ANY_LAYOUT},
+    {"--workgroup-scalar-block-layout", NULL, allow_scalar_layout, SCALAR_LAYOUT},
 };
 
 const assay_option *assay_find_option(const char *flag) {

@@ -177,6 +177,7 @@ static void load_in_func(loader *l, assay_inst *inst) {
 }
 
 assay_module *assay_module_load(assay_arena *arena, const assay_binary *binary) {
+    if (binary->undecoded) assay_fail(arena->context, ASSAY_BAD_INPUT, "%s", binary->undecoded);
     assay_module *m = assay_module_create(arena, binary->version);
     m->source = binary;
     m->generator = binary->generator;

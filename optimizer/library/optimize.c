@@ -36,9 +36,11 @@ static void optimize(void *argument) {
     assay_pipeline *pipeline = pipeline_of(work, c->flags);
     if (!c->words) assay_fail(c->context, ASSAY_BAD_INPUT, "the module is empty");
     assay_binary *binary =
-        assay_binary_read(work, c->words, assay_array_size(c->word_count, sizeof *c->words));
-    assay_binary_check_ids(work, binary);
+        assay_binary_read_any(work, c->words, assay_array_size(c->word_count, sizeof *c->words));
     assay_words words = assay_pipeline_optimize_reporting(work, pipeline, binary, report_info, c);
+    if (binary->undecoded)
+        report(c, ASSAY_SEVERITY_WARNING,
+               assay_format(work, "copied unchanged: %s", binary->undecoded));
 
     assay_arena *kept = assay_arena_create(c->context);
     owned_output *result = ASSAY_NEW(kept, owned_output);

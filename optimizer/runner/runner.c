@@ -1,8 +1,8 @@
 /* Runs a pipeline, and after each pass drops the analyses that it does not preserve. */
 #include "debug/debug_info.h"
 
+#include <assay/internal/environment.h>
 #include <assay/unstable/pipeline.h>
-#include <assay/unstable/verify.h>
 
 /* A group that still changes the module after this many rounds is left at that. */
 enum { MOST_ROUNDS = 24 };
@@ -16,9 +16,11 @@ typedef struct runner {
     assay_map settled_at;
     uint32_t steps_run;
     unsigned changed;
+    assay_baseline *baseline;
 } runner;
 
 static unsigned verify_flags(const assay_options *options) {
+    if (options->skip_validation) return ASSAY_VERIFY_STRUCTURE_ONLY;
     return options->before_legalization ? ASSAY_VERIFY_BEFORE_LEGALIZATION : 0;
 }
 
@@ -49,7 +51,7 @@ static void drop_analyses(assay_module *m, const assay_pass *pass, uint64_t edit
 
 static void audit(runner *r, const assay_pass *pass) {
     unsigned flags = ASSAY_VERIFY_IR | verify_flags(&r->pipeline->options);
-    const assay_violation *violation = assay_verify(r->arena, r->m, flags, 0);
+    const assay_violation *violation = assay_verify_step(r->arena, r->m, flags, 0, r->baseline);
     if (violation)
         assay_fail(r->arena->context, ASSAY_BROKEN, "after pass '%s': %s", pass->name,
                    assay_violation_text(r->arena, r->m, violation));
@@ -104,11 +106,26 @@ unsigned assay_pipeline_run(const assay_pipeline *pipeline, assay_module *m,
     runner r = {.pipeline = pipeline, .observer = observer, .m = m};
     r.arena = assay_arena_create(m->arena->context);
     r.scratch = assay_arena_create(m->arena->context);
+    if (m->source) r.baseline = assay_baseline_create(r.arena, m->source, &pipeline->options);
     m->listener = pipeline->options.listener;
     run_steps(&r);
     assay_arena_destroy(r.scratch);
     assay_arena_destroy(r.arena);
     return r.changed;
+}
+
+/* -O and -Os promise nothing but the same meaning, which a copy has. */
+static bool may_leave_alone(assay_arena *arena, const assay_pipeline *pipeline,
+                            const assay_binary *binary) {
+    uint32_t max_id_bound = pipeline->options.max_id_bound;
+    assay_pipeline *usual = assay_pipeline_create(arena);
+    usual->options = pipeline->options;
+    while (usual->steps.count < pipeline->steps.count) assay_pipeline_add_optimization(usual);
+    for (uint32_t i = 0; i < usual->steps.count; i++)
+        if (i == pipeline->steps.count ||
+            pipeline->steps.items[i].pass != usual->steps.items[i].pass)
+            return false;
+    return !max_id_bound || binary->bound <= max_id_bound;
 }
 
 assay_words assay_pipeline_optimize(assay_arena *arena, const assay_pipeline *pipeline,
@@ -118,9 +135,11 @@ assay_words assay_pipeline_optimize(assay_arena *arena, const assay_pipeline *pi
         assay_fail(arena->context, ASSAY_BAD_INPUT,
                    "the module is SPIR-V 1.%u, and the target environment accepts up to 1.%u",
                    binary->version >> 8 & 0xFF, options->target_version >> 8 & 0xFF);
-    assay_module *m = options->skip_validation
-                          ? assay_module_load(arena, binary)
-                          : assay_module_load_verified(arena, binary, verify_flags(options));
+    if (binary->undecoded && may_leave_alone(arena, pipeline, binary)) {
+        uint32_t *copy = assay_copy(arena, binary->words, binary->word_count * sizeof *copy);
+        return (assay_words){copy, binary->word_count, binary->word_count};
+    }
+    assay_module *m = assay_module_load_verified(arena, binary, verify_flags(options));
     assay_pipeline_run(pipeline, m, observer);
     return assay_module_write(arena, m, options->max_id_bound);
 }

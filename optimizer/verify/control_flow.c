@@ -62,8 +62,8 @@ static void check_exits(graph *g, const assay_block *block, uint32_t index) {
         to->first_edge = g->edges.count;
     }
     if (last->opcode == SpvOpBranchConditional) {
-        REQUIRE(v, assay_word(last, 1) != assay_word(last, 2) || !is_version(v, 6), "control-flow",
-                "from SPIR-V 1.6 on, the two targets must differ");
+        REQUIRE_IN_FULL(v, assay_word(last, 1) != assay_word(last, 2) || !is_version(v, 6),
+                        "control-flow", "from SPIR-V 1.6 on, the two targets must differ");
         REQUIRE(v, last->count == 3 || last->count == 5, "operands",
                 "a branch has two weights or none");
     }

@@ -58,6 +58,7 @@ static void check_enumerant(verifier *v, assay_kind kind, uint32_t value) {
 }
 
 void assay_verify_features_of(verifier *v, const assay_inst *inst) {
+    if (v->structure_only) return;
     const assay_entry *entry = assay_opcode_entry(inst->opcode);
     /* AMD's extensions enable group instructions without their capability. */
     if (entry->capability_count && entry->opcode_class != ASSAY_CLASS_GROUP)

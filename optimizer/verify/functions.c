@@ -54,11 +54,11 @@ static void check_restricted_value(verifier *v, const assay_inst *inst, const as
     uint32_t opcode = inst->opcode;
     REQUIRE(v,
             !(holds & HOLDS_STORAGE_ONLY) || opcode == SpvOpStore || opcode == SpvOpCopyObject ||
-                (opcode >= SpvOpUConvert && opcode <= SpvOpFConvert),
+                assay_op(opcode)->form == ASSAY_FORM_RESIZE,
             "small-types", "without its type's capability, %s can only be stored or converted",
             id_text(v, def->id));
-    REQUIRE(v, def->opcode != SpvOpSampledImage || def->block == inst->block, "handles",
-            "%s is used outside the block of its OpSampledImage", id_text(v, def->id));
+    REQUIRE_IN_FULL(v, def->opcode != SpvOpSampledImage || def->block == inst->block, "handles",
+                    "%s is used outside the block of its OpSampledImage", id_text(v, def->id));
 }
 
 static void check_operand(verifier *v, const assay_inst *inst, const assay_use *use) {
@@ -172,7 +172,8 @@ static bool may_be_in_block(const assay_inst *inst) {
     case ASSAY_CLASS_FUNCTION: return inst->opcode == SpvOpFunctionCall;
     case ASSAY_CLASS_CONTROL_FLOW:
         if (assay_opcode_is_terminator(inst->opcode)) return !inst->next;
-        return inst->opcode < SpvOpLoopMerge || inst->opcode > SpvOpLabel;
+        return inst->opcode != SpvOpLoopMerge && inst->opcode != SpvOpSelectionMerge &&
+               inst->opcode != SpvOpLabel;
     default: return !inst->next || !assay_opcode_is_terminator(inst->opcode);
     }
 }
@@ -196,8 +197,7 @@ static void check_inst(verifier *v, const assay_inst *inst) {
     assay_verify_features_of(v, inst);
     REQUIRE_TYPES(v, !assay_type(inst) || result_type(v, inst)->sort == SORT_TYPE,
                   "%s is not a type", id_text(v, assay_type(inst)));
-    if (inst->opcode >= SpvOpBranch && inst->opcode <= SpvOpReturnValue &&
-        inst->opcode != SpvOpKill) {
+    if (assay_op_is(inst->opcode, ASSAY_OP_BRANCH | ASSAY_OP_RETURNS)) {
         check_control(v, inst);
         return;
     }

@@ -37,7 +37,7 @@ static void describe_number(verifier *v, id_facts *type, const assay_inst *inst)
     uint32_t needed = width == 8    ? SpvCapabilityInt8
                       : width == 16 ? (is_float ? SpvCapabilityFloat16 : SpvCapabilityInt16)
                                     : (is_float ? SpvCapabilityFloat64 : SpvCapabilityInt64);
-    if (has_capability(v, needed)) return;
+    if (has_capability(v, needed) || v->structure_only) return;
     REQUIRE(v, width != 64, "capabilities", "the type needs the capability %s",
             assay_name_of(ASSAY_KIND_Capability, needed));
     if (v->is_shader) type->holds = HOLDS_STORAGE_ONLY;
@@ -149,8 +149,8 @@ static void describe_type(verifier *v, id_facts *type, const assay_inst *inst) {
 }
 
 static bool may_repeat(uint32_t opcode) {
-    return opcode == SpvOpTypeArray || opcode == SpvOpTypeRuntimeArray ||
-           opcode == SpvOpTypeStruct || opcode == SpvOpTypePointer || is_vendor_opcode(opcode);
+    return assay_op_is(opcode, ASSAY_OP_ARRAY_TYPE) || opcode == SpvOpTypeStruct ||
+           opcode == SpvOpTypePointer || is_vendor_opcode(opcode);
 }
 
 static void check_distinct(verifier *v, const assay_inst *inst) {
@@ -276,9 +276,11 @@ static void check_value(verifier *v, const assay_inst *inst) {
             "without its capability, an 8- or 16-bit type has no constants");
 }
 
-static bool may_refer_forward(const assay_inst *inst, const assay_inst *def) {
+static bool may_refer_forward(const verifier *v, const assay_inst *inst, const assay_inst *def) {
     if (inst->opcode == SpvOpTypeForwardPointer) return true;
     if (def->block) return def->opcode == SpvOpFunction;
+    /* A compiler may leave it to --fix-opextinst-opcodes to choose that opcode. */
+    if (v->before_legalization && assay_set_is_non_semantic(inst->set)) return true;
     return inst->opcode == SpvOpExtInstWithForwardRefsKHR ||
            (assay_is_debug_info(inst) && inst->set != ASSAY_KIND_SetShaderDebugInfo);
 }
@@ -288,7 +290,7 @@ static void check_global(verifier *v, const assay_inst *inst) {
     assay_foreach_id_operand (use, inst)
         REQUIRE(v,
                 v->facts[use->word].sort != SORT_UNSEEN ||
-                    may_refer_forward(inst, assay_def(v->m, use->word)),
+                    may_refer_forward(v, inst, assay_def(v->m, use->word)),
                 "dominance", "%s is used before its definition", id_text(v, use->word));
     if (inst->opcode == SpvOpTypeForwardPointer) check_forward_pointer(v, inst);
     if (!inst->id) return;

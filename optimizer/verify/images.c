@@ -1,43 +1,37 @@
 /* Sampling, fetching, reading, writing and querying images. */
 #include "verifier.h"
 
-enum {
-    SAMPLED = 1 << 0, /* takes a sampled image and float coordinates */
-    IMPLICIT = 1 << 1,
-    EXPLICIT = 1 << 2,
-    DREF = 1 << 3,
-    PROJ = 1 << 4,
-    GATHER = 1 << 5,
-    FETCH = 1 << 6,
-    STORAGE = 1 << 7,
-    SPARSE = 1 << 8
-};
-
 typedef struct image {
     const id_facts *sampled_type;
     uint32_t dim, plane; /* the number of coordinates within a layer */
     bool is_arrayed, is_multisampled;
 } image;
 
-static unsigned access_of(uint32_t opcode) {
-    static const uint8_t accesses[] = {SAMPLED | IMPLICIT,
-                                       SAMPLED | EXPLICIT,
-                                       SAMPLED | IMPLICIT | DREF,
-                                       SAMPLED | EXPLICIT | DREF,
-                                       SAMPLED | IMPLICIT | PROJ,
-                                       SAMPLED | EXPLICIT | PROJ,
-                                       SAMPLED | IMPLICIT | PROJ | DREF,
-                                       SAMPLED | EXPLICIT | PROJ | DREF,
-                                       FETCH,
-                                       SAMPLED | GATHER,
-                                       SAMPLED | GATHER | DREF,
-                                       STORAGE,
-                                       STORAGE};
-    if (opcode >= SpvOpImageSampleImplicitLod && opcode <= SpvOpImageWrite)
-        return accesses[opcode - SpvOpImageSampleImplicitLod];
-    if (opcode >= SpvOpImageSparseSampleImplicitLod && opcode <= SpvOpImageSparseDrefGather)
-        return accesses[opcode - SpvOpImageSparseSampleImplicitLod] | SPARSE;
-    return opcode == SpvOpImageSparseRead ? STORAGE | SPARSE : 0;
+unsigned assay_image_access(uint32_t opcode) {
+    static const struct {
+        uint16_t opcode, access;
+    } rows[] = {
+        {SpvOpImageSampleImplicitLod, IMAGE_SAMPLED | IMAGE_IMPLICIT},
+        {SpvOpImageSampleExplicitLod, IMAGE_SAMPLED | IMAGE_EXPLICIT},
+        {SpvOpImageFetch, IMAGE_FETCH},
+        {SpvOpImageRead, IMAGE_STORAGE},
+        {SpvOpImageWrite, IMAGE_STORAGE},
+        {SpvOpImageSampleDrefImplicitLod, IMAGE_SAMPLED | IMAGE_IMPLICIT | IMAGE_DREF},
+        {SpvOpImageSampleDrefExplicitLod, IMAGE_SAMPLED | IMAGE_EXPLICIT | IMAGE_DREF},
+        {SpvOpImageSampleProjImplicitLod, IMAGE_SAMPLED | IMAGE_IMPLICIT | IMAGE_PROJ},
+        {SpvOpImageSampleProjExplicitLod, IMAGE_SAMPLED | IMAGE_EXPLICIT | IMAGE_PROJ},
+        {SpvOpImageSampleProjDrefImplicitLod,
+         IMAGE_SAMPLED | IMAGE_IMPLICIT | IMAGE_PROJ | IMAGE_DREF},
+        {SpvOpImageSampleProjDrefExplicitLod,
+         IMAGE_SAMPLED | IMAGE_EXPLICIT | IMAGE_PROJ | IMAGE_DREF},
+        {SpvOpImageGather, IMAGE_SAMPLED | IMAGE_GATHER},
+        {SpvOpImageDrefGather, IMAGE_SAMPLED | IMAGE_GATHER | IMAGE_DREF},
+    };
+    uint32_t dense = assay_op(opcode)->base;
+    for (size_t i = 0; i < ASSAY_COUNT(rows); i++)
+        if (rows[i].opcode == (dense ? dense : opcode))
+            return rows[i].access | (dense ? IMAGE_SPARSE : 0);
+    return 0;
 }
 
 static image image_operand(verifier *v, const assay_inst *inst, bool is_sampled) {
@@ -80,14 +74,15 @@ static void check_image_operands(verifier *v, const assay_inst *inst, uint32_t a
     uint32_t mask = at < inst->count ? assay_word(inst, at++) : 0;
     uint32_t level = mask & (SpvImageOperandsLodMask | SpvImageOperandsGradMask);
     REQUIRE_TYPES(v,
-                  !(access & EXPLICIT) || level == SpvImageOperandsLodMask ||
+                  !(access & IMAGE_EXPLICIT) || level == SpvImageOperandsLodMask ||
                       level == SpvImageOperandsGradMask,
                   "an explicit level of detail needs one of Lod and Grad");
-    REQUIRE_TYPES(v, !(access & IMPLICIT) || !level,
+    REQUIRE_TYPES(v, !(access & IMAGE_IMPLICIT) || !level,
                   "an implicit level of detail takes neither Lod nor Grad");
     if (mask & SpvImageOperandsBiasMask) require_operand(v, inst, at++, FAMILY_FLOAT, 1, 1, "bias");
     if (mask & SpvImageOperandsLodMask)
-        require_operand(v, inst, at++, access & SAMPLED ? FAMILY_FLOAT : FAMILY_INT, 1, 1, "level");
+        require_operand(v, inst, at++, access & IMAGE_SAMPLED ? FAMILY_FLOAT : FAMILY_INT, 1, 1,
+                        "level");
     for (int i = 0; i < 2 && mask & SpvImageOperandsGradMask; i++)
         require_operand(v, inst, at++, FAMILY_FLOAT, img->plane, img->plane, "gradient");
     if (mask & SpvImageOperandsConstOffsetMask) {
@@ -110,7 +105,7 @@ static void check_image_operands(verifier *v, const assay_inst *inst, uint32_t a
 
 static void check_texel(verifier *v, const assay_inst *inst, unsigned access, const image *img) {
     const id_facts *texel = assay_type(inst) ? result_type(v, inst) : operand_type(v, inst, 2);
-    if (access & SPARSE) {
+    if (access & IMAGE_SPARSE) {
         REQUIRE_TYPES(v,
                       texel->opcode == SpvOpTypeStruct &&
                           assay_def(v->m, texel->type)->count == 2 &&
@@ -118,8 +113,9 @@ static void check_texel(verifier *v, const assay_inst *inst, unsigned access, co
                       "the result is not a struct of a residency code and a texel");
         texel = type_part(v, texel, 1);
     }
-    uint32_t lanes = access & DREF && !(access & GATHER) ? 1 : 4;
-    bool fits = access & STORAGE ? texel->lanes >= 1 && texel->lanes <= 4 : texel->lanes == lanes;
+    uint32_t lanes = access & IMAGE_DREF && !(access & IMAGE_GATHER) ? 1 : 4;
+    bool fits =
+        access & IMAGE_STORAGE ? texel->lanes >= 1 && texel->lanes <= 4 : texel->lanes == lanes;
     REQUIRE_TYPES(v, texel->family & FAMILY_NUMBER && fits,
                   "the texel is no number, or has the wrong component count");
     REQUIRE_TYPES(
@@ -128,19 +124,19 @@ static void check_texel(verifier *v, const assay_inst *inst, unsigned access, co
 }
 
 static void check_access(verifier *v, const assay_inst *inst, unsigned access) {
-    image img = image_operand(v, inst, access & SAMPLED);
+    image img = image_operand(v, inst, access & IMAGE_SAMPLED);
     check_texel(v, inst, access, &img);
     /* A cube's storage is addressed by face and layer in one coordinate. */
-    bool has_layer = img.is_arrayed && !(access & STORAGE && img.dim == SpvDimCube);
-    unsigned family = access & SAMPLED ? FAMILY_FLOAT : FAMILY_INT;
-    if (!v->is_shader || access & STORAGE || inst->opcode == SpvOpImageSampleExplicitLod)
+    bool has_layer = img.is_arrayed && !(access & IMAGE_STORAGE && img.dim == SpvDimCube);
+    unsigned family = access & IMAGE_SAMPLED ? FAMILY_FLOAT : FAMILY_INT;
+    if (!v->is_shader || access & IMAGE_STORAGE || inst->opcode == SpvOpImageSampleExplicitLod)
         family = FAMILY_NUMBER;
-    require_operand(v, inst, 1, family, img.plane + has_layer + !!(access & PROJ), MAX_LANES,
+    require_operand(v, inst, 1, family, img.plane + has_layer + !!(access & IMAGE_PROJ), MAX_LANES,
                     "coordinate");
     uint32_t at = 2;
-    if (access & DREF)
+    if (access & IMAGE_DREF)
         require_operand(v, inst, at++, FAMILY_FLOAT, 1, 1, "depth reference");
-    else if (access & GATHER)
+    else if (access & IMAGE_GATHER)
         require_operand(v, inst, at++, FAMILY_INT, 1, 1, "component");
     else if (inst->opcode == SpvOpImageWrite)
         at++;
@@ -173,7 +169,7 @@ static bool is_same_image(const verifier *v, const id_facts *a, const id_facts *
 
 void assay_verify_image(verifier *v, const assay_inst *inst) {
     const id_facts *result = result_type(v, inst);
-    unsigned access = access_of(inst->opcode);
+    unsigned access = assay_image_access(inst->opcode);
     if (access) {
         check_access(v, inst, access);
     } else if (inst->opcode == SpvOpSampledImage) {
@@ -188,7 +184,7 @@ void assay_verify_image(verifier *v, const assay_inst *inst) {
         image_operand(v, inst, true);
         REQUIRE_TYPES(v, type_part(v, operand_type(v, inst, 0), 0) == result,
                       "the result does not have the sampled image's image type");
-    } else if (inst->opcode >= SpvOpImageQueryFormat && inst->opcode <= SpvOpImageQuerySamples) {
+    } else if (!is_vendor_opcode(inst->opcode) && inst->opcode != SpvOpImageSparseTexelsResident) {
         check_query(v, inst);
     }
 }

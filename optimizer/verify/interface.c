@@ -18,15 +18,14 @@ static bool may_decorate(uint32_t decoration, uint32_t opcode) {
     case SpvDecorationRelaxedPrecision:
         return assay_opcode_class(opcode) != ASSAY_CLASS_TYPE_DECLARATION ||
                opcode == SpvOpTypeStruct;
-    case SpvDecorationSpecId: return opcode >= SpvOpSpecConstantTrue && opcode <= SpvOpSpecConstant;
+    case SpvDecorationSpecId: return assay_op_is(opcode, ASSAY_OP_SPECIALIZABLE);
     case SpvDecorationBlock:
     case SpvDecorationBufferBlock:
     case SpvDecorationGLSLShared:
     case SpvDecorationGLSLPacked:
     case SpvDecorationCPacked: return opcode == SpvOpTypeStruct;
     case SpvDecorationArrayStride:
-        return opcode == SpvOpTypeArray || opcode == SpvOpTypeRuntimeArray ||
-               opcode == SpvOpTypePointer;
+        return assay_op_is(opcode, ASSAY_OP_ARRAY_TYPE) || opcode == SpvOpTypePointer;
     case SpvDecorationBuiltIn:
         return opcode == SpvOpVariable ||
                assay_opcode_class(opcode) == ASSAY_CLASS_CONSTANT_CREATION;
@@ -92,9 +91,12 @@ static void check_annotation(verifier *v, const assay_inst *inst) {
     case SpvOpDecorateId:
     case SpvOpDecorateString: {
         uint32_t target = assay_operand_def(v->m, inst, 0)->opcode;
-        REQUIRE(
-            v, may_decorate(assay_word(inst, 1), target), "decorations", "%s cannot decorate an %s",
-            assay_name_of(ASSAY_KIND_Decoration, assay_word(inst, 1)), assay_opcode_name(target));
+        REQUIRE(v,
+                may_decorate(assay_word(inst, 1), target) ||
+                    (v->structure_only && assay_word(inst, 1) != SpvDecorationSpecId),
+                "decorations", "%s cannot decorate an %s",
+                assay_name_of(ASSAY_KIND_Decoration, assay_word(inst, 1)),
+                assay_opcode_name(target));
         if (!inst->origin) check_not_repeated(v, inst);
         break;
     }
@@ -102,9 +104,9 @@ static void check_annotation(verifier *v, const assay_inst *inst) {
     case SpvOpMemberDecorate:
     case SpvOpMemberDecorateString:
         check_member(v, inst, 0);
-        REQUIRE(v, may_decorate_member(assay_word(inst, 2)), "decorations",
-                "%s cannot decorate a member",
-                assay_name_of(ASSAY_KIND_Decoration, assay_word(inst, 2)));
+        REQUIRE_IN_FULL(v, may_decorate_member(assay_word(inst, 2)), "decorations",
+                        "%s cannot decorate a member",
+                        assay_name_of(ASSAY_KIND_Decoration, assay_word(inst, 2)));
         break;
     case SpvOpGroupDecorate:
         require_opcode(v, inst, 0, SpvOpDecorationGroup);
@@ -163,11 +165,11 @@ static void check_listed(verifier *v, const assay_inst *entry, uint32_t stamp) {
         const assay_inst *variable = assay_operand_def(v->m, entry, i);
         REQUIRE(v, is_variable(variable->opcode) && !variable->block, "interface",
                 "%s is not a global variable", id_text(v, variable->id));
-        REQUIRE(v, belongs_in_interface(v, variable), "interface",
-                "before SPIR-V 1.4 only inputs and outputs are listed, and %s is neither",
-                id_text(v, variable->id));
-        REQUIRE(v, v->facts[variable->id].index != stamp || !is_version(v, 4), "interface",
-                "%s is listed twice", id_text(v, variable->id));
+        REQUIRE_IN_FULL(v, belongs_in_interface(v, variable), "interface",
+                        "before SPIR-V 1.4 only inputs and outputs are listed, and %s is neither",
+                        id_text(v, variable->id));
+        REQUIRE_IN_FULL(v, v->facts[variable->id].index != stamp || !is_version(v, 4), "interface",
+                        "%s is listed twice", id_text(v, variable->id));
         v->facts[variable->id].index = stamp;
     }
 }
@@ -182,7 +184,7 @@ static void check_entry_point(verifier *v, const assay_inst *entry, function_ref
             "an entry point returns void");
     REQUIRE(v, !f->signature.insts.first || assay_word(entry, 0) == SpvExecutionModelKernel,
             "interface", "a shader's entry point has no parameters");
-    REQUIRE(v, !root->is_called, "interface", "an entry point cannot be called");
+    REQUIRE_IN_FULL(v, !root->is_called, "interface", "an entry point cannot be called");
     check_listed(v, entry, stamp);
     if (v->before_legalization) return;
 
@@ -221,7 +223,7 @@ static void check_mode(verifier *v, const assay_inst *mode, const function_refs 
 void assay_verify_entry_points(verifier *v) {
     const assay_module *m = v->m;
     v->inst = NULL;
-    REQUIRE(
+    REQUIRE_IN_FULL(
         v,
         m->sections[ASSAY_ENTRY_POINTS].first || has_capability(v, SpvCapabilityLinkage) ||
             has_capability(v, SpvCapabilityGraphARM),

@@ -78,8 +78,9 @@ static void check_alignment(verifier *v, const assay_inst *inst, const id_facts 
     uint32_t alignment = is_aligned ? assay_word(inst, mask_at + 1) : 1;
     REQUIRE(v, alignment && !(alignment & (alignment - 1)), "pointers",
             "the alignment is no power of two");
-    REQUIRE(v, is_aligned || type_word(v, pointer, 0) != SpvStorageClassPhysicalStorageBuffer,
-            "pointers", "an access through a physical pointer must state its alignment");
+    REQUIRE_IN_FULL(v,
+                    is_aligned || type_word(v, pointer, 0) != SpvStorageClassPhysicalStorageBuffer,
+                    "pointers", "an access through a physical pointer must state its alignment");
 }
 
 static const id_facts *step_into(verifier *v, const id_facts *type, assay_id index) {
@@ -93,7 +94,7 @@ static const id_facts *step_into(verifier *v, const id_facts *type, assay_id ind
         return type_part(v, type, (uint32_t)member);
     }
     REQUIRE_TYPES(v,
-                  type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray ||
+                  assay_op_is(type->opcode, ASSAY_OP_ARRAY_TYPE) ||
                       type->opcode == SpvOpTypeMatrix ||
                       type->opcode == SpvOpTypeNodePayloadArrayAMDX,
                   "%s has no elements for the index %s", id_text(v, type->type), id_text(v, index));
@@ -182,20 +183,20 @@ void assay_verify_memory(verifier *v, const assay_inst *inst) {
         break;
     }
     case SpvOpVariable: check_variable(v, inst); break;
-    case SpvOpAccessChain:
-    case SpvOpInBoundsAccessChain: check_access_chain(v, inst, 1); break;
-    case SpvOpPtrAccessChain:
-    case SpvOpInBoundsPtrAccessChain: check_access_chain(v, inst, 2); break;
     case SpvOpCopyMemory:
     case SpvOpCopyMemorySized: check_copy(v, inst); break;
     case SpvOpArrayLength: check_array_length(v, inst); break;
     case SpvOpImageTexelPointer: check_texel_pointer(v, inst); break;
-    default: break;
+    default:
+        if (assay_op_is(inst->opcode, ASSAY_OP_CHAIN) &&
+            !assay_op_is(inst->opcode, ASSAY_OP_UNTYPED))
+            check_access_chain(v, inst, 1u + assay_op_is(inst->opcode, ASSAY_OP_STEPS));
     }
 }
 
 static unsigned family_of_atomic(uint32_t opcode) {
-    if (opcode <= SpvOpAtomicExchange) return FAMILY_NUMBER;
+    if (opcode == SpvOpAtomicLoad || opcode == SpvOpAtomicStore || opcode == SpvOpAtomicExchange)
+        return FAMILY_NUMBER;
     return is_vendor_opcode(opcode) ? FAMILY_FLOAT : FAMILY_INT;
 }
 

@@ -95,7 +95,7 @@ static void check_chosen_type(verifier *v, const id_facts *type) {
     REQUIRE(v,
             !(type->holds & HOLDS_LOGICAL_POINTER) || !is_pointer(type) || v->has_variable_pointers,
             "pointers", "choosing between logical pointers needs variable pointers");
-    bool is_handle = type->opcode >= SpvOpTypeImage && type->opcode <= SpvOpTypeSampledImage;
+    bool is_handle = assay_op_is(type->opcode, ASSAY_OP_HANDLE_TYPE);
     REQUIRE(v, !is_handle || !v->is_shader || has_capability(v, SpvCapabilityBindlessTextureNV),
             "handles", "an image or sampler cannot go through a phi or select");
     REQUIRE(v, !(type->holds & HOLDS_STORAGE_ONLY), "small-types",
@@ -107,12 +107,9 @@ static void check_select(verifier *v, const assay_inst *inst) {
     check_chosen_type(v, result);
     if (condition->lanes == result->lanes) return;
     REQUIRE_TYPES(v, condition->lanes == 1, "the condition has another component count");
-    bool is_composite =
-        result->family ||
-        (result->opcode >= SpvOpTypeMatrix && !is_pointer(result) &&
-         !(result->opcode >= SpvOpTypeImage && result->opcode <= SpvOpTypeSampledImage));
-    REQUIRE_TYPES(v, !is_composite || is_version(v, 4) || !inst->block,
-                  "selecting a composite by one bool needs SPIR-V 1.4");
+    bool is_composite = !is_pointer(result) && !assay_op_is(result->opcode, ASSAY_OP_HANDLE_TYPE);
+    REQUIRE_IN_FULL(v, !is_composite || is_version(v, 4) || !inst->block, "types",
+                    "selecting a composite by one bool needs SPIR-V 1.4");
 }
 
 static void require_constant(verifier *v, const assay_inst *inst, uint32_t i) {
@@ -173,10 +170,7 @@ static void check_beyond_signature(verifier *v, const assay_inst *inst) {
 
 void assay_verify_operation(verifier *v, const assay_inst *inst) {
     switch (assay_opcode_class(inst->opcode)) {
-    case ASSAY_CLASS_MEMORY:
-        assay_verify_memory(v, inst);
-        if (inst->opcode < SpvOpPtrEqual) return;
-        break;
+    case ASSAY_CLASS_MEMORY: assay_verify_memory(v, inst); break;
     case ASSAY_CLASS_COMPOSITE: assay_verify_composite(v, inst); break;
     case ASSAY_CLASS_IMAGE: assay_verify_image(v, inst); break;
     case ASSAY_CLASS_ATOMIC: assay_verify_atomic(v, inst); return;

@@ -3,6 +3,7 @@
 #ifndef ASSAY_VERIFIER_H
 #define ASSAY_VERIFIER_H
 
+#include <assay/internal/opcodes.h>
 #include <assay/unstable/analysis.h>
 #include <assay/unstable/types.h>
 #include <assay/unstable/verify.h>
@@ -44,7 +45,7 @@ typedef struct id_facts {
 typedef struct verifier {
     assay_arena *arena, *scratch;
     assay_module *m;
-    bool before_legalization;
+    bool before_legalization, structure_only;
     id_facts *facts;
     const assay_inst *inst; /* the one under examination */
 
@@ -61,6 +62,9 @@ typedef struct verifier {
 _Noreturn void assay_violate(verifier *v, const char *invariant, const char *format, ...)
     ASSAY_PRINTF(3, 4);
 #define REQUIRE(v, condition, ...) ((condition) ? (void)0 : assay_violate(v, __VA_ARGS__))
+/* For an invariant whose loss cannot harm a pass. */
+#define REQUIRE_IN_FULL(v, condition, ...)                                                         \
+    REQUIRE(v, (v)->structure_only || (condition), __VA_ARGS__)
 #define REQUIRE_TYPES(v, condition, ...) REQUIRE(v, condition, "types", __VA_ARGS__)
 
 static inline const char *id_text(const verifier *v, assay_id id) {
@@ -98,14 +102,33 @@ static inline bool is_cooperative(const id_facts *type) { return type->family &&
 static inline bool is_pointer(const id_facts *type) {
     return type->opcode == SpvOpTypePointer || type->opcode == SpvOpTypeUntypedPointerKHR;
 }
-static inline bool is_variable(uint32_t opcode) {
-    return opcode == SpvOpVariable || opcode == SpvOpUntypedVariableKHR;
-}
-/* A constant of any kind, or an OpUndef. */
+static inline bool is_variable(uint32_t opcode) { return assay_op_is(opcode, ASSAY_OP_VARIABLE); }
+/* A constant of any kind, or an undefined value. */
 static inline bool is_constant_like(const verifier *v, assay_id id) {
     uint32_t opcode = v->facts[id].opcode;
-    return opcode == SpvOpUndef || assay_opcode_class(opcode) == ASSAY_CLASS_CONSTANT_CREATION;
+    return opcode == SpvOpUndef || opcode == SpvOpPoisonKHR ||
+           assay_opcode_class(opcode) == ASSAY_CLASS_CONSTANT_CREATION;
 }
+
+/* What an instruction that samples, fetches, reads or writes a texel does. */
+enum {
+    IMAGE_SAMPLED = 1 << 0, /* takes a sampled image and float coordinates */
+    IMAGE_IMPLICIT = 1 << 1,
+    IMAGE_EXPLICIT = 1 << 2,
+    IMAGE_DREF = 1 << 3,
+    IMAGE_PROJ = 1 << 4,
+    IMAGE_GATHER = 1 << 5,
+    IMAGE_FETCH = 1 << 6,
+    IMAGE_STORAGE = 1 << 7,
+    IMAGE_SPARSE = 1 << 8
+};
+/* 0 for any other instruction. */
+unsigned assay_image_access(uint32_t opcode);
+
+/* assay_verify; if the invariants hold, `more` goes on with what the audit has gathered. */
+const assay_violation *assay_verify_then(assay_arena *arena, assay_module *m, unsigned flags,
+                                         uint64_t since, void (*more)(verifier *v, void *user),
+                                         void *user);
 
 /* representation.c */
 void assay_verify_representation(verifier *v, uint64_t since);

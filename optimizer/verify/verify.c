@@ -35,20 +35,52 @@ static void check_module(verifier *v, unsigned flags, uint64_t since) {
     assay_verify_entry_points(v);
 }
 
-static void check_until_violated(verifier *v, unsigned flags, uint64_t since) {
-    if (setjmp(v->stop) == 0) check_module(v, flags, since);
+static void check_until_violated(verifier *v, unsigned flags, uint64_t since,
+                                 void (*more)(verifier *v, void *user), void *user) {
+    if (setjmp(v->stop) != 0) return;
+    check_module(v, flags, since);
+    if (more) more(v, user);
+}
+
+const assay_violation *assay_verify_then(assay_arena *arena, assay_module *m, unsigned flags,
+                                         uint64_t since, void (*more)(verifier *v, void *user),
+                                         void *user) {
+    verifier v = {.arena = arena,
+                  .scratch = assay_arena_create(arena->context),
+                  .m = m,
+                  .before_legalization =
+                      flags & (ASSAY_VERIFY_BEFORE_LEGALIZATION | ASSAY_VERIFY_STRUCTURE_ONLY),
+                  .structure_only = flags & ASSAY_VERIFY_STRUCTURE_ONLY};
+    v.facts = ASSAY_NEW_ARRAY(v.scratch, id_facts, m->ids.count + 1);
+    check_until_violated(&v, flags, since, more, user);
+    assay_arena_destroy(v.scratch);
+    return v.violation;
+}
+
+/* SPIR-V 1.4 and 1.6 each forbade something that was valid before. */
+static bool is_valid_only_earlier(assay_arena *arena, const assay_binary *source, unsigned flags) {
+    enum { BEFORE_1_4 = 0x10300, BEFORE_1_6 = 0x10500 };
+    assay_module *m = assay_module_load(arena, source);
+    if (!assay_verify_then(arena, m, flags, 0, NULL, NULL)) return false;
+    m->version = BEFORE_1_4;
+    if (!assay_verify_then(arena, m, flags, 0, NULL, NULL)) return true;
+    m->version = BEFORE_1_6;
+    return !assay_verify_then(arena, m, flags, 0, NULL, NULL);
 }
 
 const assay_violation *assay_verify(assay_arena *arena, assay_module *m, unsigned flags,
                                     uint64_t since) {
-    verifier v = {.arena = arena,
-                  .scratch = assay_arena_create(arena->context),
-                  .m = m,
-                  .before_legalization = flags & ASSAY_VERIFY_BEFORE_LEGALIZATION};
-    v.facts = ASSAY_NEW_ARRAY(v.scratch, id_facts, m->ids.count + 1);
-    check_until_violated(&v, flags, since);
-    assay_arena_destroy(v.scratch);
-    return v.violation;
+    const assay_violation *violation = assay_verify_then(arena, m, flags, since, NULL, NULL);
+    if (!violation || !m->source || !m->source->version_is_assumed ||
+        !is_valid_only_earlier(arena, m->source, flags))
+        return violation;
+    assay_violation explained = *violation;
+    explained.message = assay_format(
+        arena,
+        "%s (the text has no \"; Version:\" line, so SPIR-V 1.%u is assumed; it is valid in an "
+        "earlier version, which that line or --target-env can name)",
+        violation->message, m->version >> 8 & 0xFF);
+    return assay_copy(arena, &explained, sizeof explained);
 }
 
 const char *assay_violation_text(assay_arena *arena, const assay_module *m,

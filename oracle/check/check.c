@@ -1,6 +1,6 @@
 /* The entry points, and how judgements add up to a result. */
 #include "internal.h"
-#include <assay/unstable/verify.h>
+#include <assay/internal/environment.h>
 
 assay_finding *assay_add_finding(assay_arena *arena, assay_check_result *result,
                                  assay_finding_kind kind, const char *detail, const char *message) {
@@ -64,8 +64,31 @@ const assay_binary *assay_read_output(assay_arena *arena, const assay_plan *plan
     return NULL;
 }
 
+void assay_check_rules(assay_arena *arena, const assay_plan *plan, assay_check_result *result,
+                       const assay_binary *after) {
+    if (result->finding) return;
+    assay_arena *scratch = assay_arena_create(arena->context);
+    assay_options options = assay_plan_options(plan);
+    assay_module *m = assay_module_load(scratch, after);
+    const assay_violation *violation =
+        assay_verify_against(scratch, m, assay_plan_verify_flags(plan), 0,
+                             assay_baseline_create(scratch, result->input, &options));
+    if (violation)
+        assay_add_finding(arena, result, ASSAY_FINDING_INVALID_OUTPUT, violation->invariant,
+                          assay_violation_text(scratch, m, violation))
+            ->after = after;
+    assay_arena_destroy(scratch);
+}
+
+static assay_check_result not_understood(const assay_binary *input, const assay_binary *newer) {
+    return (assay_check_result){
+        .verdict = ASSAY_INCONCLUSIVE, .reason = newer->undecoded, .input = input};
+}
+
 assay_check_result assay_check_pair(assay_arena *arena, const assay_plan *plan,
                                     const assay_binary *before, const assay_binary *after) {
+    if (before->undecoded || after->undecoded)
+        return not_understood(before, before->undecoded ? before : after);
     assay_check_result result = {.is_pair = true, .input = before, .output = after};
     assay_judge *judge = assay_judge_create(arena, &plan->judge);
     assay_subject *first = assay_subject_prepare(judge, arena, before);
@@ -73,11 +96,13 @@ assay_check_result assay_check_pair(assay_arena *arena, const assay_plan *plan,
     assay_terms terms = assay_terms_of_flags(arena, plan);
     assay_judgement judgement = assay_judge_pair(judge, first, second, &terms);
     if (assay_add_judgement(arena, &result, &judgement)) result.finding->after = after;
+    assay_check_rules(arena, plan, &result, after);
     return result;
 }
 
 assay_check_result assay_check(assay_arena *arena, const assay_plan *plan,
                                const assay_binary *input) {
+    if (input->undecoded) return not_understood(input, input);
     if (plan->with.count) return assay_check_command(arena, plan, input);
     assay_check_result result = assay_check_steps(arena, plan, input, 0, NULL);
     const assay_finding *finding = result.finding;

@@ -54,4 +54,10 @@ assay_finding *assay_add_judgement(assay_arena *arena, assay_check_result *resul
 const assay_binary *assay_read_output(assay_arena *arena, const assay_plan *plan,
                                       assay_check_result *result, const void *bytes, size_t size);
 
+/* The pipeline's options, and those that the words of the plan's command state. */
+assay_options assay_plan_options(const assay_plan *plan);
+/* Unless the result has a finding: makes one of a rule that `after` breaks and the input obeys. */
+void assay_check_rules(assay_arena *arena, const assay_plan *plan, assay_check_result *result,
+                       const assay_binary *after);
+
 #endif

@@ -1,9 +1,9 @@
 /* Runs our pipeline. After each pass that changed the module, the IR is audited, written and read
  * back, and judged against what came before. At the end the output is judged against the input. */
 #include "internal.h"
+#include <assay/internal/environment.h>
 #include <assay/internal/signals.h>
 #include <assay/unstable/claims.h>
-#include <assay/unstable/verify.h>
 
 /* The module at one point of the chain. Two take turns, so memory does not grow with the steps. */
 typedef struct stage {
@@ -21,6 +21,7 @@ typedef struct chain {
     bool stopped;
     const char *last_rewrite;
 
+    assay_baseline *baseline;
     assay_judge *judge;
     stage input, turns[2], *current;
     assay_changes changes;
@@ -152,8 +153,8 @@ static void before_step(void *user, assay_module *m, const assay_step_report *re
 static bool audit(chain *c, assay_module *m, uint64_t since) {
     c->phase = IN_AUDIT;
     assay_arena *scratch = spare_stage(c)->arena;
-    const assay_violation *violation =
-        assay_verify(scratch, m, ASSAY_VERIFY_IR | assay_plan_verify_flags(c->plan), since);
+    const assay_violation *violation = assay_verify_step(
+        scratch, m, ASSAY_VERIFY_IR | assay_plan_verify_flags(c->plan), since, c->baseline);
     if (violation)
         blame_step(c, ASSAY_FINDING_INVARIANT, violation->invariant,
                    assay_violation_text(scratch, m, violation));
@@ -266,6 +267,7 @@ static void judge_ends(chain *c) {
     }
     c->result.output = output;
     judge_stages(c, &c->input, end, &c->changes, c->plan->inputs_end_to_end);
+    assay_check_rules(c->arena, c->plan, &c->result, output);
     assay_judge_sample(c->judge, c->plan->inputs_per_step);
     test_analyses(c, &c->input);
     if (c->current != &c->input) test_analyses(c, end);
@@ -278,6 +280,8 @@ assay_check_result assay_check_steps(assay_arena *arena, const assay_plan *plan,
     chain c = {arena, assay_arena_create(context), plan, {.input = input}, focus};
     c.input = (stage){c.module_arena, .binary = input};
     c.current = &c.input;
+    assay_options options = assay_plan_options(plan);
+    c.baseline = assay_baseline_create(c.module_arena, input, &options);
     for (int i = 0; i < 2; i++) {
         c.turns[i].arena = assay_arena_create(context);
         c.turns[i].empty = assay_arena_mark(c.turns[i].arena);

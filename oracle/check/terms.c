@@ -1,5 +1,6 @@
 /* Turns what an optimizer declares into the terms that the judge holds it to. */
 #include "internal.h"
+#include <assay/unstable/text.h>
 #include <assay/unstable/verify.h>
 
 enum { LOCATION_LIMIT = 1024 };
@@ -75,13 +76,30 @@ static bool has_flag(const assay_plan *plan, const char *flag) {
     return false;
 }
 
-static assay_options options_of_flags(const assay_plan *plan) {
+/* Of a command's --target-env, with or without "="; 0 if it has none. */
+static uint32_t target_of_command(const assay_strings *words) {
+    static const char flag[] = "--target-env";
+    for (uint32_t i = 0; i < words->count; i++) {
+        if (strncmp(words->items[i], flag, sizeof flag - 1) != 0) continue;
+        const char *rest = words->items[i] + sizeof flag - 1;
+        if (*rest) return assay_version_of_environment(rest + 1);
+        if (i + 1 < words->count) return assay_version_of_environment(words->items[i + 1]);
+    }
+    return 0;
+}
+
+assay_options assay_plan_options(const assay_plan *plan) {
     assay_options options = plan->pipeline ? plan->pipeline->options : (assay_options){0};
     options.preserve_bindings |= has_flag(plan, "--preserve-bindings");
     options.preserve_interface |= has_flag(plan, "--preserve-interface");
     options.preserve_spec_constants |= has_flag(plan, "--preserve-spec-constants");
     options.before_legalization |=
         has_flag(plan, "--legalize-hlsl") || has_flag(plan, "--before-hlsl-legalization");
+    if (!options.target_version) options.target_version = target_of_command(&plan->with);
+    if (has_flag(plan, "--scalar-block-layout"))
+        options.block_layout = ASSAY_MAX(options.block_layout, ASSAY_SCALAR_LAYOUT);
+    if (has_flag(plan, "--skip-block-layout") || has_flag(plan, "--struct-packing"))
+        options.block_layout = ASSAY_ANY_LAYOUT;
     return options;
 }
 
@@ -91,7 +109,7 @@ assay_terms assay_terms_of_flags(assay_arena *arena, const assay_plan *plan) {
         changes.flags |= assay_flag_may_change(arena, *word);
     assay_foreach (const char *, word, &plan->with)
         changes.flags |= assay_flag_may_change(arena, *word);
-    assay_options options = options_of_flags(plan);
+    assay_options options = assay_plan_options(plan);
     assay_terms terms = assay_terms_of_passes(arena, &options, &changes);
     /* Vulkan asks only that two shaders agree, which one pair cannot show. */
     terms.exact_invariants = false;
@@ -99,5 +117,5 @@ assay_terms assay_terms_of_flags(assay_arena *arena, const assay_plan *plan) {
 }
 
 unsigned assay_plan_verify_flags(const assay_plan *plan) {
-    return options_of_flags(plan).before_legalization ? ASSAY_VERIFY_BEFORE_LEGALIZATION : 0;
+    return assay_plan_options(plan).before_legalization ? ASSAY_VERIFY_BEFORE_LEGALIZATION : 0;
 }

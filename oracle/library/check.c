@@ -31,10 +31,10 @@ static void set_flags(assay_arena *arena, assay_plan *plan, const char *const *w
 static const assay_binary *read_module(assay_arena *arena, const call *c, const assay_plan *plan,
                                        unsigned side) {
     if (!c->words[side]) assay_fail(c->context, ASSAY_BAD_INPUT, "the module is empty");
-    assay_binary *binary = assay_binary_read(
+    assay_binary *binary = assay_binary_read_any(
         arena, c->words[side], assay_array_size(c->word_counts[side], sizeof(uint32_t)));
-    assay_binary_check_ids(arena, binary);
-    if (c->is_pair) assay_module_load_verified(arena, binary, assay_plan_verify_flags(plan));
+    if (c->is_pair && !binary->undecoded)
+        assay_module_load_verified(arena, binary, assay_plan_verify_flags(plan));
     return binary;
 }
 

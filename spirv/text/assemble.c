@@ -370,6 +370,7 @@ assay_binary *assay_assemble(assay_arena *arena, const char *text, size_t size,
     if (chosen.preserve_numeric_ids && a.lexer.bound <= ASSAY_MAX_ID + 1)
         header[3] = ASSAY_MAX(header[3], a.lexer.bound);
     finish(&a);
+    a.binary->version_is_assumed = !a.lexer.version && !chosen.version;
     assay_arena_destroy(a.scratch);
     return a.binary;
 }

@@ -14,7 +14,7 @@ static const void *parse_request(assay_arena *arena, const char *text, assay_opt
     static const char *const rules[RULE_COUNT] = {"std140", "std430", "scalar", "hlslCbuffer"};
     static const char usage[] =
         "--struct-packing takes NAME:RULE, where RULE is std140, std430, scalar or hlslCbuffer";
-    (void)options;
+    options->block_layout = ASSAY_ANY_LAYOUT; /* the one that is asked for */
     char *name = assay_format(arena, "%s", text ? text : "");
     const char *wanted = assay_argument_split(arena, name, usage);
     for (unsigned i = 0; i < RULE_COUNT; i++)

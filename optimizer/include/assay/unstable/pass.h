@@ -8,6 +8,13 @@
 #include <assay/unstable/edit.h>
 #include <assay/unstable/types.h>
 
+/* The layouts of blocks that an output may have. */
+enum {
+    ASSAY_INPUT_LAYOUT, /* the strictest of Vulkan's that the input meets */
+    ASSAY_SCALAR_LAYOUT,
+    ASSAY_ANY_LAYOUT
+};
+
 typedef struct assay_options {
     bool exact_floats;
     bool prefer_size; /* -Os */
@@ -21,6 +28,7 @@ typedef struct assay_options {
     unsigned (*live_output)(void *user, uint32_t location);
     void *live_output_user;
     assay_rewrite_listener listener;
+    uint32_t block_layout; /* ASSAY_..._LAYOUT */
 } assay_options;
 
 /* How a step changed the meaning on purpose. The oracle judges it under these. */

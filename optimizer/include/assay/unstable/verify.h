@@ -9,7 +9,9 @@ enum {
      * module that was just loaded does not need it. */
     ASSAY_VERIFY_IR = 1,
     /* Accept what an HLSL compiler emits before legalization. */
-    ASSAY_VERIFY_BEFORE_LEGALIZATION = 2
+    ASSAY_VERIFY_BEFORE_LEGALIZATION = 2,
+    /* Check only what passes rely on: no capabilities, decorations' targets or interface lists. */
+    ASSAY_VERIFY_STRUCTURE_ONLY = 4
 };
 
 typedef struct assay_violation {

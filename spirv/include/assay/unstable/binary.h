@@ -31,12 +31,19 @@ typedef struct assay_binary {
     /* Only where the module was assembled from text; else NULL. */
     const uint32_t *lines;       /* by instruction index */
     const char *const *id_names; /* by id, below `id_limit`, without the %; some may be NULL */
+    bool version_is_assumed;     /* neither the text nor the options gave one */
+    /* Only from assay_binary_read_any: why a module that is newer than the grammar could not be
+     * decoded. It then has its words and header, and no instructions. */
+    const char *undecoded;
 } assay_binary;
 
 bool assay_has_magic(const void *bytes, size_t size);
 
 /* Copies bytes of either order and any alignment, and checks them against the grammar. */
 assay_binary *assay_binary_read(assay_arena *arena, const void *bytes, size_t size);
+/* assay_binary_read and assay_binary_check_ids; but a module that cannot be decoded, shows no
+ * damage, and declares a capability or extension that the grammar lacks comes back `undecoded`. */
+assay_binary *assay_binary_read_any(assay_arena *arena, const void *bytes, size_t size);
 /* Checks that each id that appears is defined, once. The IR and the interpreter require it. */
 void assay_binary_check_ids(assay_arena *arena, const assay_binary *binary);
 

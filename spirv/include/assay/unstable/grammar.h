@@ -138,6 +138,7 @@ typedef struct assay_operand_hints {
 
 typedef struct assay_operand_error {
     char cause[120];
+    bool may_be_newer; /* a later grammar could explain it */
 } assay_operand_error;
 
 /* Gives each operand word its kind; later words of a string or number are ASSAY_KIND_Continued.
