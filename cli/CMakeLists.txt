@@ -6,6 +6,11 @@ target_include_directories(assay-cli-portable PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
 
 add_executable(assay-opt assay_opt.c)
 target_link_libraries(assay-opt PRIVATE assay-cli-portable assay-host-portable)
+if(MSVC)
+  target_sources(assay-opt PRIVATE windows/assay-opt.manifest)
+elseif(WIN32)
+  target_sources(assay-opt PRIVATE windows/assay-opt.rc)
+endif()
 if(ASSAY_STATIC)
   target_link_options(assay-opt PRIVATE -static)
 endif()

@@ -49,17 +49,32 @@ typedef struct attempt {
     outcome outcome;
 } attempt;
 
+static void call_work(void *argument) {
+    attempt *a = argument;
+    a->outcome.status = a->pool->work(&a->job);
+}
+
 static void run_job(void *argument) {
     attempt *a = argument;
-    a->job.arena = assay_arena_create(a->context);
-    a->outcome.status = a->pool->work(&a->job);
-    if (a->job.out.count && !a->pool->quiet) a->outcome.out = strdup(a->job.out.items);
-    assay_arena_destroy(a->job.arena);
+    cli_job *job = &a->job;
+    assay_arena *arena = job->arena = assay_arena_create(a->context);
+    json_object_set_new(job->json, "file", cli_json_path(arena, job->path));
+    assay_status status = assay_try(a->context, call_work, a);
+    if (status != ASSAY_OK) {
+        const char *name = cli_file_name(job->path), *error = assay_context_error(a->context);
+        if (*name) error = assay_replace_text(arena, error, name, cli_shown_name(arena, job->path));
+        assay_fail(a->context, status, "%s", error);
+    }
+    if (job->out.count && !a->pool->quiet) a->outcome.out = strdup(job->out.items);
+    assay_arena_destroy(arena);
 }
 
 static outcome outcome_of(pool *p, assay_context *context, const char *path) {
     json_t *json = json_pack("{so}", "file", assay_json_string(path));
-    attempt a = {p, context, {p->args, p->user, path, .json = json}, {true, .json = json}};
+    attempt a = {p,
+                 context,
+                 {p->args, p->user, path, .json = json, .batch_size = p->paths.count},
+                 {true, .json = json}};
     assay_status status = context ? assay_try(context, run_job, &a) : ASSAY_OUT_OF_MEMORY;
     if (status != ASSAY_OK) {
         a.outcome.status = status == ASSAY_BROKEN ? CLI_FINDING : CLI_BAD_INPUT;
@@ -74,9 +89,9 @@ static void print_finished(pool *p) {
     if (p->shows_progress) fputs("\r\033[K", stderr);
     for (; p->printed < p->paths.count && p->outcomes[p->printed].done; p->printed++) {
         outcome *o = &p->outcomes[p->printed];
-        if (o->out) fputs(o->out, stdout);
+        if (o->out) cli_put(stdout, o->out);
         fflush(stdout);
-        if (o->error) fprintf(stderr, "assay: %s\n", o->error);
+        if (o->error) cli_printf(stderr, "assay: %s\n", o->error);
         free(o->out);
         free(o->error);
         json_array_append_new(p->batch.results, o->json);

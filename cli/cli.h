@@ -4,6 +4,7 @@
 #define ASSAY_CLI_H
 
 #include "portable/command.h"
+#include "portable/print.h"
 #include <assay/unstable/json.h>
 
 #define CLI_COMMAND(name) extern const cli_command cli_command_##name;
@@ -22,8 +23,13 @@ int cli_worse(int a, int b);
 /* Prints the value on standard output, and releases it. */
 void cli_print_json(json_t *value);
 
+/* Bytes that are not UTF-8 are spelled \xNN, and no two paths give the same string. */
+json_t *cli_json_path(assay_arena *arena, const char *path);
+
 /* ---- Many files ---- */
 
+/* In any letter case. */
+bool cli_has_extension(const char *path, const char *extension);
 /* The operands, with each folder replaced by the modules below it, in a fixed order. */
 assay_strings cli_find_modules(const cli_args *args);
 /* The same, but a finding's folder stands for itself. */
@@ -42,6 +48,7 @@ typedef struct cli_job {
     assay_arena *arena;
     assay_text out; /* for standard output; left out under --json */
     json_t *json;   /* an object that already has "file" */
+    uint32_t batch_size;
 } cli_job;
 
 typedef struct cli_batch {
@@ -80,6 +87,8 @@ void cli_add_result(cli_job *job, const assay_check_result *result);
 
 /* --json, --junit and --html. */
 extern const cli_option cli_report_options[];
+/* Fails if one that was asked for could not be written, so that no long run is made in vain. */
+void cli_prepare_reports(const cli_args *args);
 /* Writes those that were asked for, and releases the document: an object with "command", "status"
  * and "results", each of which has "file" and "status". A campaign adds "coverage", a list of
  * objects with "seconds" and "count". */

@@ -11,3 +11,7 @@ void cli_print_json(json_t *value) {
     putchar('\n');
     json_decref(value);
 }
+
+json_t *cli_json_path(assay_arena *arena, const char *path) {
+    return json_string(assay_escape_name(arena, path, assay_utf8_length));
+}

@@ -1,8 +1,15 @@
 #include "cli.h"
 #include <assay/unstable/finding_folder.h>
+#include <strings.h>
+
+bool cli_has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
 
 static bool is_module(const char *path) {
-    return cli_ends_with(path, ".spv") || cli_ends_with(path, ".spvasm");
+    return cli_has_extension(path, ".spv") || cli_has_extension(path, ".spirv") ||
+           cli_has_extension(path, ".spvasm");
 }
 
 cli_shard cli_shard_of(const cli_args *args) {
@@ -28,7 +35,7 @@ static assay_strings find(const cli_args *args, bool findings) {
         assay_strings below = assay_folder_search(args->arena, *path, is_module,
                                                   findings ? assay_is_finding_folder : NULL);
         if (!below.count)
-            cli_usage_error(args, "%s: the folder holds no .spv or .spvasm file", *path);
+            cli_usage_error(args, "%s: the folder holds no .spv, .spirv or .spvasm file", *path);
         assay_foreach (const char *, file, &below) assay_push(args->arena, &found, *file);
     }
     cli_shard shard = cli_shard_of(args);

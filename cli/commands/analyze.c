@@ -49,7 +49,7 @@ static int run(const cli_args *args) {
         cli_print_json(json);
     } else {
         json_decref(json);
-        if (report.text.count) fputs(report.text.items, stdout);
+        if (report.text.count) cli_put(stdout, report.text.items);
     }
     return CLI_OK;
 }

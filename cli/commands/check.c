@@ -13,6 +13,7 @@ static int run(const cli_args *args) {
     if (plan.pipeline->print_all || plan.pipeline->time_report)
         cli_usage_error(args, "--print-all and --time-report belong to `assay opt`; try --html");
     assay_strings paths = cli_find_modules(args);
+    cli_prepare_reports(args);
     assay_guard_install();
     cli_batch batch = cli_run_batch(args, paths, check_file, &plan);
     if (paths.count != 1 && !cli_has(args, "--json"))
@@ -34,7 +35,7 @@ const cli_command cli_command_check = {
     .name = "check",
     .usage = "[PASSES | --with 'CMD {in} {out}'] PATH...",
     .summary = "Optimize, and after each pass audit the module and run it before and after",
-    .details = "PASSES default to -O. A folder is searched for .spv and .spvasm files.",
+    .details = "PASSES default to -O. A folder is searched for .spv, .spirv and .spvasm files.",
     .options = {cli_optimizer_options, cli_judge_options, options, cli_report_options,
                 cli_jobs_option, cli_inconclusive_option},
     .takes_passes = true,

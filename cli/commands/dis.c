@@ -1,4 +1,5 @@
 #include "cli.h"
+#include <unistd.h>
 
 typedef struct listing {
     const cli_args *args;
@@ -23,8 +24,12 @@ static int run(const cli_args *args) {
     const char *path = args->operands.count ? args->operands.items[0] : "-";
     listing l = {args, cli_read(args->arena, path)};
     cli_about(args->arena->context, path, disassemble, &l);
-    cli_write(args->arena, cli_has(args, "-o") ? cli_value(args, "-o") : "-", l.output.items,
-              l.output.count);
+    const char *output = cli_has(args, "-o") ? cli_value(args, "-o") : "-";
+    /* Assembly has no way to escape a byte of a string, so only a terminal gets them escaped. */
+    if (strcmp(output, "-") == 0 && isatty(STDOUT_FILENO))
+        cli_put(stdout, l.output.items);
+    else
+        cli_write(args->arena, output, l.output.items, l.output.count);
     return CLI_OK;
 }
 

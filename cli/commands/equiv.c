@@ -11,6 +11,7 @@ static int compare(cli_job *job) {
 
 static int run(const cli_args *args) {
     assay_plan plan = cli_plan(args, NULL);
+    cli_prepare_reports(args);
     cli_batch batch =
         cli_run_batch(args, (assay_strings){args->operands.items + 1, 1}, compare, &plan);
     cli_report_batch(args, batch);

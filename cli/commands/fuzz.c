@@ -23,13 +23,14 @@ static uint32_t count_new(const assay_campaign_status *status) {
 
 static void print_status(FILE *stream, const assay_campaign_status *status) {
     uint32_t fresh = count_new(status);
-    fprintf(stream,
-            "%.0f s: %llu runs (%.0f/s), %.1f%% valid, %.1f%% conclusive, %u rewrites covered, %u "
-            "finding%s",
-            status->seconds, (unsigned long long)status->runs,
-            (double)status->runs / ASSAY_MAX(status->seconds, 0.01),
-            percent(status->valid, status->runs), percent(status->conclusive, status->runs),
-            status->rewrites.count, fresh, fresh == 1 ? "" : "s");
+    cli_printf(
+        stream,
+        "%.0f s: %llu runs (%.0f/s), %.1f%% valid, %.1f%% conclusive, %u rewrites covered, %u "
+        "finding%s",
+        status->seconds, (unsigned long long)status->runs,
+        (double)status->runs / ASSAY_MAX(status->seconds, 0.01),
+        percent(status->valid, status->runs), percent(status->conclusive, status->runs),
+        status->rewrites.count, fresh, fresh == 1 ? "" : "s");
     if (fresh < status->findings.count)
         fprintf(stream, " and %u known", status->findings.count - fresh);
 }
@@ -149,13 +150,13 @@ static void report(const cli_args *args, const assay_campaign_status *status, in
 static void summarize(const cli_args *args, const assay_campaign_status *status) {
     if (cli_has(args, "--never-fired")) {
         assay_strings idle = never_fired(args->arena, status);
-        printf("%u of %u rules never fired%s\n", idle.count, assay_rule_count(),
-               idle.count ? ":" : "");
-        assay_foreach (const char *, name, &idle) printf("  %s\n", *name);
+        cli_printf(stdout, "%u of %u rules never fired%s\n", idle.count, assay_rule_count(),
+                   idle.count ? ":" : "");
+        assay_foreach (const char *, name, &idle) cli_printf(stdout, "  %s\n", *name);
     }
     assay_foreach (const assay_campaign_finding, finding, &status->findings)
-        printf("%s %s%s\n", finding->is_known ? "known  " : "finding", finding->folder,
-               finding->is_reduced ? "" : " (not yet reduced; the next start goes on)");
+        cli_printf(stdout, "%s %s%s\n", finding->is_known ? "known  " : "finding", finding->folder,
+                   finding->is_reduced ? "" : " (not yet reduced; the next start goes on)");
     print_status(stdout, status);
     putchar('\n');
     if (count_new(status))
@@ -191,6 +192,7 @@ static int run(const cli_args *args) {
         campaign.shard = cli_shard_of(args).number - 1;
         campaign.shards = cli_shard_of(args).count;
     }
+    cli_prepare_reports(args);
     load_seeds(args, &campaign);
 
     campaign.interrupted = assay_interrupts_ask_to_stop();
@@ -199,9 +201,9 @@ static int run(const cli_args *args) {
     if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
 
     int exit_status = count_new(&status) ? CLI_FINDING : status.error ? CLI_BAD_INPUT : CLI_OK;
-    if (status.error) fprintf(stderr, "%s: stopped early: %s\n", args->program, status.error);
+    if (status.error) cli_printf(stderr, "%s: stopped early: %s\n", args->program, status.error);
     if (exit_status == CLI_OK && !status.conclusive) {
-        fprintf(stderr, "%s: inconclusive: no module could be judged\n", args->program);
+        cli_printf(stderr, "%s: inconclusive: no module could be judged\n", args->program);
         if (!cli_has(args, "--allow-inconclusive")) exit_status = CLI_INCONCLUSIVE;
     }
     if (!cli_has(args, "--json")) summarize(args, &status);

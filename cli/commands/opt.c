@@ -11,7 +11,7 @@ static int check(const cli_args *args, const assay_plan *plan, const char *path,
     cli_job job = {args, NULL, path, args->arena};
     int status = cli_conclude(&job, plan, &result);
     if (status == CLI_INCONCLUSIVE && !cli_has(args, "--strict")) status = CLI_OK;
-    fprintf(stderr, "assay: %s%s", status == CLI_OK ? "warning: " : "", job.out.items);
+    cli_printf(stderr, "assay: %s%s", status == CLI_OK ? "warning: " : "", job.out.items);
     return status;
 }
 

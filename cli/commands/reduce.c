@@ -1,6 +1,6 @@
 #include "cli.h"
+#include <assay/internal/finding_place.h>
 #include <assay/internal/signals.h>
-#include <assay/unstable/finding_folder.h>
 #include <assay/unstable/reduce.h>
 #include <stdio.h>
 
@@ -96,7 +96,7 @@ static int run(const cli_args *args) {
     if (cli_has(args, "--out")) {
         folder = assay_format(arena, "%s/findings/%s", cli_value(args, "--out"),
                               assay_finding_signature(arena, result.finding));
-        assay_finding_save(arena, folder, &plan, &result);
+        folder = assay_finding_add(arena, folder, &plan, &result);
     }
 
     uint32_t from = assay_body_instructions(input), to = assay_body_instructions(result.input);
@@ -104,7 +104,7 @@ static int run(const cli_args *args) {
     FILE *stream = strcmp(output, "-") != 0 ? stdout : stderr;
     if (cli_has(args, "--json")) {
         json_t *json = json_pack(
-            "{sssosisIsIsIsoso}", "command", "reduce", "file", assay_json_string(path), "status",
+            "{sssosisIsIsIsoso}", "command", "reduce", "file", cli_json_path(arena, path), "status",
             CLI_OK, "instructions_before", (json_int_t)from, "instructions_after", (json_int_t)to,
             "tests", (json_int_t)reduction.tests, "flags", assay_json_strings(plan.flags),
             "finding", result.finding ? assay_finding_json(arena, result.finding) : json_null());
@@ -114,14 +114,14 @@ static int run(const cli_args *args) {
         json_decref(json);
         return CLI_OK;
     }
-    fprintf(stream, "%s: %s", cli_file_name(path),
-            result.finding ? assay_finding_text(arena, result.finding) : "interesting\n");
+    cli_printf(stream, "%s: %s", cli_shown_name(arena, path),
+               result.finding ? assay_finding_text(arena, result.finding) : "interesting\n");
     fprintf(stream, "  reduced  %u -> %u instructions in functions, in %u tests\n", from, to,
             reduction.tests);
     if (plan.flags.count)
-        fprintf(stream, "  passes   %s\n",
-                assay_join_words(arena, plan.flags.items, plan.flags.count));
-    if (folder) fprintf(stream, "  saved    %s\n", folder);
+        cli_printf(stream, "  passes   %s\n",
+                   assay_join_words(arena, plan.flags.items, plan.flags.count));
+    if (folder) cli_printf(stream, "  saved    %s\n", folder);
     return CLI_OK;
 }
 

@@ -9,7 +9,7 @@ void run_inconclusive(run_session *s, const char *why) {
     if (s->json)
         json_object_set_new(s->json, "reason", assay_json_string(why));
     else
-        printf("%s: inconclusive: %s\n", cli_file_name(s->path), why);
+        cli_printf(stdout, "%s: inconclusive: %s\n", cli_shown_name(s->arena, s->path), why);
 }
 
 const char *run_instruction_text(run_session *s, assay_arena *arena, const assay_raw_inst *inst) {
@@ -40,7 +40,7 @@ static void trace(void *session, const assay_raw_inst *inst, uint32_t invocation
 }
 
 static void report_script(run_session *s, const assay_amber_result *result) {
-    const char *name = cli_file_name(s->path);
+    const char *name = cli_shown_name(s->arena, s->path);
     if (s->json) {
         assay_strings failures = {result->failures.items, result->failures.count};
         json_object_update_new(s->json, json_pack("{sIsIsIso}", "runs", (json_int_t)result->runs,
@@ -49,10 +49,12 @@ static void report_script(run_session *s, const assay_amber_result *result) {
                                                   assay_json_strings(failures)));
         return;
     }
-    assay_foreach (const char *, failure, &result->failures) printf("%s: %s\n", name, *failure);
+    assay_foreach (const char *, failure, &result->failures)
+        cli_printf(stdout, "%s: %s\n", name, *failure);
     if (result->failed || !result->inconclusive)
-        printf("%s: %u of %u expectations met on %s\n", name, result->expectations - result->failed,
-               result->expectations, s->driver ? assay_driver_name(s->driver) : "the interpreter");
+        cli_printf(stdout, "%s: %u of %u expectations met on %s\n", name,
+                   result->expectations - result->failed, result->expectations,
+                   s->driver ? assay_driver_name(s->driver) : "the interpreter");
 }
 
 void run_script(void *session) {
@@ -90,7 +92,7 @@ static int run(const cli_args *args) {
         cli_usage_error(args, "--subgroup-size takes 4, 8, 16, 32 or 64");
     s.file = cli_read(s.arena, s.path);
     if (cli_has(args, "--json"))
-        s.json = json_pack("{ssso}", "command", "run", "file", assay_json_string(s.path));
+        s.json = json_pack("{ssso}", "command", "run", "file", cli_json_path(s.arena, s.path));
 
     const char *why = NULL;
     if (cli_has(args, "--driver") || cli_has(args, "--device"))
@@ -99,7 +101,7 @@ static int run(const cli_args *args) {
         run_inconclusive(&s, why);
     } else {
         bool is_script =
-            assay_is_amber(s.file.items, s.file.count) || cli_ends_with(s.path, ".amber");
+            assay_is_amber(s.file.items, s.file.count) || cli_has_extension(s.path, ".amber");
         cli_about(s.arena->context, s.path, is_script ? run_script : run_module, &s);
     }
     if (s.status == CLI_INCONCLUSIVE && cli_has(args, "--allow-inconclusive")) s.status = CLI_OK;

@@ -9,8 +9,8 @@ void test_say(cli_job *job, const char *format, ...) {
     va_start(arguments, format);
     const char *text = assay_vformat(job->arena, format, arguments);
     va_end(arguments);
-    assay_text_printf(job->arena, &job->out, "%s: %s%s", cli_file_name(job->path), text,
-                      cli_ends_with(text, "\n") ? "" : "\n");
+    assay_text_printf(job->arena, &job->out, "%s: %s%s", cli_shown_name(job->arena, job->path),
+                      text, cli_ends_with(text, "\n") ? "" : "\n");
 }
 
 assay_check_result test_check(cli_job *job, assay_plan *plan, const assay_binary *input,
@@ -43,11 +43,15 @@ static void run_tests(void *argument) {
     setup.overrides = setup.plan.with.count || setup.plan.pipeline->steps.count;
     assay_strings paths = cli_find_tests(args);
     assay_guard_install();
+    cli_prepare_reports(args);
+    setup.answers = json_object();
     cli_batch batch = cli_run_batch(args, paths, replay, &setup);
+    json_decref(setup.answers);
     if (!cli_has(args, "--json"))
-        printf("%u test%s: %u passed, %u failed, %u inconclusive, %u refused\n", paths.count,
-               paths.count == 1 ? "" : "s", batch.counts[CLI_OK], batch.counts[CLI_FINDING],
-               batch.counts[CLI_INCONCLUSIVE], batch.counts[CLI_BAD_INPUT]);
+        cli_printf(stdout, "%u test%s: %u passed, %u failed, %u inconclusive, %u refused\n",
+                   paths.count, paths.count == 1 ? "" : "s", batch.counts[CLI_OK],
+                   batch.counts[CLI_FINDING], batch.counts[CLI_INCONCLUSIVE],
+                   batch.counts[CLI_BAD_INPUT]);
     cli_report_batch(args, batch);
     s->status = batch.status;
 }
@@ -60,13 +64,15 @@ static int run(const cli_args *args) {
     }
     /* Git would take any other failure, such as a flag that this commit lacks, for a bad commit. */
     if (assay_try(args->arena->context, run_tests, &s) != ASSAY_OK)
-        fprintf(stderr, "assay: %s\n", assay_context_error(args->arena->context));
+        cli_printf(stderr, "assay: %s\n", assay_context_error(args->arena->context));
     return s.status > CLI_FINDING ? GIT_BISECT_SKIP : s.status;
 }
 
 static const cli_option options[] = {
     {"--update", NULL, "rewrite the expectations that fail"},
     {"--promote", "DIR", "copy each finding into DIR as a file test"},
+    {"--no-commands", NULL, "refuse a test that stores a command to run"},
+    {"--run-commands", NULL, "run such commands without asking, on a terminal too"},
     {"--git-bisect", NULL, "exit with 0 if good, 1 if bad, 125 if it cannot be judged"},
     {NULL},
 };

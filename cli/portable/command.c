@@ -1,4 +1,5 @@
 #include "command.h"
+#include "print.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -141,8 +142,8 @@ int cli_run(assay_context *context, const char *program, const cli_command *comm
     assay_status status = context ? assay_try(context, parse_and_run, &call) : ASSAY_OUT_OF_MEMORY;
     if (status != ASSAY_OK) {
         fflush(stdout);
-        fprintf(stderr, "%.*s: %s\n", (int)strcspn(program, " "), program,
-                context ? assay_context_error(context) : "out of memory");
+        cli_printf(stderr, "%.*s: %s\n", (int)strcspn(program, " "), program,
+                   context ? assay_context_error(context) : "out of memory");
         call.status = status == ASSAY_BROKEN ? CLI_FINDING : CLI_BAD_INPUT;
     }
     assay_context_destroy(context);

@@ -1,4 +1,5 @@
 #include "command.h"
+#include "print.h"
 #include <assay/unstable/flags.h>
 #include <stdio.h>
 
@@ -10,7 +11,7 @@ typedef struct optimization {
     assay_words output;
 } optimization;
 
-static void print_report(void *user, const char *text) { fprintf(user, "%s\n", text); }
+static void print_report(void *user, const char *text) { cli_printf(user, "%s\n", text); }
 
 static void limit_rewrites(void *user, assay_module *m, const assay_step_report *report) {
     (void)report;
@@ -32,7 +33,7 @@ assay_words cli_optimize(assay_arena *arena, const assay_pipeline *pipeline, con
     optimization o = {arena, pipeline, binary, rewrite_limit};
     cli_about(arena->context, path, optimize, &o);
     if (binary->undecoded)
-        fprintf(stderr, "assay: warning: %s: copied unchanged: %s\n", cli_file_name(path),
-                binary->undecoded);
+        cli_printf(stderr, "assay: warning: %s: copied unchanged: %s\n", cli_file_name(path),
+                   binary->undecoded);
     return o.output;
 }

@@ -2,6 +2,8 @@
 #include "report.h"
 
 enum { CHART_WIDTH = 640, CHART_HEIGHT = 180, BAR_WIDTH = 320, DIFF_BUDGET = 200 << 10 };
+/* Past this many bytes, a module gets its message but no diffs or graph. */
+enum { PAGE_BUDGET = 5 << 20 };
 
 static const char style[] =
     ":root{color-scheme:light dark;--line:#8884;--good:#2a9d5c;--bad:#d9453d;--unsure:#c98a12}"
@@ -129,6 +131,11 @@ static void put_saved_diff(void *argument) {
 static void put_result(markup *out, const json_t *result, bool open) {
     assay_arena *arena = out->arena;
     int status = cli_number_field(result, "status");
+    if (status == CLI_OK && !cli_text_field(result, "html") && !*cli_result_message(result)) {
+        put(out, "<div class=module>%s</div>\n",
+            cli_escaped(arena, cli_text_field(result, "file")));
+        return;
+    }
     put(out, "<details class=module%s><summary><span class=\"tag s%d\">%s</span> %s",
         open ? " open" : "", status,
         json_object_get(result, "skipped") ? "skipped" : status_names[status],
@@ -146,7 +153,9 @@ static void put_result(markup *out, const json_t *result, bool open) {
         put(out, "<p>Replay: <code>%s</code></p>",
             cli_escaped(arena, cli_text_field(result, "replay")));
     /* A campaign's result is a folder. If that is damaged, the page does without its diff. */
-    if (cli_text_field(result, "html"))
+    if (out->text.count > PAGE_BUDGET)
+        put(out, "<p class=note>Check it alone to see its details.</p>");
+    else if (cli_text_field(result, "html"))
         put(out, "%s", cli_text_field(result, "html"));
     else if (json_object_get(result, "finding"))
         assay_try(arena->context, put_saved_diff,

@@ -10,16 +10,15 @@ const cli_option cli_report_options[] = {
 const char *cli_escaped(assay_arena *arena, const char *text) {
     assay_text out = {0};
     assay_text_append(arena, &out, "", 0);
-    for (const char *c = text; c && *c; c++) {
-        /* XML has no way to spell the other control characters, U+FFFE or U+FFFF. */
-        bool unspellable = strncmp(c, "\xEF\xBF\xBE", 3) == 0 || strncmp(c, "\xEF\xBF\xBF", 3) == 0;
-        if (unspellable) c += 2;
-        if (unspellable || ((uint8_t)*c < ' ' && *c != '\n' && *c != '\t'))
-            assay_text_append(arena, &out, "?", 1);
-        else if (*c == '<' || *c == '>' || *c == '&' || *c == '"' || *c == '\'')
+    for (const char *c = text; c && *c;) {
+        size_t length = *c == '\n' || *c == '\t' ? 1 : assay_printable_length(c);
+        if (!length)
+            assay_text_printf(arena, &out, "\\x%02x", (uint8_t)*c);
+        else if (strchr("<>&\"'", *c))
             assay_text_printf(arena, &out, "&#%d;", *c);
         else
-            assay_text_append(arena, &out, c, 1);
+            assay_text_append(arena, &out, c, length);
+        c += length ? length : 1;
     }
     return out.items;
 }
@@ -60,6 +59,24 @@ assay_text cli_junit(assay_arena *arena, const json_t *document) {
         command, i, counts[CLI_FINDING], counts[CLI_BAD_INPUT], counts[CLI_INCONCLUSIVE],
         i ? cases.text.items : "");
     return out.text;
+}
+
+void cli_prepare_reports(const cli_args *args) {
+    static const char *const options[] = {"--junit", "--html"};
+    assay_arena *arena = args->arena;
+    const char *out = cli_value(args, "--out");
+    if (out && assay_path_exists(out) && !assay_is_folder(out))
+        cli_usage_error(args, "%s: --out takes a folder", out);
+    /* A report may go into the folder that the run is about to make. */
+    if (out && (cli_has(args, "--junit") || cli_has(args, "--html")))
+        assay_folder_create(arena, out);
+    for (size_t i = 0; i < ASSAY_COUNT(options); i++) {
+        const char *path = cli_value(args, options[i]);
+        if (!path) continue;
+        if (!*path || assay_is_folder(path))
+            cli_usage_error(args, "%s takes a file, not '%s'", options[i], path);
+        cli_expect_writable(arena, path);
+    }
 }
 
 void cli_report(const cli_args *args, json_t *document) {

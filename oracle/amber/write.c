@@ -42,6 +42,37 @@ static void write_shader(assay_arena *arena, assay_text *out, const assay_binary
     assay_text_printf(arena, out, "END\n\n");
 }
 
+/* Amber specializes only with 32 bits, so a value of any other size becomes the module's default.
+ */
+static bool amber_can_give(const assay_specialization *value) { return value->size == 4; }
+
+static void set_default(const assay_binary *module, uint32_t *words, assay_id id, uint64_t bits) {
+    const assay_raw_inst *constant = assay_raw_def(module, id);
+    assay_number_format format = assay_raw_number_format(module, constant->type);
+    if (constant->opcode != SpvOpSpecConstant || !format.width) return;
+    uint64_t sign = 1ull << (format.width - 1);
+    bits &= 2 * sign - 1;
+    if (format.is_signed) bits = (bits ^ sign) - sign;
+    for (uint32_t i = 0; i < constant->count; i++, bits >>= 32)
+        words[assay_raw_first_operand(constant) + i] = (uint32_t)bits;
+}
+
+static const assay_binary *with_defaults(assay_arena *arena, const assay_job *job) {
+    const assay_binary *module = job->module;
+    assay_binary *copy = assay_copy(arena, module, sizeof *module);
+    uint32_t *words = assay_copy(arena, module->words, module->word_count * sizeof *words);
+    copy->words = words;
+    for (uint32_t i = 0; i < module->inst_count; i++) {
+        const uint32_t *operands = assay_raw_operands(module, &module->insts[i]);
+        if (module->insts[i].opcode != SpvOpDecorate || operands[1] != SpvDecorationSpecId)
+            continue;
+        assay_foreach (assay_specialization, value, &job->specializations)
+            if (value->id == operands[2] && !amber_can_give(value))
+                set_default(module, words, operands[0], value->bits);
+    }
+    return copy;
+}
+
 static void write_buffer(assay_arena *arena, assay_text *out, const assay_store *store) {
     size_t count = store->size / 4, zeros = 0;
     while (zeros < store->size && !store->bytes[zeros]) zeros++;
@@ -78,13 +109,14 @@ static const assay_attachment *write_binding(assay_arena *arena, assay_text *out
 assay_text assay_amber_write(assay_arena *arena, const assay_job *job) {
     assay_text out = {0};
     assay_text_printf(arena, &out, "#!amber\n");
-    write_shader(arena, &out, job->module);
+    write_shader(arena, &out, with_defaults(arena, job));
     assay_foreach (assay_attachment, a, &job->attachments) write_buffer(arena, &out, a->store);
     assay_text_printf(arena, &out, "\nPIPELINE compute pipeline\n  ATTACH shader ENTRY_POINT %s",
                       job->entry);
     assay_foreach (assay_specialization, value, &job->specializations)
-        assay_text_printf(arena, &out, " SPECIALIZE %u AS uint%u %" PRIu64, value->id,
-                          8 * value->size, value->bits);
+        if (amber_can_give(value))
+            assay_text_printf(arena, &out, " SPECIALIZE %u AS uint32 %u", value->id,
+                              (uint32_t)value->bits);
     assay_text_printf(arena, &out, "\n");
     if (job->subgroup_size)
         assay_text_printf(arena, &out, "  SUBGROUP shader\n    REQUIRED_SIZE %u\n  END\n",

@@ -1,5 +1,6 @@
 /* A finding in words. */
 #include "findings.h"
+#include <assay/internal/printable.h>
 #include <assay/unstable/finding_folder.h>
 #include <assay/unstable/text.h>
 #include <inttypes.h>
@@ -50,11 +51,8 @@ static const char *what_happened(const assay_finding *finding) {
 
 /* Strings from a module or a program must not steer the terminal, or fake a line. */
 static void add_line(assay_arena *arena, assay_text *text, const char *label, const char *content) {
-    uint32_t start = text->count;
     if (label) assay_text_printf(arena, text, "  %-9s", label);
-    assay_text_printf(arena, text, "%s\n", content);
-    for (char *c = text->items + start; c[1]; c++)
-        if ((uint8_t)*c < ' ' || *c == 0x7F) *c = '?';
+    assay_text_printf(arena, text, "%s\n", assay_escape(arena, content, assay_printable_length));
 }
 
 static void add_value(assay_arena *arena, assay_text *text, const char *label, const char *inst,

@@ -1,18 +1,24 @@
 #include "findings.h"
+#include <assay/internal/printable.h>
 #include <assay/unstable/finding_folder.h>
 #include <assay/unstable/json.h>
 #include <assay/unstable/text.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 json_t *assay_json_string(const char *text) {
     if (!text) return json_null();
     json_t *string = json_string(text);
     if (string) return string;
-    char *ascii = strdup(text);
-    for (char *c = ascii; c && *c; c++)
-        if (*c & 0x80) *c = '?';
-    string = json_string(ascii);
-    free(ascii);
+    size_t size = 0;
+    char *escaped = malloc(strlen(text) * strlen("\\xNN") + 1);
+    for (size_t length; escaped && *text; text += length ? length : 1) {
+        length = assay_utf8_length(text);
+        memcpy(escaped + size, text, length);
+        size += length ? length : (size_t)sprintf(escaped + size, "\\x%02x", (uint8_t)*text);
+    }
+    string = json_stringn(escaped, size);
+    free(escaped);
     return string;
 }
 

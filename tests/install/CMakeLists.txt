@@ -19,3 +19,5 @@ foreach(library opt opt-shared oracle oracle-shared)
     add_test(NAME ${library} COMMAND ${library}-client ${MODULE})
   endif()
 endforeach()
+
+assay_add_shaders(shaders SOURCES shaders/row_sums.comp shaders/tone_map.frag)

@@ -87,10 +87,11 @@ void run_compare_with_device(run_session *s, const char *entry, const assay_inpu
                                                   assay_json_strings(c.shown)));
         return;
     }
-    assay_foreach (const char *, line, &c.shown) printf("  %s\n", *line);
-    const char *name = cli_file_name(s->path), *device_name = assay_driver_name(s->driver);
+    assay_foreach (const char *, line, &c.shown) cli_printf(stdout, "  %s\n", *line);
+    const char *name = cli_shown_name(s->arena, s->path),
+               *device_name = assay_driver_name(s->driver);
     if (c.differing)
-        printf("%s: %s differs in %u words\n", name, device_name, c.differing);
+        cli_printf(stdout, "%s: %s differs in %u words\n", name, device_name, c.differing);
     else
-        printf("%s: %s agrees on %u words\n", name, device_name, c.compared);
+        cli_printf(stdout, "%s: %s agrees on %u words\n", name, device_name, c.compared);
 }

@@ -32,7 +32,7 @@ static void show_values(run_session *s, const char *title, const assay_value *va
     if (s->json)
         json_object_set_new(s->json, title, list);
     else
-        printf("%s%s\n", title, count ? "" : ": none");
+        cli_printf(stdout, "%s%s\n", title, count ? "" : ": none");
     for (uint32_t i = 0, taken = 1; i < count; i += taken) {
         assay_mark mark = assay_arena_mark(s->arena);
         const assay_value *value = &values[i];
@@ -47,7 +47,7 @@ static void show_values(run_session *s, const char *title, const assay_value *va
                                   json_pack("{sssssIsb}", "place", place, "value", text, "bits",
                                             (json_int_t)value->bits, "defined", !value->undefined));
         else
-            printf("  %s = %s\n", place, text);
+            cli_printf(stdout, "  %s = %s\n", place, text);
         assay_arena_rewind(s->arena, mark);
     }
 }
@@ -114,12 +114,13 @@ void run_module(void *session) {
     show_values(s, "outputs", outcome.values, outcome.value_count);
     if (s->json) assay_json_add_warnings(s->json, &outcome.warnings);
     for (uint32_t i = 0; !s->json && i < outcome.warnings.count; i++)
-        printf("warning: %s\n", outcome.warnings.items[i].text);
+        cli_printf(stdout, "warning: %s\n", outcome.warnings.items[i].text);
     if (s->json)
         json_object_update_new(s->json,
                                json_pack("{sosI}", "entry", assay_json_string(entry->name),
                                          "instructions", (json_int_t)outcome.instructions));
     else
-        printf("%s: ran %" PRIu64 " instructions\n", cli_file_name(s->path), outcome.instructions);
+        cli_printf(stdout, "%s: ran %" PRIu64 " instructions\n", cli_shown_name(s->arena, s->path),
+                   outcome.instructions);
     if (s->driver) run_compare_with_device(s, entry->name, request.inputs, &outcome);
 }

@@ -1,35 +1,12 @@
 /* A file test: assembly whose comment lines say how to optimize it and what to expect. */
+#include "directives.h"
 #include "test.h"
-
-typedef enum directive {
-    PASSES,
-    WITH,
-    INPUT,
-    ROBUST,
-    RUN,
-    CHECK,
-    CHECK_NOT,
-    EXPECT,
-    ERROR,
-    NEEDS,
-    NO_DIRECTIVE
-} directive;
-
-static const char *const directive_names[NO_DIRECTIVE] = {
-    "passes", "with", "input", "robust", "run", "check", "check-not", "expect", "error", "needs"};
-
-typedef struct line {
-    const char *text; /* with its line end; --update replaces it */
-    int length;
-    directive directive;
-    const char *value;
-} line;
 
 typedef struct test {
     cli_job *job;
     assay_arena *arena;
     assay_text source;
-    ASSAY_VEC(line) lines;
+    test_lines lines;
     const line *reading; /* the line to blame for a failure */
     const char *line_end;
     bool updates, updated;
@@ -52,27 +29,16 @@ static char *squeezed(assay_arena *arena, const char *text, size_t length) {
     return out;
 }
 
-static void split_lines(test *t) {
-    for (const char *at = t->source.items; *at;) {
-        int length = (int)strcspn(at, "\n");
-        line l = {at, length + (at[length] == '\n'), NO_DIRECTIVE};
-        const char *word = at + (strncmp(at, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
-        word += strspn(word, " \t");
-        bool is_comment = *word == ';';
-        word += is_comment + (is_comment ? strspn(word + 1, " \t") : 0);
-        for (directive d = 0; is_comment && d < NO_DIRECTIVE; d++) {
-            size_t size = strlen(directive_names[d]);
-            if (strncmp(word, directive_names[d], size) != 0 || word[size] != ':') continue;
-            const char *value = word + size + 1 + strspn(word + size + 1, " \t"),
-                       *end = at + length;
-            while (end > value && strchr(" \t\r", end[-1])) end--;
-            l.directive = d;
-            l.value = assay_format(t->arena, "%.*s", (int)(end - value), value);
-        }
-        assay_push(t->arena, &t->lines, l);
-        at += l.length;
-    }
-    t->line_end = strstr(t->source.items, "\r\n") ? "\r\n" : "\n";
+static void split_lines(void *argument) {
+    test *t = argument;
+    t->lines = test_read_lines(t->arena, t->source);
+    t->line_end = t->lines.count && *t->lines.items->ending ? t->lines.items->ending : "\n";
+}
+
+static void read_test(test *t, const char *path) {
+    t->source = cli_read(t->arena, path);
+    if (!assay_has_magic(t->source.items, t->source.count))
+        cli_about(t->arena->context, path, split_lines, t);
 }
 
 static line *first_directive(const test *t, directive which) {
@@ -91,7 +57,7 @@ static void rewrite(test *t, line *l, const char *text) {
 }
 
 static void fail_line(test *t, const line *l, int status, const char *why) {
-    test_say(t->job, "line %u: %s: %s: %s", number_of(t, l), directive_names[l->directive],
+    test_say(t->job, "line %u: %s: %s: %s", number_of(t, l), test_directive_names[l->directive],
              l->value, why);
     t->status = cli_worse(t->status, status);
 }
@@ -140,7 +106,7 @@ static assay_plan read_plan(test *t) {
             rule = "not be empty";
         if (rule)
             assay_fail(t->arena->context, ASSAY_BAD_USAGE, "'%s:' must %s",
-                       directive_names[l->directive], rule);
+                       test_directive_names[l->directive], rule);
     }
     t->reading = NULL;
     plan.judge.robust |= first_directive(t, ROBUST) != NULL;
@@ -265,8 +231,8 @@ static bool grammar_has(const char *name) {
 }
 
 bool test_seed_flags(assay_arena *arena, const char *path, assay_strings *flags) {
-    test t = {.arena = arena, .source = cli_read(arena, path)};
-    if (!assay_has_magic(t.source.items, t.source.count)) split_lines(&t);
+    test t = {.arena = arena};
+    read_test(&t, path);
     FOREACH_DIRECTIVE (l, &t, NEEDS)
         if (!grammar_has(l->value)) return false;
     *flags = written_flags(&t);
@@ -275,16 +241,16 @@ bool test_seed_flags(assay_arena *arena, const char *path, assay_strings *flags)
 
 int test_file(cli_job *job) {
     assay_arena *arena = job->arena;
-    test t = {job, arena, cli_read(arena, job->path), .updates = cli_has(job->args, "--update")};
-    if (strncmp(t.source.items, "\xFF\xFE", 2) == 0 || strncmp(t.source.items, "\xFE\xFF", 2) == 0)
-        assay_fail(arena->context, ASSAY_BAD_INPUT, "%s: save a file test as UTF-8", job->path);
-    if (!assay_has_magic(t.source.items, t.source.count)) split_lines(&t);
+    test t = {job, arena, .updates = cli_has(job->args, "--update")};
+    read_test(&t, job->path);
     FOREACH_DIRECTIVE (l, &t, NEEDS) {
         if (grammar_has(l->value)) continue;
         test_say(job, "skipped: the grammar lacks %s", l->value);
         json_object_set_new(job->json, "skipped", json_true());
         return CLI_OK;
     }
+    if (!((const test_setup *)job->user)->overrides)
+        FOREACH_DIRECTIVE (l, &t, WITH) test_allow_command(job, l->value);
     assay_status status = assay_try(arena->context, optimize, &t);
     const line *error = first_directive(&t, ERROR);
     if (error) {

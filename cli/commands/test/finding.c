@@ -36,6 +36,8 @@ static void make_plan(replay *r) {
     judge->robust |= given.robust;
     if (!r->plan.timeout) r->plan.timeout = r->saved.timeout;
     if (setup->overrides) return;
+    assay_strings with = r->saved.with;
+    if (with.count) test_allow_command(job, assay_join_words(job->arena, with.items, with.count));
 
     assay_context *context = job->arena->context;
     assay_status status = assay_try(context, use_stored_passes, r);

@@ -7,6 +7,7 @@
 typedef struct test_setup {
     assay_plan plan;
     bool overrides; /* the command line names passes or a command, to use in place of each test's */
+    json_t *answers; /* by command: whether it may run */
 } test_setup;
 
 /* Each returns an exit status, and says why in the job's text unless the test passed. */
@@ -16,6 +17,9 @@ int test_finding(cli_job *job);
 /* The flags of a file test's `; passes:` lines; none for another module. Returns false for a test
  * that is to be refused or to show a finding, or that this build's grammar cannot read. */
 bool test_seed_flags(assay_arena *arena, const char *path, assay_strings *flags);
+
+/* Announces a stored command, and fails if the user does not want it run. */
+void test_allow_command(cli_job *job, const char *command);
 
 void test_say(cli_job *job, const char *format, ...) ASSAY_PRINTF(2, 3);
 /* Checks on the pinned input and, if that shows nothing, on inputs of the judge's own choosing. */

@@ -5,7 +5,7 @@
 #include <assay/unstable/checker.h>
 #include <jansson.h>
 
-/* Any bytes will do: what is not UTF-8 is replaced. NULL gives null. */
+/* Any bytes will do: one that is not UTF-8 is spelled \xNN. NULL gives null. */
 json_t *assay_json_string(const char *text);
 json_t *assay_json_strings(assay_strings strings);
 json_t *assay_finding_json(assay_arena *arena, const assay_finding *finding);
