@@ -1,65 +1,21 @@
-#!/usr/bin/env python3
-"""Measures Assay beside spirv-opt, and prints a table. ci/bench builds first, then runs this.
+"""The rows of ci/bench that measure time and memory."""
 
-FOLDER holds the benchmark set: data/modules, data/bench and tools/scale.py. The rows `shapes`,
-`fuzz` and `counts` need none. The exit status is 1 if `counts` has grown past its recorded values.
-"""
-
-import argparse
 import json
-import os
 import re
 import statistics
 import subprocess
 import sys
-import tempfile
-import time
-from collections import namedtuple
 from pathlib import Path
 
 import shapes
+from measure import ASSAY, BIN, PEER, ROOT, Data, instruction_count, measure, output
 
-ROOT = Path(__file__).resolve().parents[2]
-BIN = ROOT / "build/bin"
-ASSAY = BIN / "assay"
-PEER = Path(os.environ.get("SPIRV_TOOLS_BIN", "")) / "spirv-opt"
 RECORDED_COUNTS = Path(__file__).with_name("instruction_counts.json")
 ALLOWED_GROWTH = 1.05
 
-Usage = namedtuple("Usage", "cpu wall mib status")
 
-
-def measure(*argv, tries=1):
-    """The try that took the least CPU time."""
-    def once():
-        start = time.monotonic()
-        child = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, used = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        return Usage(used.ru_utime + used.ru_stime, time.monotonic() - start,
-                     used.ru_maxrss / 1024, child.returncode)
-    return min(once() for _ in range(tries))
-
-
-def output(*argv):
-    return subprocess.run(argv, capture_output=True, text=True).stdout
-
-
-def instruction_count(module):
-    words, at, count = memoryview(module).cast("I"), 5, 0
-    while at < len(words):
-        at, count = at + (words[at] >> 16), count + 1
-    return count
-
-
-class Bench:
-    def __init__(self, folder, scratch):
-        self.folder, self.scratch, self.out = folder, scratch, scratch / "out.spv"
-        self.modules = folder / "data/modules"
-        self.regressed = False
-
-    def samples(self):
-        return sorted((self.modules / "vulkan-samples").rglob("*.spv"))
+class Speed(Data):
+    regressed = False
 
     def peer_seconds(self, files):
         return sum(measure(PEER, "-O", file, "-o", self.out).cpu for file in files)
@@ -71,9 +27,10 @@ class Bench:
         return int(count), float(ours), self.peer_seconds(files) - start_up * len(files)
 
     def throughput(self):
-        count, ours, theirs = self.in_process(self.samples())
-        yield ("`-O` in process, vulkan-samples", f"{count / ours:,.0f} instructions/s",
-               f"{count / theirs:,.0f}", f"{theirs / ours:.1f}x")
+        for name, files in self.sets():
+            count, ours, theirs = self.in_process(files)
+            yield (f"`-O` in process, {name}", f"{count / ours:,.0f} instructions/s",
+                   f"{count / theirs:,.0f}", f"{theirs / ours:.1f}x")
         _, ours, theirs = self.in_process(list(self.modules.rglob("*array_from_ubo_with_O0.spv")))
         yield ("`-O` in process, a large array copied from a uniform buffer",
                f"{ours * 1000:.1f} ms", f"{theirs:.1f} s", f"{theirs / ours:.0f}x")
@@ -83,16 +40,17 @@ class Bench:
                     "A static program that only copies the file": [self.scratch / "copy"]}
         subprocess.check_call(["cc", "-O2", "-static", Path(__file__).with_name("copy.c"), "-o",
                                self.scratch / "copy"])
-        ratios = {name: [] for name in programs}
-        for file in sorted(self.modules.rglob("*.spv")):
-            theirs = measure(PEER, "-O", file, "-o", self.out)
-            for name, program in programs.items() if theirs.status == 0 else ():
-                self.out.unlink()
-                ours = measure(*program, "-O", file, "-o", self.out)
-                ratios[name].append(theirs.cpu / ours.cpu)
-        for name, each in ratios.items():
-            yield (f"{name} as a process, {len(each)} binaries", "", "",
-                   f"{statistics.geometric_mean(each):.1f}x")
+        for title, files in self.sets():
+            ratios = {name: [] for name in programs}
+            for file in files:
+                theirs = measure(PEER, "-O", file, "-o", self.out)
+                for name, program in programs.items() if theirs.status == 0 else ():
+                    self.out.unlink()
+                    ours = measure(*program, "-O", file, "-o", self.out)
+                    ratios[name].append(theirs.cpu / ours.cpu)
+            for name, each in ratios.items():
+                yield (f"{name} as a process, {title}", "", "",
+                       f"{statistics.geometric_mean(each):.1f}x")
 
     def executed(self):
         def count(module):
@@ -106,7 +64,7 @@ class Bench:
                 counts = count(self.out), count(theirs)
                 if all(counts):
                     ratios.append(counts[0] / counts[1])
-        yield (f"Instructions that the output executes, {len(ratios)} of vulkan-samples",
+        yield (f"Instructions that the output executes, {len(ratios)} samples",
                f"{statistics.geometric_mean(ratios):.3f}", "1", "")
 
     def growth(self, title, pairs):
@@ -154,11 +112,13 @@ class Bench:
         return self.growth("our own shapes", pairs())
 
     def check(self):
-        files = self.samples()
-        one, two = (measure(ASSAY, "check", "-O", "-j", jobs, *files) for jobs in "12")
-        theirs = self.peer_seconds(files)
-        yield ("`check -O` on vulkan-samples, against only optimizing", f"{one.cpu:.2f} s",
-               f"{theirs:.2f} s", f"{theirs / one.cpu:.2f}x")
+        for name, files in self.sets():
+            ours, theirs = measure(ASSAY, "check", "-O", "-j1", *files), self.peer_seconds(files)
+            yield (f"`check -O` on {len(files)} {name}, against only optimizing",
+                   f"{ours.cpu:.2f} s", f"{theirs:.2f} s", f"{ours.cpu / theirs:.1f} times as long")
+
+    def threads(self):
+        one, two = (measure(ASSAY, "check", "-O", "-j", jobs, *self.samples()) for jobs in "12")
         yield "`check -j 2` against `-j 1`", "", "", f"{one.wall / two.wall:.2f}x"
 
     def share_of_large(self):
@@ -205,30 +165,3 @@ class Bench:
             self.regressed |= count > recorded[name] * ALLOWED_GROWTH
             yield (f"Processor instructions of `{name}` on corpus/shaders", f"{count:,}", "",
                    f"{count / recorded[name]:.2f} of those recorded")
-
-
-ROWS = ["throughput", "process", "executed", "scale", "shapes", "check", "fuzz", "interpreter",
-        "counts"]
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
-    parser.add_argument("--data", type=Path, metavar="FOLDER", default=ROOT.parent / "shared")
-    args = parser.parse_args()
-    rows = args.rows or ROWS
-    if set(rows) - set(ROWS):
-        parser.error("the rows are " + ", ".join(ROWS))
-    if set(rows) - {"shapes", "counts", "fuzz"} and not (args.data / "data/modules").is_dir():
-        parser.error(f"{args.data} has no data/modules; name the benchmark set with --data")
-    print("| Work | Assay | Peer | Ratio |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(args.data, Path(scratch))
-        for row in rows:
-            for cells in getattr(bench, row)():
-                print("| " + " | ".join(cells) + " |", flush=True)
-    return int(bench.regressed)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
