@@ -141,6 +141,9 @@ int cli_conclude(cli_job *job, const assay_plan *plan, assay_check_result *resul
         assay_text_printf(job->arena, &job->out, "inconclusive: %s\n", result->reason);
     else
         describe_clean(job, result);
+    assay_foreach (assay_warning, warning, &result->warnings)
+        assay_text_printf(job->arena, &job->out, "  warning  on some inputs, already: %s\n",
+                          warning->text);
     cli_add_result(job, result);
     return cli_status_of(result->verdict);
 }

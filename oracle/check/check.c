@@ -18,13 +18,15 @@ assay_finding *assay_add_finding(assay_arena *arena, assay_check_result *result,
 assay_finding *assay_add_judgement(assay_arena *arena, assay_check_result *result,
                                    const assay_judgement *judgement) {
     result->overall = *judgement;
+    if (!result->warnings.count) result->warnings = judgement->warnings;
     if (judgement->verdict == ASSAY_INCONCLUSIVE && result->verdict == ASSAY_REFINES) {
         result->verdict = ASSAY_INCONCLUSIVE;
         result->reason = judgement->reason;
     }
     if (judgement->verdict != ASSAY_DIFFERS) return NULL;
-    assay_finding *finding =
-        assay_add_finding(arena, result, ASSAY_FINDING_DIFFERENCE, "", judgement->reason);
+    const char *rule = judgement->difference.rule;
+    assay_finding *finding = assay_add_finding(arena, result, ASSAY_FINDING_DIFFERENCE,
+                                               rule ? rule : "", judgement->reason);
     finding->difference = judgement->difference;
     return finding;
 }
