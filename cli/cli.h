@@ -62,9 +62,21 @@ typedef struct cli_batch {
 cli_batch cli_run_batch(const cli_args *args, assay_strings paths, int (*work)(cli_job *job),
                         void *user);
 
+/* ---- Inputs ---- */
+
+/* PLACE=A,B,C fills the place and the words after it. */
+void cli_set_values(assay_inputs *inputs, const char *text);
+typedef ASSAY_VEC(assay_setup) cli_setups;
+cli_setups cli_read_setups(assay_arena *arena, const char *path);
+/* Gives the plan those of NAME.inputs beside the module, unless it has some. */
+void cli_add_setups(assay_arena *arena, assay_plan *plan, const char *module);
+/* Writes NAME.inputs and returns its path; or NULL if it exists, or there is nothing to write. */
+const char *cli_save_setups(assay_arena *arena, const assay_judgement *judgement,
+                            const char *module);
+
 /* ---- Checking ---- */
 
-/* --seed, --effort, --robust and --input; and --with, --load, --timeout and --bisect-limit. */
+/* Those that choose inputs and what a verdict needs; those that name the optimizer. */
 extern const cli_option cli_judge_options[], cli_optimizer_options[];
 
 /* From those options and PASSES. Where neither names a pass or a command, `default_flag` is added,

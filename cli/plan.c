@@ -8,6 +8,8 @@ const cli_option cli_judge_options[] = {
     {"--effort", "N", "try N times as many inputs"},
     {"--input", "PLACE=VALUE", "pin an input, as in 'buffer(set=0,binding=1,offset=4)=-3'"},
     {"--robust", NULL, "judge accesses out of range as a robust device makes them"},
+    {"--min-coverage", "PERCENT", "inconclusive if a smaller share of the blocks was judged"},
+    {"--save-inputs", NULL, "write the set-ups that worked to NAME.inputs, unless that exists"},
     {NULL},
 };
 
@@ -46,6 +48,7 @@ static assay_judge_options judge_options(const cli_args *args) {
         .seed = cli_number(args, "--seed", 0, 0, UINT64_MAX),
         .effort = (uint32_t)cli_number(args, "--effort", 0, 1, ASSAY_MOST_EFFORT),
         .robust = cli_has(args, "--robust"),
+        .min_coverage = (uint32_t)cli_number(args, "--min-coverage", 0, 0, 100),
         .pins = pins,
         .pin_count = texts.count};
 }

@@ -35,15 +35,27 @@ int cli_status_of(assay_verdict verdict) {
 
 static void describe_coverage(cli_job *job, const assay_check_result *result) {
     const assay_judgement *overall = &result->overall;
-    assay_text_printf(job->arena, &job->out, "; %u of %u blocks reached",
-                      overall->block_count - overall->unreached_count, overall->block_count);
-    if (!overall->unreached_count) return;
+    uint32_t count = overall->block_count, missed = overall->unreached_count;
+    const assay_id *labels = overall->unreached;
+    assay_text_printf(job->arena, &job->out, "; %u of %u blocks reached", count - missed, count);
+    if (overall->is_traced) {
+        missed = overall->unjudged_count;
+        labels = overall->unjudged;
+        assay_text_printf(job->arena, &job->out, ", %u judged", count - missed);
+    }
+    if (!missed) return;
     const char *const *names = assay_friendly_names(job->arena, result->input);
-    for (uint32_t i = 0; i < ASSAY_MIN(overall->unreached_count, MOST_BLOCK_NAMES); i++)
-        assay_text_printf(job->arena, &job->out, "%s %%%s", i ? "" : " (not",
-                          names[overall->unreached[i]]);
-    assay_text_printf(job->arena, &job->out,
-                      overall->unreached_count > MOST_BLOCK_NAMES ? " ...)" : ")");
+    for (uint32_t i = 0; i < ASSAY_MIN(missed, MOST_BLOCK_NAMES); i++)
+        assay_text_printf(job->arena, &job->out, "%s %%%s", i ? "" : " (not", names[labels[i]]);
+    assay_text_printf(job->arena, &job->out, missed > MOST_BLOCK_NAMES ? " ...)" : ")");
+}
+
+static void save_setups(cli_job *job, const assay_check_result *result) {
+    const char *module = result->is_pair ? job->args->operands.items[0] : job->path;
+    const char *path = cli_save_setups(job->arena, &result->overall, module);
+    if (path)
+        assay_text_printf(job->arena, &job->out, "  saved    %s\n",
+                          cli_shown_name(job->arena, path));
 }
 
 static void describe_clean(cli_job *job, const assay_check_result *result) {
@@ -144,6 +156,7 @@ int cli_conclude(cli_job *job, const assay_plan *plan, assay_check_result *resul
     assay_foreach (assay_warning, warning, &result->warnings)
         assay_text_printf(job->arena, &job->out, "  warning  on some inputs, already: %s\n",
                           warning->text);
+    if (!result->finding && cli_has(job->args, "--save-inputs")) save_setups(job, result);
     cli_add_result(job, result);
     return cli_status_of(result->verdict);
 }

@@ -2,7 +2,8 @@
 #include <stdio.h>
 
 static int check_file(cli_job *job) {
-    const assay_plan *plan = job->user;
+    assay_plan own = *(const assay_plan *)job->user, *plan = &own;
+    cli_add_setups(job->arena, plan, job->path);
     assay_check_result result =
         cli_check(job->arena, plan, job->path, cli_load_any(job->arena, job->args, job->path));
     return cli_conclude(job, plan, &result);

@@ -1,7 +1,9 @@
 #include "cli.h"
 
 static int compare(cli_job *job) {
-    const assay_plan *plan = job->user;
+    assay_plan own = *(const assay_plan *)job->user, *plan = &own;
+    cli_add_setups(job->arena, plan, job->args->operands.items[0]);
+    cli_add_setups(job->arena, plan, job->path);
     const assay_binary *before =
         cli_load_valid(job->arena, job->args, plan, job->args->operands.items[0]);
     const assay_binary *after = cli_load_valid(job->arena, job->args, plan, job->path);

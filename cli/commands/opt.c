@@ -7,6 +7,8 @@ static int check(const cli_args *args, const assay_plan *plan, const char *path,
     assay_guard_install();
     assay_check_result result = cli_check(args->arena, plan, path, input);
     *output = result.output;
+    if (!result.finding && cli_has(args, "--save-inputs"))
+        cli_save_setups(args->arena, &result.overall, path);
     if (result.verdict == ASSAY_REFINES) return CLI_OK;
     cli_job job = {args, NULL, path, args->arena};
     int status = cli_conclude(&job, plan, &result);
@@ -26,6 +28,7 @@ static int run(const cli_args *args) {
     const char *target = cli_required(args, "-o");
     const char *path = args->operands.count ? args->operands.items[0] : "-";
     const assay_binary *input = cli_load_any(arena, args, path), *output = NULL;
+    if (checks) cli_add_setups(arena, &plan, path);
     int status = checks ? check(args, &plan, path, input, &output) : CLI_OK;
     if (status != CLI_OK) return status;
     if (!output || prints) {

@@ -2,6 +2,7 @@
  * back, and judged against what came before. At the end the output is judged against the input. */
 #include "internal.h"
 #include <assay/internal/environment.h>
+#include <assay/internal/judge.h>
 #include <assay/internal/signals.h>
 #include <assay/unstable/claims.h>
 
@@ -98,6 +99,7 @@ static assay_verdict judge_stages(chain *c, stage *before, stage *after,
     assay_terms terms = assay_terms_of_passes(c->arena, &c->plan->pipeline->options, changes);
     assay_subject *first = subject_of(c, before), *second = subject_of(c, after);
     assay_judge_sample(c->judge, inputs);
+    assay_judge_in_step(c->judge, changes != &c->changes);
     assay_judgement judgement = assay_judge_pair(c->judge, first, second, &terms);
     assay_finding *finding = assay_add_judgement(c->arena, &c->result, &judgement);
     if (finding) {

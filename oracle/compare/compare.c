@@ -48,6 +48,7 @@ static run_verdict compare_runs(pair *p, assay_arena *arena, test_case w,
         judge_report_value(p, w.inputs, &word->values[BEFORE], &word->values[AFTER]);
     }
     if (faults || found.open) return RUN_DIFFERS;
+    p->excused = found.excused;
     return found.stored     ? RUN_STORED
            : found.compared ? RUN_ACTED
            : found.written  ? RUN_SKIPPED

@@ -132,7 +132,14 @@ static bool widen(mismatch *word, unsigned which, const assay_value *again, bool
            (word->values[AFTER].undefined && isinf(spreads[0]));
 }
 
-static void observe(const pair *p, mismatches *found, unsigned which, assay_inputs *inputs,
+static void excuse(pair *p, mismatches *found, const mismatch *word) {
+    count_compared(p, found, &word->values[BEFORE], -1);
+    if (word->values[BEFORE].inst == NOT_WRITTEN) return;
+    if (!found->excused) found->excused = assay_bits_create(p->scratch, found->written);
+    assay_bit_set(found->excused, word->position);
+}
+
+static void observe(pair *p, mismatches *found, unsigned which, assay_inputs *inputs,
                     const run_result *run, bool erred) {
     word_table in_run = {found->arena, &run->outcome};
     assay_foreach (mismatch, word, &found->words) {
@@ -144,7 +151,7 @@ static void observe(const pair *p, mismatches *found, unsigned which, assay_inpu
         if (!wavers && !is_explained(word)) continue;
         word->is_cleared = true;
         found->open--;
-        if (wavers || is_swamped(word)) count_compared(p, found, &word->values[BEFORE], -1);
+        if (wavers || is_swamped(word)) excuse(p, found, word);
     }
 }
 

@@ -9,6 +9,7 @@
 typedef struct test_case {
     assay_inputs *inputs;
     uint64_t fuel;
+    bool is_essential; /* it had something first, so every pair replays it */
 } test_case;
 
 /* The cases in which an entry point was found to be defined. */
@@ -17,6 +18,9 @@ typedef struct corpus {
     uint32_t seed_count, sample_count, races, long_runs;
     uint64_t fuel, random; /* fuel is what a new test case gets */
     assay_map attempted;   /* goals, by what was compared, so that no later pair tries them again */
+    const struct parameters *parameters;
+    ASSAY_VEC(struct setup *) setups, best_setups; /* a sample of those that work; a cover */
+    bool has_tried_given;
 } corpus;
 
 typedef struct run_result {
@@ -28,6 +32,7 @@ struct assay_judge {
     assay_arena *arena;
     assay_judge_options options;
     uint32_t sample_size;
+    bool in_step;
     ASSAY_VEC(corpus *) corpora;
     assay_map corpus_by_name;
     assay_words integers, floats; /* the constants of the pair in hand */
@@ -37,12 +42,14 @@ struct assay_subject {
     assay_arena *arena;
     assay_program *program;
     assay_map runs; /* by entry and test case */
+    const struct flow *flow;
 };
 
 typedef struct side {
     assay_subject *subject;
     uint32_t entry;
     const interp_view *view;
+    interp_variant variant;
     assay_map seen; /* by comparison: the relations that it has had, and the attempts at others */
 } side;
 
@@ -65,6 +72,23 @@ typedef struct goal_queue {
     uint32_t next;
 } goal_queue;
 
+typedef enum run_verdict {
+    RUN_SKIPPED,
+    /* The runs agree: on having no effect; on events or atomics alone; on what a store wrote. */
+    RUN_IDLE,
+    RUN_ACTED,
+    RUN_STORED,
+    RUN_DIFFERS
+} run_verdict;
+
+/* A case of the corpus on which the pair agreed. */
+typedef struct judged_case {
+    uint32_t index;
+    run_verdict verdict;
+    const run_result *before;
+    const uint64_t *excused; /* unless NULL, a bit for each of BEFORE's values that was in doubt */
+} judged_case;
+
 typedef struct pair {
     assay_judge *judge;
     const assay_terms *terms;
@@ -72,9 +96,16 @@ typedef struct pair {
     assay_judgement *judgement;
     corpus *corpus;
     side sides[2];
-    uint64_t *reached; /* BEFORE's blocks */
+    /* Of BEFORE's blocks, those that judged runs reached, that they judged, where the modules
+     * differ, and that the discarded run which got furthest reached. */
+    uint64_t *reached, *judged_blocks, *differing, *stopped_blocks;
+    uint32_t differences, stopped_count;
+    ASSAY_VEC(judged_case) judged_cases;
+    const uint64_t *excused; /* of the last comparison */
+    run_verdict best, needed;
+    uint32_t discoveries; /* runs that reached a block first */
     uint64_t spent;
-    uint32_t attempts, judged, precision_checks;
+    uint32_t attempts, noted, judged, precision_checks;
     uint32_t shifted_addresses;
     struct relaxed_check *relaxed_check;
     bool solving;
@@ -103,14 +134,6 @@ uint64_t judge_fuel_for_after(const pair *p, const run_result *before);
 bool judge_counts(const pair *p, assay_place place);
 
 /* compare.c */
-typedef enum run_verdict {
-    RUN_SKIPPED,
-    /* The runs agree: on having no effect; on events or atomics alone; on what a store wrote. */
-    RUN_IDLE,
-    RUN_ACTED,
-    RUN_STORED,
-    RUN_DIFFERS
-} run_verdict;
 /* BEFORE has run to its end. Fills in the judgement's difference and reason if it differs. */
 run_verdict judge_compare(pair *p, test_case w, const run_result *before, const run_result *after);
 

@@ -12,10 +12,15 @@ enum {
 
 run_result judge_run(pair *p, unsigned which, assay_arena *arena, assay_inputs *inputs,
                      uint64_t fuel, interp_options options) {
-    const side *s = &p->sides[which];
+    side *s = &p->sides[which];
     assay_request request = {
         .entry = s->entry, .inputs = inputs, .fuel = fuel, .robust = p->judge->options.robust};
     options.view = s->view;
+    if (!s->variant.arena && s->subject->program->specs.count) {
+        s->variant.arena = assay_arena_create(p->scratch->context);
+        s->variant.empty = assay_arena_mark(s->variant.arena);
+    }
+    options.variant = s->variant.arena ? &s->variant : NULL;
     options.device.fine_derivatives = p->fine_derivatives && which == BEFORE;
     run_result result = {.report.cost = COST_OF_STARTING};
     result.outcome = interp_run(s->subject->program, arena, &request, &options, &result.report);

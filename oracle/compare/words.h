@@ -34,6 +34,7 @@ typedef struct mismatches {
     uint32_t open;             /* those that are not cleared */
     uint32_t written;          /* words that BEFORE wrote */
     uint32_t compared, stored; /* words that are judged; those of them that a plain store wrote */
+    uint64_t *excused; /* unless NULL, a bit for each of BEFORE's values that is not judged */
 } mismatches;
 
 /* mismatches.c */

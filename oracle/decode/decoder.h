@@ -67,7 +67,6 @@ typedef struct decoder {
     interp_evaluator *evaluate;
     struct interp_evaluation *evaluation; /* its state */
     uint32_t temporary, temporary_count;
-    struct interp_uses *uses;
     bool explicit_workgroup, is_variant, has_large_types;
 
     /* The instruction in hand. */

@@ -219,6 +219,7 @@ static void link_code(decoder *d) {
         if (op->code == OP_CALL) op->b = d->functions.items[op->b].start;
         if (op->code == OP_CALL || (op->code >= OP_JUMP && op->code <= OP_SWITCH)) op->b += shift;
         if (op->code == OP_BRANCH) op->c += shift;
+        if (op->code == OP_CHARGE) program->copies += op->n;
         for (uint32_t k = 0; op->code == OP_SWITCH && k < op->extra; k++)
             ((interp_case *)op->data)[k].target += shift;
     }
@@ -266,14 +267,14 @@ static void decode(void *argument) {
     assay_arena_destroy(d->scratch);
 }
 
-assay_program *interp_decode(assay_arena *arena, const assay_binary *binary,
-                             const assay_hooks *hooks, assay_inputs *specs, uint32_t subgroup_size,
-                             interp_evaluator *evaluate) {
+assay_program *interp_decode(assay_arena *arena, const assay_program *like, assay_inputs *specs,
+                             uint32_t subgroup_size, interp_evaluator *evaluate) {
     assay_program *program = ASSAY_NEW(arena, assay_program);
-    *program = (assay_program){.arena = arena, .binary = binary, .hooks = hooks};
+    *program = (assay_program){
+        .arena = arena, .binary = like->binary, .hooks = like->hooks, .uses = like->uses};
     decoder d = {.arena = arena,
                  .program = program,
-                 .binary = binary,
+                 .binary = like->binary,
                  .specs = specs,
                  .is_variant = specs != NULL,
                  .subgroup_size = subgroup_size,

@@ -315,8 +315,10 @@ struct assay_program {
     /* Unless 0, its specialization makes a size 0 or huge, and it cannot run: the taint of the
      * constants at fault. Defaults are often such placeholders. */
     uint64_t misfit;
-    interp_ops ops; /* the first of which set the constants, up to an OP_END */
+    interp_ops ops;           /* the first of which set the constants, up to an OP_END */
+    struct interp_uses *uses; /* once a load or a constant has asked */
     uint32_t cell_count;
+    uint64_t copies; /* the fuel for copying each large value once */
     ASSAY_VEC(interp_entry) entries;
     ASSAY_VEC(interp_variable) variables; /* from FIRST_VARIABLE on */
     ASSAY_VEC(interp_variable) locals;    /* ascending by cell; only for the access hook */
@@ -337,10 +339,10 @@ typedef struct interp_evaluated {
     uint64_t taint; /* of the specialization constants that it comes from */
 } interp_evaluated;
 typedef interp_evaluated interp_evaluator(struct decoder *d, uint32_t cell);
-/* `specs` gives the structural constants their values; NULL leaves the defaults. */
-assay_program *interp_decode(assay_arena *arena, const assay_binary *binary,
-                             const assay_hooks *hooks, assay_inputs *specs, uint32_t subgroup_size,
-                             interp_evaluator *evaluate);
+/* `like` has the binary and hooks, and the uses if they are known. `specs` gives the structural
+ * constants their values; NULL leaves the defaults. */
+assay_program *interp_decode(assay_arena *arena, const assay_program *like, assay_inputs *specs,
+                             uint32_t subgroup_size, interp_evaluator *evaluate);
 
 /* Whether it is a store, a copy or an image write whose target can be seen from outside. */
 bool interp_is_visible_store(const assay_binary *binary, const assay_raw_inst *inst);

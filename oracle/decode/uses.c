@@ -311,11 +311,11 @@ static void sweep(interp_uses *all) {
 }
 
 static interp_uses *find_uses(decoder *d) {
-    if (d->uses) return d->uses;
-    interp_uses *all = d->uses = ASSAY_NEW(d->scratch, interp_uses);
-    *all = (interp_uses){d->binary, ASSAY_NEW_ARRAY(d->scratch, uint16_t, d->binary->id_limit + 1),
-                         ASSAY_NEW_ARRAY(d->scratch, uint16_t, d->binary->word_count),
-                         .changed = true};
+    if (d->program->uses) return d->program->uses;
+    interp_uses *all = d->program->uses = ASSAY_NEW(d->arena, interp_uses);
+    *all =
+        (interp_uses){d->binary, ASSAY_NEW_ARRAY(d->arena, uint16_t, d->binary->id_limit + 1),
+                      ASSAY_NEW_ARRAY(d->arena, uint16_t, d->binary->word_count), .changed = true};
     for (uint32_t i = 0; i < MOST_SWEEPS && all->changed; i++) {
         all->changed = false;
         sweep(all);
@@ -347,7 +347,7 @@ static void retype_all(decoder *d, const interp_type *type, unsigned uses, inter
     if (type->members) {
         const assay_raw_inst *def = assay_raw_def(d->binary, type->id);
         for (uint32_t i = 0; i < type->length; i++)
-            retype_all(d, type->members[i].type, *member_slot(d->uses, def, i),
+            retype_all(d, type->members[i].type, *member_slot(d->program->uses, def, i),
                        leaves + type->members[i].cell);
     } else if (interp_is_array(type)) {
         for (uint32_t i = 0; type->cells && i < type->length; i++)

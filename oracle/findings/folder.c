@@ -169,6 +169,7 @@ static void read_judge_options(loading *l, assay_judge_options *judge) {
         pins[i] = assay_pin_parse(l->arena, inputs.items[i]);
     judge->pins = pins;
     judge->pin_count = inputs.count;
+    judge->replays = inputs.count;
 }
 
 static void read_manifest(void *argument) {

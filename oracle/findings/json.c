@@ -98,16 +98,27 @@ static const assay_binary *covered_module(const assay_check_result *result) {
     return result->finding ? result->finding->before : result->input;
 }
 
+static json_t *labels_json(assay_arena *arena, const char *const *names, const assay_id *labels,
+                           uint32_t count) {
+    json_t *array = json_array();
+    for (uint32_t i = 0; i < count; i++)
+        json_array_append_new(array,
+                              assay_json_string(assay_format(arena, "%%%s", names[labels[i]])));
+    return array;
+}
+
 static json_t *coverage_json(assay_arena *arena, const assay_check_result *result) {
-    const assay_judgement *judgement = &result->overall;
-    json_t *unreached = json_array();
-    const char *const *names =
-        judgement->unreached_count ? assay_friendly_names(arena, covered_module(result)) : NULL;
-    for (uint32_t i = 0; i < judgement->unreached_count; i++) {
-        const char *name = assay_format(arena, "%%%s", names[judgement->unreached[i]]);
-        json_array_append_new(unreached, assay_json_string(name));
-    }
-    return json_pack("{siso}", "count", (int)judgement->block_count, "unreached", unreached);
+    const assay_judgement *j = &result->overall;
+    const char *const *names = j->unreached_count || j->unjudged_count
+                                   ? assay_friendly_names(arena, covered_module(result))
+                                   : NULL;
+    json_t *blocks = json_pack("{siso}", "count", (int)j->block_count, "unreached",
+                               labels_json(arena, names, j->unreached, j->unreached_count));
+    if (!j->is_traced) return blocks;
+    set_number(blocks, "judged", j->block_count - j->unjudged_count);
+    json_object_set_new(blocks, "unjudged",
+                        labels_json(arena, names, j->unjudged, j->unjudged_count));
+    return blocks;
 }
 
 void assay_json_add_warnings(json_t *object, const assay_warnings *warnings) {

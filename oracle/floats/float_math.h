@@ -5,11 +5,19 @@
 #define ASSAY_FLOAT_MATH_H
 
 #include <assay/unstable/spirv.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 /* ---- Formats and rounding. A `mode` is an SpvFPRoundingMode..., of which RTE is 0. ---- */
 
+static inline double assay_real_of_half(uint32_t bits) {
+    unsigned exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = exponent == 31  ? (fraction ? NAN : INFINITY)
+                  : exponent == 0 ? fraction * 0x1p-24
+                                  : (1024 + fraction) * 0x1p-25 * (1u << exponent);
+    return bits & 0x8000 ? -size : size;
+}
 double assay_real_from_bits(uint64_t bits, unsigned width);
 uint64_t assay_real_to_bits(double value, unsigned width, unsigned mode);
 uint64_t assay_real_from_unsigned(uint64_t value, unsigned width, unsigned mode);

@@ -31,11 +31,7 @@ double assay_real_from_bits(uint64_t bits, unsigned width) {
         memcpy(&value, &bits, sizeof value);
         return value;
     }
-    unsigned exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 31  ? (fraction ? NAN : INFINITY)
-                  : exponent == 0 ? fraction * 0x1p-24
-                                  : (1024 + fraction) * 0x1p-25 * (1u << exponent);
-    return bits & 0x8000 ? -size : size;
+    return assay_real_of_half(bits);
 }
 
 static bool rounds_away(unsigned mode, bool negative) {

@@ -10,10 +10,41 @@ static void note_bad_index(machine *m, const interp_op *op, uint64_t pointer) {
         interp_note(m, op, NOTE_CHAIN_OUT_OF_RANGE, (assay_place){0});
 }
 
+/* Whether the active lanes all have the same words in these cells. */
+static bool is_alike(const machine *m, uint32_t cell, uint32_t count) {
+    uint32_t apart = 0;
+    for (; count--; cell++) {
+        const uint32_t *words = interp_at(m, cell), first = words[__builtin_ctzll(m->active)];
+        for (uint32_t lane = 0; lane < m->width; lane += VECTOR_LANES)
+            for (uint32_t k = 0; k < VECTOR_LANES; k++)
+                apart |= (words[lane + k] ^ first) & m->masks[lane + k];
+    }
+    return !apart;
+}
+
+/* Gives the active lanes the words that the first of them has. */
+static void spread_first(machine *m, uint32_t cell, uint32_t count) {
+    for (; count--; cell++) {
+        uint32_t *restrict words = interp_at(m, cell), first = words[__builtin_ctzll(m->active)];
+        for (const uint32_t *restrict masks = m->masks, *end = masks + m->width; masks < end;
+             masks += VECTOR_LANES, words += VECTOR_LANES)
+            for (uint32_t k = 0; k < VECTOR_LANES; k++) words[k] ^= (words[k] ^ first) & masks[k];
+    }
+}
+
+/* Takes back the cost of the lanes that the first has done the work of. */
+static void refund_lanes(machine *m, uint32_t each) {
+    m->report->cost -=
+        (uint64_t)each * (m->active_count - 1 - (m->active_count - 1) / VECTOR_LANES);
+}
+
 void interp_do_index(machine *m, const interp_op *op) {
     cell_state state = interp_either(interp_state(m, op->a, 2),
                                      interp_state(m, op->b, interp_cells_of(op->b_bits)));
-    interp_foreach_lane (lane, m->active) {
+    bool is_uniform = m->active_count >= VECTOR_LANES && !(op->flags & PHYSICAL) &&
+                      !(state.undefined & m->active) &&
+                      is_alike(m, op->b, interp_cells_of(op->b_bits)) && is_alike(m, op->a, 2);
+    interp_foreach_lane (lane, is_uniform ? m->active & -m->active : m->active) {
         uint64_t pointer = interp_get(m, op->a, lane, 64);
         int64_t index = interp_signed(interp_get(m, op->b, lane, op->b_bits), op->b_bits);
         bool outside = (index < 0 && !(op->flags & MAY_STEP_BACK)) || (op->n && index >= op->n);
@@ -33,6 +64,9 @@ void interp_do_index(machine *m, const interp_op *op) {
         interp_put(m, op->dst, lane, 64, pointer);
     }
     interp_set_state(m, op->dst, 2, state);
+    if (!is_uniform) return;
+    spread_first(m, op->dst, 2);
+    refund_lanes(m, 1);
 }
 
 /* Where one lane's pointer leads. */
@@ -228,13 +262,23 @@ static void copy_cell(machine *m, uint32_t to, uint32_t from, unsigned lane) {
 /* Whether each active lane has the same, defined, pointer. */
 static bool is_uniform(machine *m, const interp_op *op) {
     if (op->flags & FIXED_POINTER) return true;
-    uint64_t first = interp_get(m, op->a, __builtin_ctzll(m->active), 64);
-    interp_foreach_lane (lane, m->active) {
-        if (interp_get(m, op->a, lane, 64) == first) continue;
-        if ((op->flags & (EXPLICIT | PHYSICAL)) == EXPLICIT) interp_check_uniform(m, op, op->a + 1);
-        return false;
+    if (is_alike(m, op->a, 2)) return !(interp_state(m, op->a, 2).undefined & m->active);
+    if ((op->flags & (EXPLICIT | PHYSICAL)) == EXPLICIT) interp_check_uniform(m, op, op->a + 1);
+    return false;
+}
+
+static void copy_cells(machine *m, uint32_t to, uint32_t from, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t *words = interp_at(m, to + i), copied[VECTOR_LANES];
+        for (uint32_t lane = 0; lane < m->width; lane += VECTOR_LANES) {
+            memcpy(copied, interp_at(m, from + i) + lane, sizeof copied);
+            for (uint32_t k = 0; k < VECTOR_LANES; k++)
+                copied[k] ^= (copied[k] ^ words[lane + k]) & ~m->masks[lane + k];
+            memcpy(words + lane, copied, sizeof copied);
+        }
+        interp_set_state(m, to + i, 1, m->states[from + i]);
     }
-    return !(interp_state(m, op->a, 2).undefined & m->active);
+    refund_lanes(m, count + 1);
 }
 
 void interp_do_load(machine *m, const interp_op *op) {
@@ -242,25 +286,32 @@ void interp_do_load(machine *m, const interp_op *op) {
     bool uniform = is_uniform(m, op), checks_only = op->flags & STEPS_HANDLE, reaches = false;
     unsigned first = __builtin_ctzll(m->active);
     target t;
-    if (!checks_only)
-        interp_set_state(m, op->dst, op->n,
-                         (cell_state){0, op->flags & FIXED_POINTER ? 0 : m->states[op->a].taint});
+    uint64_t taint = op->flags & FIXED_POINTER ? 0 : m->states[op->a].taint;
+    if (!checks_only) interp_set_state(m, op->dst, op->n, (cell_state){0, taint});
     interp_foreach_lane (lane, m->active) {
         if (!uniform || lane == first) reaches = resolve(m, op, lane, &t);
         if (m->stopped) return;
         if (checks_only) continue;
-        bool repeats = uniform && lane != first && reaches && t.variable && t.variable->read_only &&
-                       t.variable->shared && t.kind != ASSAY_PLACE_ALIASED;
+        if (uniform && reaches && !t.variable && !t.kind) {
+            copy_cells(m, op->dst, t.offset / 4, op->n);
+            for (uint32_t i = 0; i < op->n; i++) m->states[op->dst + i].taint |= taint;
+            return;
+        }
         if (reaches && op->flags & VOLATILE)
             interp_volatile_event(m, op, lane, (assay_place){t.space, t.offset});
         for (uint32_t i = 0; i < op->n; i++) {
-            uint32_t *dst = interp_at(m, op->dst + i);
-            if (repeats || !reaches)
-                dst[lane] = reaches ? dst[first] : 0;
+            if (!reaches)
+                interp_at(m, op->dst + i)[lane] = 0;
             else if (t.variable || t.kind)
                 load_leaf(m, op, lane, &t, i);
             else
                 copy_cell(m, op->dst + i, t.offset / 4 + i, lane);
+        }
+        if (uniform && reaches && t.variable && t.variable->read_only && t.variable->shared &&
+            t.kind != ASSAY_PLACE_ALIASED && !(op->flags & VOLATILE)) {
+            spread_first(m, op->dst, op->n);
+            refund_lanes(m, op->n + 1);
+            return;
         }
     }
 }
@@ -280,6 +331,10 @@ void interp_do_store(machine *m, const interp_op *op) {
     interp_foreach_lane (lane, m->active) {
         if (!uniform || lane == first) reaches = resolve(m, op, lane, &t);
         if (m->stopped) return;
+        if (uniform && reaches && !t.variable && !t.kind) {
+            copy_cells(m, t.offset / 4, op->b, op->n);
+            return;
+        }
         if (!reaches || (t.kind && m->wave->helpers >> lane & 1)) continue;
         if (t.variable && t.variable->read_only) {
             interp_fault(m, op, lane, ASSAY_RUN_UNDEFINED, "a store to read-only memory", 0);

@@ -102,13 +102,44 @@ static uint64_t component(machine *m, const interp_op *op, uint32_t i, unsigned 
     }
 }
 
+/* What kernels spend their time on, where the device takes no liberties and rounds to nearest. */
+static bool is_plain(const machine *m, const interp_op *op) {
+    if (m->slow_floats || op->mode || op->bits > 32 || op->a_bits > 32) return false;
+    return op->sub == SpvOpFConvert || op->sub == SpvOpFAdd || op->sub == SpvOpFSub ||
+           op->sub == SpvOpFMul || op->sub == GLSL_BASE + GLSLstd450Fma;
+}
+
+static void do_plain(machine *m, const interp_op *op, uint32_t i) {
+    const uint32_t *a = interp_at(m, op->a + i * op->a_step),
+                   *b = interp_at(m, op->b + i * op->b_step),
+                   *c = interp_at(m, op->c + i * op->c_step);
+    uint32_t *dst = interp_at(m, op->dst + i);
+    bool of_halves = op->a_bits == 16;
+    interp_foreach_lane (lane, m->active) {
+        double x = of_halves ? assay_real_of_half(a[lane]) : interp_float(a[lane]);
+        double y = of_halves ? assay_real_of_half(b[lane]) : interp_float(b[lane]);
+        switch (op->sub) {
+        case SpvOpFConvert: break;
+        case SpvOpFAdd: x += y; break;
+        case SpvOpFSub: x -= y; break;
+        case SpvOpFMul: x *= y; break;
+        default:
+            x = of_halves ? x * y + assay_real_of_half(c[lane]) : fmaf(x, y, interp_float(c[lane]));
+        }
+        dst[lane] = op->bits == 32 && !isnan(x) ? interp_float_bits((float)x)
+                                                : assay_real_to_bits(x, op->bits, 0);
+    }
+}
+
 void interp_do_float(machine *m, const interp_op *op) {
     uint32_t cells = interp_cells_of(op->bits);
-    m->report->cost += 2ull * op->n * m->active_count;
+    bool plain = is_plain(m, op);
+    m->report->cost += plain ? 0 : 2ull * op->n * m->active_count;
     if (m->logged) interp_log_extremum(m, op);
     for (uint32_t i = 0; i < op->n; i++) {
         cell_state state = interp_operand_state(m, op, i);
-        interp_foreach_lane (lane, m->active) {
+        if (plain) do_plain(m, op, i);
+        interp_foreach_lane (lane, plain ? 0 : m->active) {
             interp_put(m, op->dst + i * cells, lane, op->bits, component(m, op, i, lane, &state));
         }
         interp_set_state(m, op->dst + i * cells, cells, state);

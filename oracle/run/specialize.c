@@ -74,7 +74,8 @@ static interp_evaluated evaluate_constant(decoder *d, uint32_t cell) {
 
 assay_program *assay_program_decode(assay_arena *arena, const assay_binary *binary,
                                     const assay_hooks *hooks) {
-    return interp_decode(arena, binary, hooks, NULL, USUAL_SUBGROUP_SIZE, evaluate_constant);
+    return interp_decode(arena, &(assay_program){.binary = binary, .hooks = hooks}, NULL,
+                         USUAL_SUBGROUP_SIZE, evaluate_constant);
 }
 
 static bool fits(const machine *m, const assay_program *program, const uint64_t *values) {
@@ -91,8 +92,7 @@ static assay_program *decode_variant(machine *m, assay_arena *arena, const assay
         for (uint32_t word = 0; word < 2 && base->specs.items[i].structural; word++)
             assay_inputs_set(specs, assay_spec_place(base->specs.items[i].id, word),
                              ASSAY_WORD_UINT, values[i] >> 32 * word);
-    assay_program *variant =
-        interp_decode(arena, base->binary, base->hooks, specs, m->subgroup_size, evaluate_constant);
+    assay_program *variant = interp_decode(arena, base, specs, m->subgroup_size, evaluate_constant);
     m->report->cost += COST_OF_DECODING * (uint64_t)variant->ops.count + base->binary->inst_count;
     if (variant->failure) return NULL;
     /* They are always specialized, to these values, when it runs. */

@@ -6,7 +6,7 @@
 /* A site's word in `seen` holds, from the low bits up: the relations that it has had, the tries at
  * each target, the relations that it had without solving, and the last attempt that reached it. */
 enum { TRY_SHIFT = 8, BY_CHANCE_SHIFT = 24 };
-enum { MOST_TRIES = 3, MOST_CLOSER_TRIES = 12, MOST_GOALS = 4096 };
+enum { MOST_TRIES = 3, MOST_CLOSER_TRIES = 12, MOST_GOALS = 16384 };
 
 static const uint8_t targets[] = {EQUAL, JUST_LESS, JUST_GREATER, UNORDERED};
 
@@ -18,7 +18,8 @@ static void add_goals(pair *p, goal g) {
     const interp_comparison *c = g.comparison;
     for (uint32_t i = 0; i < (c->is_case ? 1u : 3u + c->keeps_nan); i++) {
         g.relation = targets[i];
-        if (c->relation & judge_witness(c, g.relation) || p->goals.goals.count >= MOST_GOALS)
+        if (c->relation & judge_witness(c, g.relation) ||
+            p->goals.goals.count - p->goals.next >= MOST_GOALS)
             continue;
         /* A few goals for each way that the comparisons before it stood at their boundaries, and
          * more while the runs keep coming closer. */
@@ -48,6 +49,7 @@ static uint32_t rare_boundaries(const pair *p, unsigned which, const interp_comp
 }
 
 void judge_note_comparisons(pair *p, const assay_inputs *inputs, const run_result *const runs[2]) {
+    p->noted++;
     for (unsigned which = BEFORE; which <= AFTER && runs[which]; which++) {
         const interp_comparisons *log = &runs[which]->report.comparisons;
         uint32_t rare = rare_boundaries(p, which, log);
@@ -55,8 +57,8 @@ void judge_note_comparisons(pair *p, const assay_inputs *inputs, const run_resul
         for (uint32_t i = 0; i < log->count; i++) {
             const interp_comparison *c = &log->items[i];
             uint64_t *seen = assay_map_at(p->scratch, &p->sides[which].seen, judge_site(c));
-            bool repeats = *seen >> 32 == p->attempts;
-            *seen = assay_pair(p->attempts, (uint32_t)*seen | (runs[AFTER] ? c->relation : 0));
+            bool repeats = *seen >> 32 == p->noted;
+            *seen = assay_pair(p->noted, (uint32_t)*seen | (runs[AFTER] ? c->relation : 0));
             if (!p->solving) *seen |= (uint64_t)c->relation << BY_CHANCE_SHIFT;
             if (repeats) continue;
             add_goals(p, (goal){c, inputs, i, which,
@@ -115,7 +117,8 @@ bool judge_pursue(pair *p, bool spare) {
             g = *other;
             *other = *first;
         } else if (!is_urgent(p, g)) {
-            assay_push(p->scratch, &p->spare_goals.goals, g);
+            if (p->spare_goals.goals.count < MOST_GOALS)
+                assay_push(p->scratch, &p->spare_goals.goals, g);
             continue;
         }
         if (!is_first_attempt(p, g)) continue;

@@ -1,15 +1,20 @@
 /* A pair of modules, entry point by entry point. */
 #include "search.h"
+#include <assay/internal/judge.h>
+
+enum { MOST_EFFORT = 1 << 20 }; /* keeps counts of attempts within 32 bits */
 
 assay_judge *assay_judge_create(assay_arena *arena, const assay_judge_options *options) {
     assay_judge *judge = ASSAY_NEW(arena, assay_judge);
     judge->arena = arena;
     if (options) judge->options = *options;
-    if (!judge->options.effort) judge->options.effort = 1;
+    judge->options.effort = ASSAY_MIN(ASSAY_MAX(judge->options.effort, 1), MOST_EFFORT);
     return judge;
 }
 
 void assay_judge_sample(assay_judge *judge, uint32_t inputs) { judge->sample_size = inputs; }
+
+void assay_judge_in_step(assay_judge *judge, bool in_step) { judge->in_step = in_step; }
 
 static assay_subject *prepare(assay_arena *arena, const assay_binary *binary,
                               const assay_hooks *hooks) {
@@ -79,6 +84,11 @@ static void leave_open(assay_judgement *judgement, const char *reason) {
     judgement->reason = reason;
 }
 
+/* A step of a chain is traced only if something hangs on that. */
+static bool is_traced(const assay_judge *judge) {
+    return !judge->sample_size && (!judge->in_step || judge->options.min_coverage);
+}
+
 static void judge_entry_point(pair p) {
     assay_arena *arena = p.judge->arena;
     const assay_program_entry *entry = &judge_entry(&p, BEFORE)->public;
@@ -91,22 +101,42 @@ static void judge_entry_point(pair p) {
         judge_search(&p);
         if (p.over && p.judgement->verdict != ASSAY_DIFFERS)
             leave_open(p.judgement, assay_format(arena, "not supported: %s", p.discarded_for));
-        else if (!p.judged)
-            leave_open(p.judgement, assay_format(arena, "no run of '%s' could be judged: %s",
-                                                 entry->name, p.discarded_for));
+        else if (!p.over && (p.judge->options.replays ? !p.judged : judge_is_hollow(&p)))
+            leave_open(p.judgement, judge_why_hollow(&p));
+        if (!p.over && is_traced(p.judge)) {
+            judge_find_judged_blocks(&p);
+            judge_list_setups(&p);
+        }
     }
+    for (unsigned which = BEFORE; which <= AFTER; which++)
+        if (p.sides[which].variant.arena) assay_arena_destroy(p.sides[which].variant.arena);
     assay_arena_destroy(p.scratch);
 }
 
-static void list_unreached(pair *p) {
+static assay_words labels_outside(const pair *p, const uint64_t *blocks) {
     const assay_program *program = judge_program(p, BEFORE);
     assay_words labels = {0};
     for (uint32_t i = 0; i < program->labels.count; i++)
-        if (!assay_bit(p->reached, i))
-            assay_push(p->judge->arena, &labels, program->labels.items[i]);
-    p->judgement->block_count = program->labels.count;
-    p->judgement->unreached = labels.items;
-    p->judgement->unreached_count = labels.count;
+        if (!assay_bit(blocks, i)) assay_push(p->judge->arena, &labels, program->labels.items[i]);
+    return labels;
+}
+
+static void report_coverage(pair *p) {
+    assay_judgement *judgement = p->judgement;
+    assay_words unreached = labels_outside(p, p->reached);
+    uint32_t count = judgement->block_count = judge_program(p, BEFORE)->labels.count;
+    judgement->unreached = unreached.items;
+    judgement->unreached_count = unreached.count;
+    judgement->is_traced = is_traced(p->judge) && judgement->verdict != ASSAY_DIFFERS;
+    if (!judgement->is_traced) return;
+    assay_words unjudged = labels_outside(p, p->judged_blocks);
+    judgement->unjudged = unjudged.items;
+    judgement->unjudged_count = unjudged.count;
+    uint32_t judged = count - unjudged.count, least = p->judge->options.min_coverage;
+    if (100ull * judged < (uint64_t)least * count)
+        leave_open(judgement, assay_format(p->judge->arena,
+                                           "%u of %u blocks were judged, under the %u%% asked for",
+                                           judged, count, least));
 }
 
 static void judge_modules(pair p) {
@@ -128,6 +158,7 @@ static void judge_modules(pair p) {
         return;
     }
     pool_constants(p.judge, before, after);
+    p.judged_blocks = assay_bits_create(p.scratch, before->labels.count);
     p.reached = assay_bits_create(p.scratch, before->labels.count);
     for (unsigned which = BEFORE; which <= AFTER; which++)
         p.sides[which].view = judge_view(p.scratch, before, after, p.terms, which);
@@ -138,7 +169,7 @@ static void judge_modules(pair p) {
         p.sides[AFTER].entry = assay_map_get(&after_entries, key) - 1;
         judge_entry_point(p);
     }
-    list_unreached(&p);
+    report_coverage(&p);
 }
 
 assay_judgement assay_judge_pair(assay_judge *judge, assay_subject *before, assay_subject *after,
@@ -158,8 +189,13 @@ assay_judgement assay_judge_pair(assay_judge *judge, assay_subject *before, assa
 assay_judgement assay_judge_hooks(assay_judge *judge, assay_subject *subject,
                                   const assay_hooks *hooks, const assay_terms *terms) {
     assay_arena *scratch = assay_arena_create(judge->arena->context);
+    assay_judge was = *judge;
+    judge->in_step = true;
+    judge->options.min_coverage = 0;
     assay_judgement judgement =
         assay_judge_pair(judge, subject, prepare(scratch, subject->program->binary, hooks), terms);
+    judge->in_step = was.in_step;
+    judge->options = was.options;
     assay_arena_destroy(scratch);
     return judgement;
 }

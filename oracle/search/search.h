@@ -2,16 +2,66 @@
 #ifndef ASSAY_SEARCH_H
 #define ASSAY_SEARCH_H
 
-#include "compare/pair.h"
+#include "flow.h"
 
 /* runs.c */
 /* Judges the pair in a test case of the corpus, or in a new one, which joins it if BEFORE is
  * defined there. Gives both runs; AFTER's is NULL unless BEFORE ran to its end. */
 void judge_replay(pair *p, uint32_t index, const run_result *runs[2]);
 void judge_try(pair *p, assay_inputs *inputs, const run_result *runs[2]);
+/* The same for a case that is not kept. BEFORE's result lives in `arena`. */
+run_verdict judge_try_once(pair *p, assay_arena *arena, test_case w, interp_options options,
+                           run_result *before);
+
+/* hollow.c: whether a run with this verdict compared some of the entry point's work. */
+bool judge_shows_work(pair *p, run_verdict verdict);
+static inline bool judge_is_hollow(pair *p) { return !judge_shows_work(p, p->best); }
+const char *judge_why_hollow(pair *p);
+/* "; pin push(offset=4) or spec(id=1)", or "". */
+const char *judge_inputs_to_pin(const pair *p, const assay_inputs *inputs, uint64_t taint);
+
+/* coverage.c */
+void judge_find_judged_blocks(pair *p);
+
+/* aim.c */
+const uint64_t *judge_differing_blocks(pair *p);
+bool judge_is_narrow(pair *p);
+/* Varies the cases that reach the difference. */
+void judge_aim(pair *p, uint64_t budget);
+
+/* setups.c: finds the corpus's set-ups; judges the pair under those that an earlier one found. */
+void judge_search_setups(pair *p);
+void judge_retry_setups(pair *p);
+/* parameters.c: whether set-ups have been found, and say what is at this place. */
+bool judge_is_of_setup(const pair *p, assay_place place);
+/* Adds to the judgement those of a few cases that reach most between them. */
+void judge_list_setups(pair *p);
+
+/* seeds.c. The number chooses the dispatch, and for a seeded case the style. */
+assay_inputs *judge_new_inputs(pair *p, assay_arena *arena, uint64_t seed, assay_input_style style,
+                               uint32_t number);
+assay_inputs *judge_seeded(pair *p, uint32_t number);
+assay_inputs *judge_given_setup(pair *p, assay_arena *arena, uint32_t index, uint32_t number);
+static inline uint32_t judge_group_size(const pair *p) {
+    const uint32_t *size = judge_entry(p, BEFORE)->group_size;
+    return size[0] * size[1] * size[2];
+}
+static inline bool judge_has_workgroups(const pair *p) {
+    return judge_group_size(p) &&
+           judge_entry(p, BEFORE)->public.model != SpvExecutionModelTessellationControl;
+}
+/* Otherwise its invocations cannot tell how many others run, and a few stand for all. */
+bool judge_needs_whole_group(const pair *p);
+/* How many times a lone invocation's fuel a run should get. */
+uint32_t judge_waves(const pair *p);
+static inline uint32_t judge_below(uint64_t *random, uint32_t limit) {
+    return (assay_random(random) >> 32) * limit >> 32;
+}
 
 /* search.c */
 void judge_search(pair *p);
+
+/* repair.c */
 /* Whether the input may have a part in what has this taint in this invocation. */
 bool judge_may_influence(const pair *p, const assay_input *input, uint64_t taint,
                          uint32_t invocation);

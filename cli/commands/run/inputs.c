@@ -1,6 +1,5 @@
 /* The inputs that the command line gives a module. */
 #include "run.h"
-#include <assay/internal/lines.h>
 #include <stdlib.h>
 
 enum { MOST_GROUPS = 65535 };
@@ -18,34 +17,13 @@ static assay_input_style fill_style(const cli_args *args) {
                     name);
 }
 
-static bool counts_bytes(assay_place place) {
-    assay_place_kind kind = assay_kind_of_place(place);
-    return kind == ASSAY_PLACE_BUFFER || kind == ASSAY_PLACE_PUSH || kind == ASSAY_PLACE_ALIASED ||
-           kind == ASSAY_PLACE_ADDRESS || kind == ASSAY_PLACE_SHADER_RECORD;
-}
-
-/* PLACE=A,B,C fills the place and the words after it. */
-static void set_values(assay_inputs *inputs, const char *text) {
-    assay_arena *arena = inputs->arena;
-    const char *close = strchr(text, ')'), *equals = close ? strchr(close, '=') : NULL;
-    int start = equals ? (int)(equals + 1 - text) : 0;
-    const char *value = text + start;
-    for (uint64_t i = 0;; i++) {
-        int length = (int)(equals ? strcspn(value, ",") : strlen(value));
-        assay_input input =
-            assay_pin_parse(arena, assay_format(arena, "%.*s%.*s", start, text, length, value));
-        input.place.index += i * (counts_bytes(input.place) ? 4 : 1);
-        assay_inputs_set(inputs, input.place, input.type, input.bits);
-        if (!value[length]) return;
-        value += length + 1;
-    }
-}
-
-static void set_line(void *inputs, const char *line) { set_values(inputs, line); }
-
+/* Of several set-ups, the first. */
 static void read_file(assay_inputs *inputs, const char *path) {
-    assay_text file = cli_read(inputs->arena, path);
-    assay_visit_lines(inputs->arena, cli_file_name(path), file.items, file.count, set_line, inputs);
+    cli_setups setups = cli_read_setups(inputs->arena, path);
+    for (uint32_t i = 0; setups.count && i < setups.items->pin_count; i++) {
+        assay_input pin = setups.items->pins[i];
+        assay_inputs_set(inputs, pin.place, pin.type, pin.bits);
+    }
 }
 
 static void set_groups(const cli_args *args, assay_inputs *inputs, const char *text) {
@@ -68,7 +46,7 @@ assay_inputs *run_inputs(const run_session *s) {
         s->arena, cli_number(args, "--seed", 0, 0, UINT64_MAX), fill_style(args));
     assay_strings files = cli_values(args, "--inputs"), texts = cli_values(args, "--input");
     assay_foreach (const char *, path, &files) read_file(inputs, *path);
-    assay_foreach (const char *, text, &texts) set_values(inputs, *text);
+    assay_foreach (const char *, text, &texts) cli_set_values(inputs, *text);
     if (cli_has(args, "--groups")) set_groups(args, inputs, cli_value(args, "--groups"));
     uint32_t subgroup_size =
         s->driver ? assay_driver_subgroup_size(s->driver) : s->interpreter.subgroup_size;

@@ -235,8 +235,8 @@ ARENA_TEST(the_search_mends_a_condition_that_solving_a_later_one_broke) {
 }
 
 ARENA_TEST(blocks_that_no_run_reached_are_reported) {
-    shader never = guarded(arena, "%c = OpINotEqual %bool %a %a");
-    assay_judgement j = judge(arena, never, (shader){""});
+    shader never = guarded(arena, "OpStore %f %x | %c = OpINotEqual %bool %a %a");
+    assay_judgement j = judge(arena, never, (shader){"OpStore %f %x"});
     assert_refines(j);
     assert_int_equal(j.block_count, 3);
     assert_int_equal(j.unreached_count, 1);

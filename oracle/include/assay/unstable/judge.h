@@ -11,6 +11,12 @@
 typedef struct assay_judge assay_judge;
 typedef struct assay_subject assay_subject;
 
+/* How an application runs a shader: specialization constants, push constants, workgroup counts. */
+typedef struct assay_setup {
+    const assay_input *pins;
+    uint32_t pin_count;
+} assay_setup;
+
 /* Zeroed, these are the defaults. */
 typedef struct assay_judge_options {
     uint64_t seed;
@@ -21,6 +27,11 @@ typedef struct assay_judge_options {
     /* Every run has these values. To replay a finding, pin its inputs. */
     const assay_input *pins;
     uint32_t pin_count;
+    const assay_setup *setups; /* tried first, each on several sets of data */
+    uint32_t setup_count;
+    uint32_t min_coverage; /* the percentage of blocks that a search must judge to be conclusive */
+    /* The pins replay a finding, so a run on them counts even if it leaves before any store. */
+    bool replays;
 } assay_judge_options;
 
 typedef struct assay_live_output {
@@ -97,6 +108,13 @@ typedef struct assay_judgement {
     uint32_t block_count;      /* of BEFORE, that control flow leads to */
     const assay_id *unreached; /* the labels of those that no judged run reached */
     uint32_t unreached_count;
+    /* The same for those whose work reached no word that was compared. That is not traced for a
+     * sample of inputs. */
+    bool is_traced;
+    const assay_id *unjudged;
+    uint32_t unjudged_count;
+    const assay_setup *setups; /* under which runs showed the shader's work, the best first */
+    uint32_t setup_count;
     assay_warnings warnings; /* rules that BEFORE itself broke on some input */
 } assay_judgement;
 

@@ -1,0 +1,70 @@
+/* Which blocks were judged. Reaching one is not enough: what it computed, stored or decided must
+ * have reached a word that was compared. */
+#include "search.h"
+
+enum {
+    MARKS = 64,      /* blocks that one run can trace, a bit of its taints for each */
+    MOST_TRACES = 6, /* of one block, whose work may well be dead */
+    TRACING_BUDGET = 16000000
+};
+
+typedef struct tracer {
+    pair *p;
+    const flow *flow;
+    uint8_t *traces; /* by block */
+    uint64_t *marks;
+    uint64_t spent;
+} tracer;
+
+static void trace(tracer *t, const judged_case *judged, const uint32_t *blocks, uint32_t count) {
+    pair *p = t->p;
+    test_case w = p->corpus->cases.items[judged->index];
+    for (uint32_t i = 0; i < count; i++) t->marks[blocks[i]] = 1ull << i;
+    assay_mark mark = assay_arena_mark(p->scratch);
+    run_result run =
+        judge_run(p, BEFORE, p->scratch, w.inputs, w.fuel,
+                  (interp_options){.tracing = &(interp_tracing){t->marks, t->flow->joins}});
+    uint64_t compared = 0;
+    for (uint32_t i = 0; run.outcome.value_count == judged->before->outcome.value_count &&
+                         i < run.outcome.value_count;
+         i++) {
+        const assay_value *value = &run.outcome.values[i];
+        if (value->undefined != 15 && judge_counts(p, value->place) &&
+            !(judged->excused && assay_bit(judged->excused, i)))
+            compared |= run.report.taints[i];
+    }
+    assay_arena_rewind(p->scratch, mark);
+    t->spent += run.report.cost;
+    for (uint32_t i = 0; i < count; i++) {
+        t->marks[blocks[i]] = 0;
+        t->traces[blocks[i]]++;
+        if (compared >> i & 1) assay_bit_set(p->judged_blocks, blocks[i]);
+    }
+}
+
+static void trace_case(tracer *t, const judged_case *judged) {
+    uint32_t waiting[MARKS], count = 0;
+    for (uint32_t block = 0; block < t->flow->count; block++) {
+        if (!assay_bit(judged->before->outcome.blocks, block)) continue;
+        if (!t->flow->blocks[block].has_work) assay_bit_set(t->p->judged_blocks, block);
+        if (assay_bit(t->p->judged_blocks, block) || t->traces[block] >= MOST_TRACES ||
+            judged->verdict == RUN_IDLE || t->spent > TRACING_BUDGET)
+            continue;
+        waiting[count++] = block;
+        if (count < MARKS) continue;
+        trace(t, judged, waiting, count);
+        count = 0;
+    }
+    if (count) trace(t, judged, waiting, count);
+}
+
+void judge_find_judged_blocks(pair *p) {
+    const flow *f = judge_flow(p, BEFORE);
+    tracer t = {p, f, ASSAY_NEW_ARRAY(p->scratch, uint8_t, f->count),
+                ASSAY_NEW_ARRAY(p->scratch, uint64_t, f->count)};
+    /* The cases that reached something new come first, as they need the fewest runs. */
+    for (int essential = 1; essential >= 0; essential--)
+        assay_foreach (judged_case, judged, &p->judged_cases)
+            if (p->corpus->cases.items[judged->index].is_essential == essential)
+                trace_case(&t, judged);
+}
