@@ -17,22 +17,25 @@ static double percent(uint64_t part, uint64_t whole) {
 static uint32_t count_new(const assay_campaign_status *status) {
     uint32_t count = 0;
     assay_foreach (const assay_campaign_finding, finding, &status->findings)
-        count += !finding->is_known;
+        count += !finding->is_known && !finding->is_fixed;
     return count;
 }
 
 static void print_status(FILE *stream, const assay_campaign_status *status) {
     uint32_t fresh = count_new(status);
-    cli_printf(
-        stream,
-        "%.0f s: %llu runs (%.0f/s), %.1f%% valid, %.1f%% conclusive, %u rewrites covered, %u "
-        "finding%s",
-        status->seconds, (unsigned long long)status->runs,
-        (double)status->runs / ASSAY_MAX(status->seconds, 0.01),
-        percent(status->valid, status->runs), percent(status->conclusive, status->runs),
-        status->rewrites.count, fresh, fresh == 1 ? "" : "s");
-    if (fresh < status->findings.count)
-        fprintf(stream, " and %u known", status->findings.count - fresh);
+    fprintf(stream,
+            "%.0f s: %llu runs (%.0f/s), %.1f%% valid, %.1f%% conclusive, %u rewrites covered, %u "
+            "finding%s",
+            status->seconds, (unsigned long long)status->runs,
+            (double)status->runs / ASSAY_MAX(status->seconds, 0.01),
+            percent(status->valid, status->runs), percent(status->conclusive, status->runs),
+            status->rewrites.count, fresh, fresh == 1 ? "" : "s");
+    uint32_t fixed = 0;
+    assay_foreach (const assay_campaign_finding, finding, &status->findings)
+        fixed += finding->is_fixed;
+    if (fresh + fixed < status->findings.count)
+        fprintf(stream, " and %u known", status->findings.count - fresh - fixed);
+    if (fixed) fprintf(stream, " and %u fixed", fixed);
 }
 
 static void show_progress(void *user, const assay_campaign_status *status) {
@@ -113,10 +116,11 @@ static json_t *finding_json(assay_arena *arena, const assay_campaign_finding *fi
     if (access(report, R_OK) == 0)
         json_object_set_new(described, "text",
                             assay_json_string(assay_file_read(arena, report).items));
-    return json_pack("{sosisosbsbsIso*}", "file", assay_json_string(finding->folder), "status",
-                     finding->is_known ? CLI_OK : CLI_FINDING, "signature",
-                     assay_json_string(finding->signature), "known", finding->is_known, "reduced",
-                     finding->is_reduced, "hits", (json_int_t)finding->hits, "finding", described);
+    return json_pack("{sosisosbsbsbsIso*}", "file", assay_json_string(finding->folder), "status",
+                     finding->is_known || finding->is_fixed ? CLI_OK : CLI_FINDING, "signature",
+                     assay_json_string(finding->signature), "known", finding->is_known, "fixed",
+                     finding->is_fixed, "reduced", finding->is_reduced, "hits",
+                     (json_int_t)finding->hits, "finding", described);
 }
 
 static assay_strings never_fired(assay_arena *arena, const assay_campaign_status *status) {
@@ -130,21 +134,31 @@ static assay_strings never_fired(assay_arena *arena, const assay_campaign_status
     return names;
 }
 
-static void report(const cli_args *args, const assay_campaign_status *status, int exit_status) {
-    json_t *results = json_array(), *coverage = json_array();
+static void report(const cli_args *args, const assay_campaign_status *status, int exit_status,
+                   const char *trouble) {
+    json_t *results = json_array(), *coverage = json_array(), *fired = json_object();
     assay_foreach (const assay_campaign_finding, finding, &status->findings)
         json_array_append_new(results, finding_json(args->arena, finding));
     assay_foreach (const assay_coverage_point, point, &status->coverage)
         json_array_append_new(
             coverage, json_pack("{sfsi}", "seconds", point->seconds, "count", (int)point->count));
-    cli_report(args,
-               json_pack("{sssisfsIsIsIsIsosososo}", "command", "fuzz", "status", exit_status,
-                         "seconds", status->seconds, "runs", (json_int_t)status->runs, "valid",
-                         (json_int_t)status->valid, "conclusive", (json_int_t)status->conclusive,
-                         "instructions", (json_int_t)status->instructions, "rewrites",
-                         assay_json_strings(status->rewrites), "never_fired",
-                         assay_json_strings(never_fired(args->arena, status)), "coverage", coverage,
-                         "results", results));
+    assay_foreach (const assay_firing, firing, &status->firings)
+        json_object_set_new(fired, firing->name, json_integer((json_int_t)firing->modules));
+    json_t *document = json_pack(
+        "{sssisfsIsIsIsIsosososososo}", "command", "fuzz", "status", exit_status, "seconds",
+        status->seconds, "runs", (json_int_t)status->runs, "valid", (json_int_t)status->valid,
+        "conclusive", (json_int_t)status->conclusive, "instructions",
+        (json_int_t)status->instructions, "rewrites", assay_json_strings(status->rewrites),
+        "never_fired", assay_json_strings(never_fired(args->arena, status)), "coverage", coverage,
+        "fired", fired, "results", results, "campaign",
+        json_pack("{sssi}", "file", "campaign", "status",
+                  status->error ? CLI_BAD_INPUT
+                  : trouble     ? CLI_INCONCLUSIVE
+                                : CLI_OK));
+    if (trouble)
+        json_object_set_new(json_object_get(document, "campaign"), "message",
+                            assay_json_string(trouble));
+    cli_report(args, document);
 }
 
 static void summarize(const cli_args *args, const assay_campaign_status *status) {
@@ -155,12 +169,35 @@ static void summarize(const cli_args *args, const assay_campaign_status *status)
         assay_foreach (const char *, name, &idle) cli_printf(stdout, "  %s\n", *name);
     }
     assay_foreach (const assay_campaign_finding, finding, &status->findings)
-        cli_printf(stdout, "%s %s%s\n", finding->is_known ? "known  " : "finding", finding->folder,
-                   finding->is_reduced ? "" : " (not yet reduced; the next start goes on)");
+        cli_printf(stdout, "%s %s%s\n",
+                   finding->is_fixed   ? "fixed  "
+                   : finding->is_known ? "known  "
+                                       : "finding",
+                   finding->folder,
+                   finding->is_reduced || finding->is_fixed
+                       ? ""
+                       : " (not yet reduced; the next start goes on)");
+    assay_foreach (const assay_firing, firing, &status->firings)
+        cli_printf(stdout, "%s fired on %llu modules\n", firing->name,
+                   (unsigned long long)firing->modules);
     print_status(stdout, status);
     putchar('\n');
-    if (count_new(status))
-        printf("Each folder has a report.txt; `assay test FOLDER` replays it.\n");
+    if (count_new(status)) printf("Each folder has a report.md; `assay test FOLDER` replays it.\n");
+}
+
+/* What keeps the campaign from being evidence, or NULL. */
+static const char *trouble_of(const cli_args *args, const assay_campaign_status *status) {
+    const char *trouble = status->conclusive ? NULL : "inconclusive: no module could be judged";
+    assay_foreach (const assay_firing, firing, &status->firings) {
+        if (firing->modules) continue;
+        const char *idle =
+            assay_format(args->arena, "%s changed no module, so it was not tested", firing->name);
+        if (cli_has(args, "--require-fired") && !trouble)
+            trouble = assay_format(args->arena, "inconclusive: %s", idle);
+        else
+            fprintf(stderr, "%s: warning: %s\n", args->program, idle);
+    }
+    return status->error ? assay_format(args->arena, "stopped early: %s", status->error) : trouble;
 }
 
 static int run(const cli_args *args) {
@@ -201,13 +238,12 @@ static int run(const cli_args *args) {
     if (isatty(STDERR_FILENO)) fputs("\r\033[K", stderr);
 
     int exit_status = count_new(&status) ? CLI_FINDING : status.error ? CLI_BAD_INPUT : CLI_OK;
-    if (status.error) cli_printf(stderr, "%s: stopped early: %s\n", args->program, status.error);
-    if (exit_status == CLI_OK && !status.conclusive) {
-        cli_printf(stderr, "%s: inconclusive: no module could be judged\n", args->program);
-        if (!cli_has(args, "--allow-inconclusive")) exit_status = CLI_INCONCLUSIVE;
-    }
+    const char *trouble = trouble_of(args, &status);
+    if (trouble) fprintf(stderr, "%s: %s\n", args->program, trouble);
+    if (trouble && exit_status == CLI_OK && !cli_has(args, "--allow-inconclusive"))
+        exit_status = CLI_INCONCLUSIVE;
     if (!cli_has(args, "--json")) summarize(args, &status);
-    report(args, &status, exit_status);
+    report(args, &status, exit_status, trouble);
     return exit_status;
 }
 
@@ -220,6 +256,7 @@ static const cli_option options[] = {
     {"--known", "DIR", "findings like those under DIR do not fail the campaign"},
     {"--seeds", "PATH", "also mutate these modules"},
     {"--random-passes", NULL, "give each module its own list of passes and options"},
+    {"--require-fired", NULL, "inconclusive if a pass that is named changes no module"},
     {"--never-fired", NULL, "list the rules that did not fire"},
     {"--shard", "K/N", "take the Kth of N shares of the modules"},
     {"--merge", "DIR", "run nothing, but gather these campaigns into --out"},
@@ -233,8 +270,8 @@ const cli_command cli_command_fuzz = {
     .usage = "[PASSES | --with 'CMD {in} {out}'] --time SECONDS --out DIR",
     .summary = "Check an optimizer on random modules, and reduce what is found",
     .details = "PASSES default to -O. Each distinct finding gets a folder under DIR/findings. The\n"
-               "folder's findings fail the campaign, those of earlier starts too, unless known.\n"
-               "--seed picks the modules.",
+               "folder's findings fail the campaign, those of earlier starts too, unless they are\n"
+               "known or no longer show. --seed picks the modules.",
     .options = {options, cli_generator_options, cli_optimizer_options, cli_judge_options,
                 cli_report_options, cli_jobs_option, cli_inconclusive_option},
     .takes_passes = true,

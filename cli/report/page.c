@@ -92,6 +92,7 @@ static void put_coverage(markup *out, const json_t *samples) {
         longest = ASSAY_MAX(longest, json_number_value(json_object_get(sample, "seconds")));
         most = ASSAY_MAX(most, cli_number_field(sample, "count"));
     }
+    if (most <= 1) return;
     put(out,
         "<h2>Coverage over time</h2><p class=note>Distinct rules and other rewrites that have "
         "fired.</p><svg role=img aria-label=\"coverage over time\" width=%d "
@@ -128,6 +129,15 @@ static void put_saved_diff(void *argument) {
     if (before && after) put_change(d->out, "the change at fault", true, before, after);
 }
 
+static const char *tag_of(const json_t *result) {
+    static const char *const marks[] = {"skipped", "fixed", "known"};
+    for (size_t i = 0; i < ASSAY_COUNT(marks); i++) {
+        const json_t *mark = json_object_get(result, marks[i]);
+        if (mark && !json_is_false(mark)) return marks[i];
+    }
+    return status_names[cli_number_field(result, "status")];
+}
+
 static void put_result(markup *out, const json_t *result, bool open) {
     assay_arena *arena = out->arena;
     int status = cli_number_field(result, "status");
@@ -137,8 +147,7 @@ static void put_result(markup *out, const json_t *result, bool open) {
         return;
     }
     put(out, "<details class=module%s><summary><span class=\"tag s%d\">%s</span> %s",
-        open ? " open" : "", status,
-        json_object_get(result, "skipped") ? "skipped" : status_names[status],
+        open ? " open" : "", status, tag_of(result),
         cli_escaped(arena, cli_text_field(result, "file")));
     const json_t *blocks = json_object_get(result, "blocks");
     int count = cli_number_field(blocks, "count");
@@ -161,6 +170,44 @@ static void put_result(markup *out, const json_t *result, bool open) {
         assay_try(arena->context, put_saved_diff,
                   &(saved_diff){out, cli_text_field(result, "file")});
     put(out, "</div></details>\n");
+}
+
+static const char *cause_of(const json_t *result) {
+    const char *signature = cli_text_field(result, "signature");
+    return signature ? signature : cli_text_field(json_object_get(result, "finding"), "signature");
+}
+
+/* The results of one status; findings under a heading for each cause. */
+static void put_results(markup *out, const json_t *results, int status, bool open) {
+    json_t *by_cause = json_object(), *result, *group;
+    size_t i;
+    json_array_foreach (results, i, result) {
+        if (cli_number_field(result, "status") != status) continue;
+        const char *cause = status == CLI_FINDING && cause_of(result) ? cause_of(result) : "";
+        if (!json_object_get(by_cause, cause)) json_object_set_new(by_cause, cause, json_array());
+        json_array_append(json_object_get(by_cause, cause), result);
+    }
+    const char *cause;
+    json_object_foreach(by_cause, cause, group) {
+        int hits = cli_number_field(json_array_get(group, 0), "hits");
+        size_t modules = hits ? (size_t)hits : json_array_size(group);
+        if (*cause)
+            put(out, "<h3><code>%s</code> <span class=note>%zu module%s</span></h3>\n",
+                cli_escaped(out->arena, cause), modules, modules == 1 ? "" : "s");
+        json_array_foreach (group, i, result) put_result(out, result, open && (!*cause || i == 0));
+    }
+    json_decref(by_cause);
+}
+
+static void put_firings(markup *out, json_t *fired) {
+    if (!json_object_size(fired)) return;
+    put(out, "<h2>Modules changed</h2><table>");
+    const char *name;
+    json_t *count;
+    json_object_foreach(fired, name, count)
+        put(out, "<tr%s><td><code>%s</code><td>%.0f", json_integer_value(count) ? "" : " class=s3",
+            cli_escaped(out->arena, name), json_number_value(count));
+    put(out, "</table>");
 }
 
 assay_text cli_html(assay_arena *arena, const json_t *document) {
@@ -193,15 +240,18 @@ assay_text cli_html(assay_arena *arena, const json_t *document) {
         "%s.</span></p>\n",
         command, style, command, counts[CLI_FINDING], counts[CLI_FINDING] == 1 ? "" : "s", rest,
         assay_version());
-    if (json_array_size(json_object_get(document, "coverage")))
-        put_coverage(&out, json_object_get(document, "coverage"));
+    const json_t *campaign = json_object_get(document, "campaign");
+    if (*cli_result_message(campaign))
+        put(&out, "<p class=s3>%s</p>", cli_escaped(arena, cli_result_message(campaign)));
+    put_firings(&out, json_object_get(document, "fired"));
+    put_coverage(&out, json_object_get(document, "coverage"));
     for (size_t k = 0; k < ASSAY_COUNT(order); k++) {
-        if (counts[order[k]]) put(&out, "<h2>%s</h2>\n", headings[order[k]]);
-        json_array_foreach (results, i, result)
-            if (cli_number_field(result, "status") == order[k])
-                put_result(&out, result,
-                           json_array_size(results) == 1 ||
-                               (order[k] != CLI_OK && counts[order[k]] <= 10));
+        if (counts[order[k]])
+            put(&out, "<h2>%s</h2>\n",
+                campaign && order[k] == CLI_OK ? "Known or fixed" : headings[order[k]]);
+        put_results(&out, results, order[k],
+                    json_array_size(results) == 1 ||
+                        (order[k] != CLI_OK && counts[order[k]] <= 10));
     }
     put(&out, "</html>\n");
     return out.text;

@@ -37,9 +37,12 @@ assay_text cli_junit(assay_arena *arena, const json_t *document) {
     const char *command = cli_text_field(document, "command");
     markup cases = {arena}, out = {arena};
     unsigned counts[CLI_STATUS_COUNT] = {0};
+    /* A campaign is a case of its own, so that a clean one is not a suite without tests. */
+    json_t *all = json_array(), *result;
+    json_array_append(all, json_object_get(document, "campaign"));
+    json_array_extend(all, json_object_get(document, "results"));
     size_t i;
-    json_t *result;
-    json_array_foreach (json_object_get(document, "results"), i, result) {
+    json_array_foreach (all, i, result) {
         int status = json_object_get(result, "skipped") ? CLI_INCONCLUSIVE
                                                         : cli_number_field(result, "status");
         counts[status]++;
@@ -51,6 +54,7 @@ assay_text cli_junit(assay_arena *arena, const json_t *document) {
                 (int)strcspn(message, "\n"), message, message, elements[status]);
         put(&cases, "</testcase>\n");
     }
+    json_decref(all);
     put(&out,
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
         "  <testsuite name=\"assay %s\" tests=\"%zu\" failures=\"%u\" errors=\"%u\" "

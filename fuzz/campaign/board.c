@@ -80,6 +80,10 @@ assay_check_result assay_check_case(assay_arena *arena, assay_plan *plan,
     board->valid++;
     board->instructions += module->inst_count;
     board->conclusive += call.result.verdict != ASSAY_INCONCLUSIVE;
+    assay_named_passes named = {0};
+    if (board->has_named_passes) named = assay_plan_named_passes(arena, plan);
+    for (uint32_t i = 0; i < ASSAY_MIN(named.count, MOST_FIRINGS); i++)
+        board->firings[i] += assay_has_fired(&named.items[i], &call.result);
     return call.result;
 }
 

@@ -34,7 +34,7 @@ void campaign_prepare_engine(campaign *c) {
     for (uint32_t i = 0; i < c->options->seeds.count; i++)
         add_to_corpus(c, c->options->seeds.items[i].module);
     for (uint32_t i = 0; i < GENERATED_SEEDS; i++)
-        add_to_corpus(c, campaign_case(c->arena, c, i).module);
+        add_to_corpus(c, campaign_case(c->arena, c, i, NULL).module);
 }
 
 static void become_libfuzzer(const campaign *c, unsigned seed, unsigned long long seconds) {

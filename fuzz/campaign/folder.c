@@ -18,25 +18,25 @@ const char *campaign_path(assay_arena *arena, const campaign *c, const char *nam
     return assay_format(arena, "%s/%s", c->options->folder, name);
 }
 
+const char *campaign_entry(assay_arena *arena, const campaign *c, const char *kind,
+                           const char *signature) {
+    return assay_format(arena, "%s/%s/%s", c->options->folder, kind, signature);
+}
+
 static void add_known(campaign *c, const char *folder, uint32_t depth) {
     assay_arena *arena = c->arena;
     if (assay_is_finding_folder(arena, folder)) {
         /* Reduction may have changed the stored signature from that which named the folder. */
         const char *slash = strrchr(folder, '/');
-        assay_push(arena, &c->known, slash ? slash + 1 : folder);
-        assay_push(arena, &c->known, assay_finding_load(arena, folder).signature);
+        campaign_signature(arena, c, slash ? slash + 1 : folder)->is_known = true;
+        campaign_signature(arena, c, assay_finding_load(arena, folder).signature)->is_known = true;
+        if (!assay_signature_is_current(arena, folder)) assay_push(arena, &c->known, folder);
         return;
     }
     assay_strings names =
         depth < MAX_KNOWN_DEPTH ? assay_folder_list(arena, folder) : (assay_strings){0};
     for (uint32_t i = 0; i < names.count; i++)
         add_known(c, assay_format(arena, "%s/%s", folder, names.items[i]), depth + 1);
-}
-
-bool campaign_knows(const campaign *c, const char *signature) {
-    for (uint32_t i = 0; i < c->known.count; i++)
-        if (strcmp(c->known.items[i], signature) == 0) return true;
-    return false;
 }
 
 static void lock(campaign *c) {
@@ -87,6 +87,18 @@ static const char *unpack_state(assay_arena *arena, json_t *root, campaign_state
         assay_push(arena, &state->status.coverage,
                    (assay_coverage_point){seconds, (uint32_t)count});
     }
+    const char *name;
+    json_object_foreach(json_object_get(root, "fired"), name, item) assay_push(
+        arena, &state->status.firings,
+        (assay_firing){assay_format(arena, "%s", name), (uint64_t)json_integer_value(item)});
+    const char *survey_of, *survey;
+    if (json_unpack(root, "{s{sIssss}}", "survey", "start", &next, "of", &survey_of, "runs",
+                    &survey) == 0 &&
+        strlen(survey) == 2 * (size_t)SURVEY_RUNS) {
+        state->survey_start = (uint64_t)next;
+        state->survey_of = assay_format(arena, "%s", survey_of);
+        state->survey = assay_format(arena, "%s", survey);
+    }
     return NULL;
 }
 
@@ -110,6 +122,38 @@ void campaign_add_totals(campaign *c, const assay_campaign_status *status) {
     c->board->instructions += status->instructions;
     assay_foreach (const char *const, name, &status->rewrites)
         board_find(c->board->rewrites, *name);
+    assay_foreach (const assay_firing, firing, &status->firings)
+        for (uint32_t i = 0; i < c->named.count; i++)
+            if (strcmp(firing->name, c->named.items[i].name) == 0)
+                c->board->firings[i] += firing->modules;
+}
+
+/* A survey holds for one subject and one choice of modules. */
+static const char *survey_subject(assay_arena *arena, const campaign *c) {
+    assay_gen_options generator = campaign_generator(c);
+    uint64_t hash = assay_hash_bytes(c->options->seeds.count, &generator, sizeof generator);
+    assay_foreach (const assay_named_pass, named, &c->named)
+        hash = assay_hash_bytes(hash, named->name, strlen(named->name));
+    return assay_format(arena, "%s %016llx", assay_version(), (unsigned long long)hash);
+}
+
+static void resume_survey(campaign *c, const campaign_state *state) {
+    c->survey_start = state->next;
+    if (!state->survey || state->survey_start > state->next ||
+        strcmp(state->survey_of, survey_subject(c->arena, c)) != 0)
+        return;
+    c->survey_start = state->survey_start;
+    for (size_t i = 0; i < SURVEY_RUNS; i++)
+        c->board->survey[i] =
+            (uint8_t)strtoul((char[]){state->survey[2 * i], state->survey[2 * i + 1], 0}, NULL, 16);
+}
+
+static json_t *survey_json(assay_arena *arena, const campaign *c) {
+    assay_text runs = {0};
+    for (uint32_t i = 0; i < SURVEY_RUNS; i++)
+        assay_text_printf(arena, &runs, "%02x", (unsigned)c->board->survey[i]);
+    return json_pack("{sIssss}", "start", (json_int_t)c->survey_start, "of",
+                     survey_subject(arena, c), "runs", runs.items);
 }
 
 static void resume(campaign *c) {
@@ -126,6 +170,7 @@ static void resume(campaign *c) {
     if (c->seed == state.seed && c->shard == state.shard && c->shards == state.shards) {
         c->board->next = state.next;
         c->counted = state.counted;
+        resume_survey(c, &state);
     }
     c->earlier.coverage = state.status.coverage;
     campaign_add_totals(c, &state.status);
@@ -137,9 +182,11 @@ void campaign_open(campaign *c) {
         const char *folder = c->options->known.items[i];
         struct stat info;
         if (stat(folder, &info) != 0) FAIL(arena, "%s: %s", folder, strerror(errno));
-        add_known(c, folder, 0);
     }
-    static const char *const parts[] = {"findings", "unreduced", "inbox"};
+    c->named = assay_plan_named_passes(arena, &c->options->plan);
+    c->named.count = ASSAY_MIN(c->named.count, MOST_FIRINGS);
+    if (!c->options->merged.count) c->command = assay_command_split(arena, &c->options->plan);
+    static const char *const parts[] = {"findings", "unreduced", "fixed", "inbox"};
     for (size_t i = 0; i < ASSAY_COUNT(parts); i++)
         assay_folder_create(arena, campaign_path(arena, c, parts[i]));
     lock(c);
@@ -150,15 +197,20 @@ void campaign_open(campaign *c) {
     if (needs_file)
         assay_file_replace(arena, board, ASSAY_NEW(arena, assay_board), sizeof(assay_board));
     c->board = board_map(arena, board);
+    c->board->has_named_passes = c->named.count;
+    assay_foreach (const char *, folder, &c->options->known) add_known(c, *folder, 0);
     resume(c);
     if (!c->options->skips_reduction)
         c->unreduced = assay_folder_list(arena, campaign_path(arena, c, "unreduced"));
 
     assay_strings names = assay_folder_list(arena, campaign_path(arena, c, "findings"));
     for (uint32_t i = 0; i < names.count; i++) {
-        board_name *name = board_find(c->board->signatures, names.items[i]);
-        if (name) name->first_run = 1;
+        board_name *name = campaign_signature(arena, c, names.items[i]);
+        name->first_run = 1;
+        name->is_fixed = assay_path_exists(campaign_entry(arena, c, "fixed", names.items[i]));
+        assay_push(arena, &c->stored, campaign_entry(arena, c, "findings", names.items[i]));
     }
+    if (c->options->merged.count) c->known.count = c->stored.count = 0;
 }
 
 void campaign_close(campaign *c) {
@@ -192,6 +244,11 @@ void campaign_save(assay_arena *arena, const campaign *c, const assay_campaign_s
         (json_int_t)status->valid, "conclusive", (json_int_t)status->conclusive, "instructions",
         (json_int_t)status->instructions, "rewrites", assay_json_strings(status->rewrites),
         "coverage", coverage);
+    json_t *fired = json_object();
+    assay_foreach (const assay_firing, firing, &status->firings)
+        json_object_set_new(fired, firing->name, json_integer((json_int_t)firing->modules));
+    json_object_set_new(state, "fired", fired);
+    json_object_set_new(state, "survey", survey_json(arena, c));
     size_t flags = JSON_INDENT(1) | JSON_REAL_PRECISION(9),
            size = json_dumpb(state, NULL, 0, flags);
     char *text = assay_alloc(arena, size + 1);

@@ -5,16 +5,22 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const char *marker_of(assay_arena *arena, const char *folder, const char *signature) {
-    return assay_format(arena, "%s/unreduced/%s", folder, signature);
+/* A finding that has one of these markers is the worse for it, the first the more so. */
+static const char *const markers[] = {"fixed", "unreduced"};
+
+static const char *entry_of(assay_arena *arena, const char *folder, const char *kind,
+                            const char *signature) {
+    return assay_format(arena, "%s/%s/%s", folder, kind, signature);
 }
 
 /* Lower is better. */
 static uint64_t rank(assay_arena *arena, const char *folder, const char *name) {
-    const char *finding = assay_format(arena, "%s/findings/%s", folder, name);
+    const char *finding = entry_of(arena, folder, "findings", name);
     if (!assay_is_finding_folder(arena, finding)) return UINT64_MAX;
-    bool is_unreduced = access(marker_of(arena, folder, name), F_OK) == 0;
-    return assay_pair(is_unreduced, assay_finding_load(arena, finding).module->word_count);
+    uint32_t marked = 0;
+    for (size_t i = 0; i < ASSAY_COUNT(markers); i++)
+        marked = 2 * marked + assay_path_exists(entry_of(arena, folder, markers[i], name));
+    return assay_pair(marked, assay_finding_load(arena, finding).module->word_count);
 }
 
 static void take_finding(const campaign *c, const char *source, const char *name,
@@ -43,10 +49,23 @@ static void take_finding(const campaign *c, const char *source, const char *name
     assay_folder_remove(to);
     if (rename(draft, to) != 0)
         assay_fail(arena->context, ASSAY_BAD_INPUT, "%s: %s", to, strerror(errno));
-    if (offered >> 32)
-        assay_file_write(arena, marker_of(arena, folder, signature), "", 0);
-    else
-        unlink(marker_of(arena, folder, signature));
+    for (size_t i = 0; i < ASSAY_COUNT(markers); i++) {
+        const char *marker = entry_of(arena, folder, markers[i], signature);
+        if (assay_path_exists(entry_of(arena, source, markers[i], name)))
+            assay_file_write(arena, marker, "", 0);
+        else
+            unlink(marker);
+    }
+}
+
+/* A merge names no passes of its own, so it reports on those that its campaigns named. */
+static void name_passes(campaign *c, const assay_campaign_status *status) {
+    assay_foreach (const assay_firing, firing, &status->firings) {
+        bool is_new = c->named.count < MOST_FIRINGS;
+        assay_foreach (const assay_named_pass, named, &c->named)
+            is_new &= strcmp(named->name, firing->name) != 0;
+        if (is_new) assay_push(c->arena, &c->named, (assay_named_pass){firing->name});
+    }
 }
 
 static bool is_superseded(const campaign_state *states, uint32_t count, uint32_t i) {
@@ -69,7 +88,9 @@ void campaign_merge(campaign *c) {
             access(assay_format(arena, "%s/findings", sources.items[i]), F_OK) != 0)
             assay_fail(arena->context, ASSAY_BAD_INPUT,
                        "%s: has neither campaign.json nor findings", sources.items[i]);
+    c->named.count = 0;
     for (uint32_t i = 0; i < sources.count; i++) {
+        name_passes(c, &states[i].status);
         if (!is_superseded(states, sources.count, i)) campaign_add_totals(c, &states[i].status);
         assay_strings names =
             assay_folder_list(arena, assay_format(arena, "%s/findings", sources.items[i]));

@@ -66,6 +66,7 @@ static void work_or_report(void *argument) {
 static void spawn(supervisor *s, uint32_t slot) {
     campaign *c = s->c;
     child *it = &s->children[slot];
+    bool was_replaying = campaign_is_replaying(c);
     pid_t pid = assay_worker_start(work_or_report, &(assignment){s, slot});
     if (pid < 0) {
         board_fail(c->board, assay_format(c->arena, "cannot start a worker: %s", strerror(errno)));
@@ -75,7 +76,7 @@ static void spawn(supervisor *s, uint32_t slot) {
     }
     *it = (child){pid, it->starts + 1, it->idle_deaths, .runs_at_start = c->board->runs,
                   .alive_at = assay_seconds_now()};
-    if (slot == TRIAGE_SLOT) c->unreduced.count = 0;
+    if (slot == TRIAGE_SLOT && !was_replaying) c->unreduced.count = 0;
 }
 
 static void reap(supervisor *s, uint32_t slot, bool succeeded) {
@@ -138,6 +139,7 @@ static void watch(supervisor *s, uint32_t slot, double time) {
 static bool has_work(supervisor *s, uint32_t slot, double time) {
     campaign *c = s->c;
     if (s->children[slot].is_done || c->board->has_error) return false;
+    if (campaign_is_replaying(c)) return slot == TRIAGE_SLOT && !s->stopped;
     if (slot != TRIAGE_SLOT) return !s->stopped || s->children[slot].checker_fault;
     if (s->stopped && time - s->stopped > grace(s, slot)) return false;
     assay_mark mark = assay_arena_mark(c->arena);
@@ -192,13 +194,21 @@ static void take_status(supervisor *s) {
         const board_name *name = board_find(board->signatures, signature);
         if (!name->first_run) continue;
         assay_campaign_finding finding = {
-            signature, assay_format(arena, "%s/findings/%s", c->options->folder, signature),
-            name->hits, campaign_knows(c, signature),
-            !assay_path_exists(
-                assay_format(arena, "%s/unreduced/%s", c->options->folder, signature))};
+            signature,
+            campaign_entry(arena, c, "findings", signature),
+            name->hits,
+            name->is_known,
+            !assay_path_exists(campaign_entry(arena, c, "unreduced", signature)),
+            name->is_fixed};
         assay_push(arena, &status->findings, finding);
-        if (!finding.is_known && finding.hits && c->options->stops_at_finding) board->stop = true;
+        bool is_provisional =
+            c->options->plan.with.count && !finding.is_reduced && !c->options->skips_reduction;
+        if (!finding.is_known && finding.hits && !is_provisional && c->options->stops_at_finding)
+            board->stop = true;
     }
+    for (uint32_t i = 0; i < c->named.count; i++)
+        assay_push(arena, &status->firings,
+                   (assay_firing){c->named.items[i].name, board->firings[i]});
 }
 
 static void save(void *argument) {
@@ -230,13 +240,14 @@ assay_campaign_status assay_campaign_run(assay_arena *arena, const assay_campaig
     for (uint32_t polls = 0; !options->merged.count; polls++) {
         if (polls % POLLS_PER_REPORT == 0) report(s, false);
         double time = assay_seconds_now();
+        if (campaign_is_replaying(&c)) s->began = time;
         bool has_run_enough = options->engine != ASSAY_BUILT_IN && options->runs &&
                               c.board->runs - runs_before >= options->runs;
         if (*options->interrupted || has_run_enough ||
             (options->seconds && time - s->began >= (double)options->seconds))
             c.board->stop = true;
         if (c.board->stop && !s->stopped) s->stopped = time;
-        bool is_busy = false;
+        bool is_busy = campaign_is_replaying(&c) && !s->stopped;
         for (uint32_t slot = 0; slot < options->jobs; slot++) is_busy |= tend(s, slot, time);
         if (!tend(s, TRIAGE_SLOT, time) && !is_busy) break;
         nanosleep(&(struct timespec){0, POLL_NANOSECONDS}, NULL);

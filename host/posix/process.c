@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { KEPT_OUTPUT = 4096 };
+enum { KEPT_OUTPUT = 16384 };
 
 /* In a process group of its own, so that its children can be killed with it. */
 static int spawn(pid_t *child, const char *const *argv, int output) {

@@ -51,42 +51,6 @@ static void bisect_rewrites(assay_arena *arena, assay_plan plan, assay_check_res
     finding->source = narrow.source;
 }
 
-static bool is_placeholder(const char *word) {
-    return strstr(word, "{in}") || strstr(word, "{out}");
-}
-
-/* How many words from `at` make one flag that may go; 0 if none. Other single-dash flags stay,
- * since they tend to be a wrapper's own, like the -c of a shell. */
-static uint32_t flag_length(assay_strings words, uint32_t at) {
-    const char *word = words.items[at];
-    if (word[0] != '-' || (word[1] != '-' && word[1] != 'O') || is_placeholder(word)) return 0;
-    const char *next = at + 1 < words.count ? words.items[at + 1] : "-";
-    return 1 + (!strchr(word, '=') && next[0] != '-' && !is_placeholder(next));
-}
-
-static void narrow_flags(assay_arena *arena, assay_plan plan, assay_check_result *result) {
-    for (uint32_t at = plan.with.count; at-- > 1;) {
-        uint32_t length = flag_length(plan.with, at);
-        if (!length) continue;
-        assay_plan fewer = plan;
-        fewer.with = (assay_strings){0};
-        for (uint32_t i = 0; i < plan.with.count; i++)
-            if (i < at || i >= at + length) assay_push(arena, &fewer.with, plan.with.items[i]);
-        /* The terms stay those of the whole command. */
-        fewer.flags.capacity = fewer.flags.count;
-        assay_push(arena, &fewer.flags, plan.with.items[at]);
-
-        assay_arena *scratch = assay_arena_create(arena->context);
-        assay_check_result rerun = assay_check(scratch, &fewer, result->input);
-        bool same = rerun.finding && assay_same_finding(rerun.finding, result->finding);
-        assay_arena_destroy(scratch);
-        if (same) plan = fewer;
-    }
-    if (plan.with.count == result->finding->with.count) return;
-    assay_check_result narrow = assay_check(arena, &plan, result->input);
-    if (narrow.finding) *result = narrow;
-}
-
 void assay_blame(assay_arena *arena, const assay_plan *plan, assay_check_result *result) {
     /* Each rerun of a hang would take the whole time limit, and a failure is any failure. */
     assay_finding_kind kind = result->finding ? result->finding->kind : ASSAY_FINDING_HANG;
@@ -94,7 +58,9 @@ void assay_blame(assay_arena *arena, const assay_plan *plan, assay_check_result 
     if (result->finding->pass)
         bisect_rewrites(arena, *plan, result);
     else if (result->finding->with.count)
-        narrow_flags(arena, *plan, result);
-    if (!result->finding->rewrite && result->finding->after && kind == ASSAY_FINDING_DIFFERENCE)
+        assay_blame_command(arena, plan, result);
+    kind = result->finding->kind;
+    if (!result->finding->rewrite && !result->finding->with.count && result->finding->after &&
+        kind == ASSAY_FINDING_DIFFERENCE)
         assay_explain(arena, plan, result->finding, result->finding->pass != NULL);
 }

@@ -21,24 +21,6 @@ bool assay_same_finding(const assay_finding *a, const assay_finding *b) {
            strcmp(a->detail, b->detail) == 0;
 }
 
-const char *assay_finding_signature(assay_arena *arena, const assay_finding *finding) {
-    assay_text text = {0};
-    const char *parts[] = {assay_finding_name(finding), finding->pass, finding->detail,
-                           finding->rewrite};
-    for (size_t i = 0; i < ASSAY_COUNT(parts); i++)
-        if (parts[i] && *parts[i]) assay_text_printf(arena, &text, "%s%s", i ? "-" : "", parts[i]);
-    assay_foreach (const char *, word, &finding->with)
-        if (**word == '-' && ((*word)[1] == '-' || (*word)[1] == 'O') && !strchr(*word, '{'))
-            assay_text_printf(arena, &text, "-%s", *word + strspn(*word, "-"));
-    /* All that tells two faults of another optimizer apart. */
-    if (!finding->pass && finding->first_value.before)
-        assay_text_printf(arena, &text, "-%s", assay_opcode_name(finding->first_value.opcode));
-    for (char *c = text.items; *c; c++)
-        if (!(*c >= '0' && *c <= '9') && !((*c | 32) >= 'a' && (*c | 32) <= 'z') && *c != '-')
-            *c = '_';
-    return assay_format(arena, "%.120s", text.items);
-}
-
 static const char *what_happened(const assay_finding *finding) {
     static const char *const faults[] = {"",     "broken invariant", "invalid output", "crash",
                                          "hang", "failure"};
@@ -123,6 +105,8 @@ static void add_difference(assay_arena *arena, assay_text *text, const assay_fin
 
 static const char *headline(assay_arena *arena, const assay_finding *finding) {
     const char *what = what_happened(finding);
+    if (finding->with.count && finding->flag)
+        what = assay_format(arena, "%s after %s", what, finding->flag);
     if (finding->with.count)
         return assay_format(arena, "%s from: %s", what,
                             assay_join_words(arena, finding->with.items, finding->with.count));

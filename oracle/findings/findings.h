@@ -10,6 +10,18 @@
 void assay_explain(assay_arena *arena, const assay_plan *plan, assay_finding *finding,
                    bool lists_edits);
 
+/* ---- command.c ---- */
+
+void assay_blame_command(assay_arena *arena, const assay_plan *plan, assay_check_result *result);
+/* The first line that its program prints for --version, or NULL. */
+const char *assay_command_version(assay_arena *arena, assay_strings with);
+
+/* ---- tracker.c ---- */
+
+/* Markdown for an issue tracker. `version` is the subject's, or NULL. */
+const char *assay_finding_markdown(assay_arena *arena, const assay_plan *plan,
+                                   const assay_check_result *result, const char *version);
+
 /* ---- amber_test.c ---- */
 
 /* A script that passes with BEFORE and fails with AFTER on the finding's input, or NULL if the

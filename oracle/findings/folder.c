@@ -2,6 +2,7 @@
 #include "findings.h"
 #include <assay/internal/files.h>
 #include <assay/internal/lines.h>
+#include <assay/internal/subject.h>
 #include <assay/unstable/finding_folder.h>
 #include <assay/unstable/json.h>
 #include <assay/unstable/text.h>
@@ -9,6 +10,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
+
+enum { SIGNATURE_VERSION = 2 };
 
 bool assay_is_finding_folder(assay_arena *arena, const char *folder) {
     return assay_path_exists(assay_path_in(arena, folder, "finding.json"));
@@ -19,6 +22,7 @@ typedef struct saving {
     const char *folder, *draft;
     const assay_plan *plan;
     const assay_check_result *result;
+    const char *version; /* of the subject, or NULL */
 } saving;
 
 static void save_text(const saving *s, const char *name, const char *text) {
@@ -52,6 +56,11 @@ static const char *manifest(const saving *s) {
         assay_json_strings(finding->with), "seed", seed, "effort", ASSAY_MAX(plan->judge.effort, 1),
         "robust", plan->judge.robust, "timeout", assay_plan_timeout(plan), "expect", "fixed",
         "finding", described);
+    json_t *versions = json_object_get(root, "versions");
+    json_object_set_new(versions, "signature", json_integer(SIGNATURE_VERSION));
+    if (s->version) json_object_set_new(versions, "subject", assay_json_string(s->version));
+    if (finding->with.count && finding->flag)
+        json_object_set_new(described, "flag", assay_json_string(finding->flag));
     size_t size = json_dumpb(root, NULL, 0, JSON_INDENT(2));
     char *text = assay_alloc_zeroed(s->arena, size + 2);
     text[json_dumpb(root, text, size, JSON_INDENT(2))] = '\n';
@@ -66,6 +75,7 @@ static void fill_draft(void *argument) {
     save_module(s, "after.spvasm", finding->after);
     if (finding->before != s->result->input) save_module(s, "before-step.spvasm", finding->before);
     save_text(s, "report.txt", assay_finding_text(s->arena, finding));
+    save_text(s, "report.md", assay_finding_markdown(s->arena, s->plan, s->result, s->version));
     save_text(s, "before.amber", assay_finding_amber(s->arena, finding, finding->before));
     save_text(s, "after.amber", assay_finding_amber(s->arena, finding, finding->after));
     save_text(s, "finding.json", manifest(s));
@@ -76,6 +86,11 @@ static void fill_draft(void *argument) {
                    strerror(errno));
 }
 
+static const char *subject_version(assay_arena *arena, const assay_check_result *result) {
+    if (result->finding->with.count) return assay_command_version(arena, result->finding->with);
+    return result->is_pair ? NULL : assay_format(arena, "Assay %s", assay_version());
+}
+
 void assay_finding_save(assay_arena *arena, const char *folder, const assay_plan *plan,
                         const assay_check_result *result) {
     int length = (int)strlen(folder);
@@ -84,7 +99,7 @@ void assay_finding_save(assay_arena *arena, const char *folder, const assay_plan
     while (name && folder[name - 1] != '/') name--;
     if (name) assay_folder_create(arena, assay_format(arena, "%.*s", name, folder));
     /* Hidden, so that nothing mistakes it for a finding if we are killed. */
-    saving s = {arena, folder, NULL, plan, result};
+    saving s = {arena, folder, NULL, plan, result, subject_version(arena, result)};
     for (unsigned attempt = 0; !s.draft || mkdir(s.draft, 0777) != 0; attempt++) {
         if (s.draft && errno != EEXIST)
             assay_fail(arena->context, ASSAY_BAD_INPUT, "%s: cannot save the finding: %s", folder,
@@ -218,4 +233,12 @@ assay_saved_finding assay_finding_load(assay_arena *arena, const char *folder) {
     if (status != ASSAY_OK)
         assay_fail(context, status, "%s: %s", path, assay_context_error(context));
     return l.saved;
+}
+
+bool assay_signature_is_current(assay_arena *arena, const char *folder) {
+    json_t *root = json_load_file(assay_path_in(arena, folder, "finding.json"), 0, NULL);
+    json_int_t version =
+        json_integer_value(json_object_get(json_object_get(root, "versions"), "signature"));
+    json_decref(root);
+    return version == SIGNATURE_VERSION;
 }

@@ -20,7 +20,13 @@ typedef struct assay_campaign_finding {
     const char *signature, *folder;
     uint64_t hits; /* since this start */
     bool is_known, is_reduced;
+    bool is_fixed; /* it no longer showed when it was replayed */
 } assay_campaign_finding;
+
+typedef struct assay_firing {
+    const char *name; /* a flag that was given, or the command */
+    uint64_t modules; /* that it changed */
+} assay_firing;
 
 /* Of all the campaign's starts together. */
 typedef struct assay_campaign_status {
@@ -31,6 +37,7 @@ typedef struct assay_campaign_status {
     ASSAY_VEC(assay_coverage_point) coverage;
     ASSAY_VEC(assay_campaign_finding) findings; /* sorted */
     const char *error;                          /* why it stopped early, or NULL */
+    ASSAY_VEC(assay_firing) firings;
 } assay_campaign_status;
 
 typedef struct assay_seed {
