@@ -77,12 +77,6 @@ static const struct {
     [GEN_RAY_QUERIES] = {RARE / 2, .minor_version = 4, .needs = BIT(FLOATS)},
 };
 
-/* Only on request. */
-static const uint64_t dormant =
-    BIT(DESCRIPTOR_ARRAYS) | BIT(OPTIONAL_DESCRIPTORS) | BIT(PHYSICAL_POINTERS) |
-    BIT(UNTYPED_POINTERS) | BIT(PADDING) | BIT(NARROW_STORAGE) | BIT(HAND_OVERS) | BIT(VOLATILE) |
-    BIT(COOPERATIVE_MATRICES) | BIT(SAMPLE_SHADING) | BIT(PASSTHROUGH) | BIT(INTERLOCKS);
-
 static uint64_t joined(uint32_t mask, uint32_t device_mask) {
     uint32_t known = (1u << ASSAY_FEATURE_COUNT) - 1;
     return (mask & known) | (uint64_t)device_mask << ASSAY_FEATURE_COUNT;
@@ -132,7 +126,6 @@ void gen_choose_features(gen *g, const assay_gen_options *options) {
     for (uint32_t i = 0; i < GEN_FEATURE_COUNT; i++)
         g->features |= (uint64_t)gen_chance(g, features[i].percent ? features[i].percent : USUAL)
                        << i;
-    g->features &= ~dormant;
     /* There are hundreds of rules, and each needs many instances, so some modules are little else.
      */
     bool is_mostly_rules = gen_chance(g, MOSTLY_RULES);

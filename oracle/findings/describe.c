@@ -27,6 +27,7 @@ static const char *what_happened(const assay_finding *finding) {
     static const char *const differences[] = {
         "wrong result",  "undefined result", "new undefined behaviour",
         "new data race", "endless run",      "changed interface"};
+    if (finding->difference.rule) return "lost guarantee";
     return finding->kind == ASSAY_FINDING_DIFFERENCE ? differences[finding->difference.kind]
                                                      : faults[finding->kind];
 }

@@ -49,6 +49,7 @@ static const char *last_computation(const assay_binary *module) {
 static const char *what_changed(assay_arena *arena, const assay_finding *finding) {
     if (finding->kind == ASSAY_FINDING_DIFFERENCE) {
         assay_difference_kind kind = finding->difference.kind;
+        if (finding->difference.rule) return NULL; /* the detail names it */
         if (kind != ASSAY_DIFFERENCE_VALUE && kind != ASSAY_DIFFERENCE_UNDEFINED_VALUE)
             return kind == ASSAY_DIFFERENCE_RACE || kind == ASSAY_DIFFERENCE_NO_END
                        ? NULL

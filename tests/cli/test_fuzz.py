@@ -13,6 +13,8 @@ from support import ASSAY, LOAD, SOURCE, CommandTest
 
 WRONG = (*LOAD, "--swap-operands", "--size", 20)
 SIGNATURE = "value-swap-operands-swap_difference"
+STAGES = ("compute vertex fragment tessellation-control tessellation-evaluation geometry task mesh "
+          "ray-generation intersection any-hit closest-hit miss callable").split()
 SIGNED_TO_LOGICAL_SHIFT = """
 at = 5
 while at < len(words):
@@ -28,6 +30,12 @@ class Gen(CommandTest):
         paths = sorted(self.folder.glob("*/*.spv"))
         self.assertEqual(len(paths), 60)
         for path in paths:
+            self.run_program("spirv-val", "--target-env", "vulkan1.3", path)
+
+    def test_spirv_val_accepts_every_stage(self):
+        for stage in STAGES:
+            self.assay("gen", "--count", 4, "--size", 150, "--stage", stage, "-o", stage)
+        for path in self.folder.glob("*/*.spv"):
             self.run_program("spirv-val", "--target-env", "vulkan1.3", path)
 
     def test_a_seed_is_the_same_alone_and_in_a_series(self):

@@ -58,7 +58,7 @@ typedef struct assay_excerpt {
 typedef struct assay_finding {
     assay_finding_kind kind;
     const char *pass;    /* NULL for a command, a pair, or a fault of the pipeline as a whole */
-    const char *flag;    /* that runs this pass alone */
+    const char *flag;    /* that runs this pass alone, or a command's first faulty one */
     uint32_t step;       /* counts the steps run, from 1; 0 without a pass */
     const char *detail;  /* the invariant, signal or exit status; else "" */
     const char *message; /* one line */
@@ -73,6 +73,7 @@ typedef struct assay_finding {
     ASSAY_VEC(assay_excerpt) edits;
     assay_excerpt first_value; /* the first result that differs */
     const char *source;        /* "shader.frag:12" */
+    const char *culprit;       /* of another optimizer: the operation that it rewrote wrongly */
 } assay_finding;
 
 typedef struct assay_checked_step {
