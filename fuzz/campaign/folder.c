@@ -94,7 +94,7 @@ static const char *unpack_state(assay_arena *arena, json_t *root, campaign_state
     const char *survey_of, *survey;
     if (json_unpack(root, "{s{sIssss}}", "survey", "start", &next, "of", &survey_of, "runs",
                     &survey) == 0 &&
-        strlen(survey) == 2 * (size_t)SURVEY_RUNS) {
+        strlen(survey) <= 2 * (size_t)SURVEY_RUNS) {
         state->survey_start = (uint64_t)next;
         state->survey_of = assay_format(arena, "%s", survey_of);
         state->survey = assay_format(arena, "%s", survey);
@@ -143,7 +143,7 @@ static void resume_survey(campaign *c, const campaign_state *state) {
         strcmp(state->survey_of, survey_subject(c->arena, c)) != 0)
         return;
     c->survey_start = state->survey_start;
-    for (size_t i = 0; i < SURVEY_RUNS; i++)
+    for (size_t i = 0; i < strlen(state->survey) / 2; i++)
         c->board->survey[i] =
             (uint8_t)strtoul((char[]){state->survey[2 * i], state->survey[2 * i + 1], 0}, NULL, 16);
 }
@@ -152,6 +152,8 @@ static json_t *survey_json(assay_arena *arena, const campaign *c) {
     assay_text runs = {0};
     for (uint32_t i = 0; i < SURVEY_RUNS; i++)
         assay_text_printf(arena, &runs, "%02x", (unsigned)c->board->survey[i]);
+    while (runs.count && strcmp(runs.items + runs.count - 2, "00") == 0)
+        runs.items[runs.count -= 2] = 0;
     return json_pack("{sIssss}", "start", (json_int_t)c->survey_start, "of",
                      survey_subject(arena, c), "runs", runs.items);
 }
