@@ -1,4 +1,5 @@
 #include "cli.h"
+#include <assay/internal/subject.h>
 #include <stdio.h>
 
 static int check_file(cli_job *job) {
@@ -6,7 +7,29 @@ static int check_file(cli_job *job) {
     cli_add_setups(job->arena, plan, job->path);
     assay_check_result result =
         cli_check(job->arena, plan, job->path, cli_load_any(job->arena, job->args, job->path));
+    assay_named_passes all = assay_plan_named_passes(job->arena, plan);
+    json_t *fired = json_object();
+    assay_foreach (const assay_named_pass, named, &all)
+        json_object_set_new(fired, named->name, json_boolean(assay_has_fired(named, &result)));
+    json_object_set_new(job->json, "fired", fired);
     return cli_conclude(job, plan, &result);
+}
+
+/* Tells of each named pass that changed no module. */
+static bool all_fired(const cli_args *args, const assay_plan *plan, const json_t *results) {
+    assay_named_passes all = assay_plan_named_passes(args->arena, plan);
+    bool is_every_one = true;
+    assay_foreach (const assay_named_pass, named, &all) {
+        bool has_fired = false;
+        for (size_t i = 0; i < json_array_size(results); i++)
+            has_fired |= json_is_true(
+                json_object_get(json_object_get(json_array_get(results, i), "fired"), named->name));
+        if (!has_fired)
+            cli_printf(stderr, "%s: inconclusive: %s changed no module, so it was not tested\n",
+                       args->program, named->name);
+        is_every_one &= has_fired;
+    }
+    return is_every_one;
 }
 
 static int run(const cli_args *args) {
@@ -22,12 +45,16 @@ static int run(const cli_args *args) {
                "%u refused\n",
                paths.count, batch.counts[CLI_OK], batch.counts[CLI_FINDING],
                batch.counts[CLI_INCONCLUSIVE], batch.counts[CLI_BAD_INPUT]);
+    if (cli_has(args, "--require-fired") && !all_fired(args, &plan, batch.results) &&
+        !cli_has(args, "--allow-inconclusive"))
+        batch.status = cli_worse(batch.status, CLI_INCONCLUSIVE);
     cli_report_batch(args, batch);
     return batch.status;
 }
 
 static const cli_option options[] = {
     {"--out", "DIR", "reduce each finding, and save it under DIR/findings"},
+    {"--require-fired", NULL, "inconclusive if a pass that is named changes no module"},
     {"--shard", "K/N", "take every Nth module, from the Kth on"},
     {NULL},
 };

@@ -101,6 +101,11 @@ class Causes(CommandTest):
         busy = self.fuzz("--strip-debug", "--enable", "debug-info", "--runs", 5, "--require-fired")
         self.assertEqual(busy["fired"], {"--strip-debug": 5})
 
+    def test_check_can_require_that_a_pass_fired(self):
+        done = self.assay("check", "--wrap-opkill", "--require-fired", "in.spvasm", status=3)
+        self.assertIn("--wrap-opkill changed no module", done.err)
+        self.assay("check", "-O", "--require-fired", SOURCE / "corpus/shaders/sort.comp.spvasm")
+
     def test_features_that_set_off_the_pass_are_favoured(self):
         survey = self.fuzz("--strip-debug", "--size", 10, "--runs", 512)["fired"]["--strip-debug"]
         after = self.fuzz("--strip-debug", "--size", 10, "--runs", 100)["fired"]["--strip-debug"]
