@@ -1,12 +1,14 @@
 /* Checks one module, and tells the result. */
 #include "cli.h"
 #include "report/report.h"
-#include <assay/unstable/finding_folder.h>
+#include <assay/internal/finding_place.h>
 #include <assay/unstable/reduce.h>
 #include <assay/unstable/verify.h>
 #include <inttypes.h>
 
-enum { MOST_BLOCK_NAMES = 6 };
+enum { MOST_BLOCK_NAMES = 6, LONGEST_FOLDER_NAME = 60 };
+/* In a larger batch, the page only names the modules that passed. */
+enum { MOST_DETAILED_PASSES = 20 };
 
 typedef struct checking {
     assay_arena *arena;
@@ -80,9 +82,15 @@ static const char *folder_for(const cli_job *job, const assay_finding *finding) 
     /* Of a pair or an older finding, the folder has the telling name. */
     if (slash && (strncmp(name, "before.", 7) == 0 || strncmp(name, "after.", 6) == 0))
         for (name = slash; name > job->path && name[-1] != '/';) name--;
-    return assay_format(job->arena, "%s/findings/%s-%.*s-%06" PRIx64, cli_value(job->args, "--out"),
-                        assay_finding_signature(job->arena, finding),
-                        (int)ASSAY_MIN(strcspn(name, "./"), 60), name,
+    assay_text plain = {0};
+    assay_text_append(job->arena, &plain, "", 0);
+    while (*name && !strchr("./", *name) && plain.count < LONGEST_FOLDER_NAME) {
+        size_t length = *name == '\\' ? 0 : assay_printable_length(name);
+        assay_text_append(job->arena, &plain, length ? name : "_", length ? length : 1);
+        name += length ? length : 1;
+    }
+    return assay_format(job->arena, "%s/findings/%s-%s-%06" PRIx64, cli_value(job->args, "--out"),
+                        assay_finding_signature(job->arena, finding), plain.items,
                         assay_hash_bytes(0, job->path, strlen(job->path)) >> 40);
 }
 
@@ -109,8 +117,10 @@ static const char *replay_command(const cli_job *job, const assay_plan *plan,
     for (uint32_t i = 0; !folder && i < plan->flags.count; i++)
         add_words(arena, &words, plan->flags.items[i], NULL);
     if (!folder && result->is_pair) add_words(arena, &words, args->operands.items[0], NULL);
-    add_words(arena, &words, folder ? folder : job->path, NULL);
-    return assay_join_words(arena, words.items, words.count);
+    const char *path = folder ? folder : job->path;
+    add_words(arena, &words, path[0] == '-' && path[1] ? assay_path_in(arena, ".", path) : path,
+              NULL);
+    return cli_shell_command(arena, words);
 }
 
 static void describe_finding(cli_job *job, const assay_plan *shared, assay_check_result *result) {
@@ -123,13 +133,12 @@ static void describe_finding(cli_job *job, const assay_plan *shared, assay_check
     assay_text_printf(arena, &job->out, "%s", assay_finding_text(arena, result->finding));
     const char *folder = NULL;
     if (cli_has(job->args, "--out")) {
-        folder = folder_for(job, result->finding);
-        assay_finding_save(arena, folder, plan, result);
+        folder = assay_finding_add(arena, folder_for(job, result->finding), plan, result);
         if (result->input->inst_count < size)
             assay_text_printf(arena, &job->out, "  reduced  %u -> %u instructions\n", size,
                               result->input->inst_count);
-        assay_text_printf(arena, &job->out, "  saved    %s\n", folder);
-        json_object_set_new(job->json, "folder", assay_json_string(folder));
+        assay_text_printf(arena, &job->out, "  saved    %s\n", cli_shown_name(arena, folder));
+        json_object_set_new(job->json, "folder", cli_json_path(arena, folder));
     }
     const char *replay = replay_command(job, plan, result, folder);
     assay_text_printf(arena, &job->out, "  replay   %s\n", replay);
@@ -140,13 +149,14 @@ void cli_add_result(cli_job *job, const assay_check_result *result) {
     if (cli_has(job->args, "--json") || cli_has(job->args, "--junit") ||
         cli_has(job->args, "--html"))
         json_object_update_new(job->json, assay_check_result_json(job->arena, result));
-    if (cli_has(job->args, "--html") && (result->output || result->finding))
+    bool needs_look = result->verdict != ASSAY_REFINES || job->batch_size <= MOST_DETAILED_PASSES;
+    if (cli_has(job->args, "--html") && needs_look && (result->output || result->finding))
         json_object_set_new(job->json, "html",
                             assay_json_string(cli_html_details(job->arena, result)));
 }
 
 int cli_conclude(cli_job *job, const assay_plan *plan, assay_check_result *result) {
-    assay_text_printf(job->arena, &job->out, "%s: ", cli_file_name(job->path));
+    assay_text_printf(job->arena, &job->out, "%s: ", cli_shown_name(job->arena, job->path));
     if (result->finding)
         describe_finding(job, plan, result);
     else if (result->verdict == ASSAY_INCONCLUSIVE)

@@ -57,7 +57,6 @@ add_test(NAME spirv-tools-compat_test COMMAND spirv-tools-compat_test)
 
 if(ASSAY_CXX_HEADERS)
   add_executable(compat-cxx_test compat/cxx_test.cpp)
-  target_compile_features(compat-cxx_test PRIVATE cxx_std_17)
   set_target_properties(compat-cxx_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(compat-cxx_test PRIVATE Assay::spirv-tools-cxx-shared PkgConfig::cmocka)
   add_test(NAME compat-cxx_test COMMAND compat-cxx_test)

@@ -53,7 +53,9 @@ def made_wrong(words):
     if name in MISTAKEN_FOR:
         return [*words[:2], MISTAKEN_FOR[name], *words[3:]]
     first = {"OpBranchConditional": 2, "OpVectorShuffle": 6}.get(name)
-    return words if not first else [*words[:first], words[first + 1], words[first], *words[first + 2:]]
+    if not first:
+        return words
+    return [*words[:first], words[first + 1], words[first], *words[first + 2:]]
 
 
 def without_output_stores(lines):
@@ -119,7 +121,8 @@ class Quality(Data):
                 lines = listing(before)
                 places = [i for i, words in enumerate(lines) if made_wrong(words) != words]
                 for i in random.Random(file.name).sample(places, min(count, len(places))):
-                    yield self.judge_text(before, [*lines[:i], made_wrong(lines[i]), *lines[i + 1:]])
+                    wrong = [*lines[:i], made_wrong(lines[i]), *lines[i + 1:]]
+                    yield self.judge_text(before, wrong)
 
         for name, files in self.sets():
             yield tally(f"One-word faults, {name}", statuses(files, FAULTS_PER_MODULE[name]))

@@ -75,7 +75,8 @@ class Compilers(CommandTest):
             # Valid only if the option for this layout reaches the validator.
             self.under(layer, "glslangValidator", "-V", "--spirv-val", "-Os", "scalar.comp")
             assemble = ["glslc", "-c", "in.spvasm", "-o", "-"]
-            self.assertEqual(self.under(layer, *assemble).stdout, self.run_program(*assemble).stdout)
+            self.assertEqual(self.under(layer, *assemble).stdout,
+                             self.run_program(*assemble).stdout)
             self.under(layer, "glslc", "-O", "-S", GLSL)
 
     @needs("spirv-opt")
