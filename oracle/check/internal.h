@@ -43,6 +43,14 @@ assay_check_result assay_check_steps(assay_arena *arena, const assay_plan *plan,
 assay_check_result assay_check_command(assay_arena *arena, const assay_plan *plan,
                                        const assay_binary *input);
 
+/* ---- device.c ---- */
+
+assay_check_result assay_check_device(assay_arena *arena, const assay_plan *plan,
+                                      const assay_binary *input);
+/* AmberScript that shows the driver's fault, or NULL. */
+const char *assay_device_script(assay_arena *arena, const assay_plan *plan,
+                                const assay_finding *finding);
+
 /* ---- check.c ---- */
 
 assay_finding *assay_add_finding(assay_arena *arena, assay_check_result *result,

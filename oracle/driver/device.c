@@ -38,8 +38,14 @@ static bool find_compute_queue(assay_driver *d) {
     VkQueueFamilyProperties families[MAX_QUEUE_FAMILIES];
     uint32_t count = MAX_QUEUE_FAMILIES;
     d->GetPhysicalDeviceQueueFamilyProperties(d->physical, &count, families);
-    for (d->queue_family = 0; d->queue_family < count; d->queue_family++)
-        if (families[d->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) return true;
+    static const VkQueueFlags wishes[] = {VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT,
+                                          VK_QUEUE_COMPUTE_BIT};
+    for (size_t i = 0; i < ASSAY_COUNT(wishes); i++) {
+        d->can_draw =
+            wishes[i] & VK_QUEUE_GRAPHICS_BIT && d->properties.apiVersion >= VK_API_VERSION_1_3;
+        for (d->queue_family = 0; d->queue_family < count; d->queue_family++)
+            if ((families[d->queue_family].queueFlags & wishes[i]) == wishes[i]) return true;
+    }
     return false;
 }
 
@@ -59,7 +65,27 @@ static const char *choose_device(assay_arena *arena, assay_driver *d, const char
     return assay_format(arena, "no device is named like '%s'; there are:%s", name, others.items);
 }
 
+static bool has_extension(assay_arena *arena, const assay_driver *d, const char *name) {
+    uint32_t count = 0;
+    d->EnumerateDeviceExtensionProperties(d->physical, NULL, &count, NULL);
+    VkExtensionProperties *all = ASSAY_NEW_ARRAY(arena, VkExtensionProperties, count);
+    d->EnumerateDeviceExtensionProperties(d->physical, NULL, &count, all);
+    for (uint32_t i = 0; i < count; i++)
+        if (strcmp(all[i].extensionName, name) == 0) return true;
+    return false;
+}
+
 static const char *open_device(assay_arena *arena, assay_driver *d) {
+    static const char *const mesh_extension = VK_EXT_MESH_SHADER_EXTENSION_NAME;
+    bool has_meshes = d->can_draw && has_extension(arena, d, mesh_extension);
+    d->subgroups.pNext = &d->properties12;
+    d->properties12.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES;
+    d->mesh_limits.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT;
+    d->mesh.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT;
+    if (has_meshes) {
+        d->properties12.pNext = &d->mesh_limits;
+        d->features13.pNext = &d->mesh;
+    }
     d->subgroups.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES;
     VkPhysicalDeviceProperties2 properties = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                               &d->subgroups};
@@ -75,12 +101,18 @@ static const char *open_device(assay_arena *arena, assay_driver *d) {
     d->features13.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES;
     d->GetPhysicalDeviceFeatures2(d->physical, &d->features);
 
+    d->mesh.primitiveFragmentShadingRateMeshShader = false; /* it needs another extension */
+
     float priority = 1;
     VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                      .queueFamilyIndex = d->queue_family, .queueCount = 1,
                                      .pQueuePriorities = &priority};
-    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &d->features,
-                               .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue};
+    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                               &d->features,
+                               .queueCreateInfoCount = 1,
+                               .pQueueCreateInfos = &queue,
+                               .enabledExtensionCount = has_meshes,
+                               .ppEnabledExtensionNames = &mesh_extension};
     VkResult result = d->CreateDevice(d->physical, &info, NULL, &d->device);
     if (result != VK_SUCCESS) return assay_format(arena, "vkCreateDevice gave %d", result);
     d->GetDeviceQueue(d->device, d->queue_family, 0, &d->queue);
@@ -108,4 +140,9 @@ const char *assay_driver_name(const assay_driver *driver) { return driver->prope
 
 uint32_t assay_driver_subgroup_size(const assay_driver *driver) {
     return driver->subgroups.subgroupSize;
+}
+
+const char *driver_description(assay_arena *arena, const assay_driver *driver) {
+    return assay_format(arena, "%s, %s", driver->properties.deviceName,
+                        driver->properties12.driverInfo);
 }

@@ -2,7 +2,7 @@
 #ifndef ASSAY_DRIVER_H
 #define ASSAY_DRIVER_H
 
-#include <assay/unstable/job.h>
+#include "draw.h"
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
@@ -22,7 +22,10 @@
     X(UpdateDescriptorSets) X(CreateCommandPool) X(DestroyCommandPool) X(AllocateCommandBuffers)   \
     X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdBindPipeline) X(CmdBindDescriptorSets)          \
     X(CmdPushConstants) X(CmdDispatch) X(CmdPipelineBarrier) X(CmdCopyBufferToImage)               \
-    X(CmdCopyImageToBuffer) X(CreateFence) X(DestroyFence) X(QueueSubmit) X(WaitForFences)
+    X(CmdCopyImageToBuffer) X(CreateFence) X(DestroyFence) X(QueueSubmit) X(WaitForFences)  \
+    X(EnumerateDeviceExtensionProperties) X(CreateSampler) X(DestroySampler)                       \
+    X(GetPhysicalDeviceFormatProperties) X(CreateGraphicsPipelines) X(CmdBeginRendering)           \
+    X(CmdEndRendering) X(CmdBindVertexBuffers) X(CmdDraw) X(CmdDrawMeshTasksEXT)
 // clang-format on
 
 struct assay_driver {
@@ -33,6 +36,10 @@ struct assay_driver {
     uint32_t queue_family;
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceSubgroupProperties subgroups;
+    VkPhysicalDeviceVulkan12Properties properties12;
+    VkPhysicalDeviceMeshShaderPropertiesEXT mesh_limits;
+    VkPhysicalDeviceMeshShaderFeaturesEXT mesh; /* all false without the extension */
+    bool can_draw;
     VkPhysicalDeviceMemoryProperties memory;
     VkPhysicalDeviceFeatures2 features;
     VkPhysicalDeviceVulkan11Features features11;
@@ -45,7 +52,65 @@ struct assay_driver {
 };
 
 /* Why the device cannot be given the job, or NULL. */
-const char *assay_driver_refusal(assay_arena *arena, const assay_driver *driver,
-                                 const assay_job *job);
+const char *driver_refusal(assay_arena *arena, const assay_driver *driver, const assay_job *job,
+                           const driver_draw *draw);
+
+enum { DRIVER_MAX_SETS = 32 };
+
+/* Every store lives in a buffer that the host can see. An image is copied in from its buffer before
+ * the shader runs, and back after it. */
+typedef struct device_store {
+    assay_store *store;
+    VkBuffer buffer;
+    VkDeviceMemory buffer_memory, image_memory;
+    void *mapped;
+    VkImage image;
+    VkImageView view;
+} device_store;
+
+/* All that one job takes of the device. A call that fails goes to assay_fail. */
+typedef struct dispatch {
+    assay_driver *d;
+    assay_arena *arena;
+    const assay_job *job;
+    const driver_draw *draw;
+    ASSAY_VEC(device_store) stores;
+    ASSAY_VEC(VkSampler) samplers;
+    ASSAY_VEC(VkShaderModule) shaders;
+    const assay_attachment *push_constants;
+    uint32_t set_count;
+    VkDescriptorSetLayout set_layouts[DRIVER_MAX_SETS];
+    VkDescriptorSet sets[DRIVER_MAX_SETS];
+    VkDescriptorPool descriptor_pool;
+    VkPipelineLayout layout;
+    VkPipeline pipeline;
+    VkCommandPool command_pool;
+    VkCommandBuffer commands;
+    VkFence fence;
+} dispatch;
+
+/* dispatch.c */
+_Noreturn void driver_give_up(dispatch *run, const char *why);
+void driver_check(dispatch *run, const char *call, VkResult result);
+#define CALL(run, name, ...) driver_check(run, #name, (run)->d->name(__VA_ARGS__))
+#define CREATE(run, name, info, handle)                                                            \
+    CALL(run, Create##name, (run)->d->device, info, NULL, handle)
+VkShaderStageFlagBits driver_stage(uint32_t model);
+VkPipelineShaderStageCreateInfo driver_shader(dispatch *run, uint32_t model,
+                                              const assay_binary *module);
+
+/* stores.c */
+VkFormat driver_format(const assay_item_format *format);
+/* The result is valid until the next call. With a usage, the store is an image too. */
+device_store *driver_upload(dispatch *run, assay_store *store, VkImageUsageFlags usage);
+void driver_copy_images(dispatch *run, bool inwards);
+void driver_release_stores(dispatch *run);
+
+/* bindings.c */
+void driver_create_descriptors(dispatch *run);
+
+/* graphics.c */
+void driver_create_graphics_pipeline(dispatch *run);
+void driver_record_draw(dispatch *run);
 
 #endif

@@ -1,7 +1,8 @@
 /* Turns the inputs of an interpreter's run, which exist only where they were read, into buffers. */
+#include "draw.h"
+
 #include <assay/unstable/analysis.h>
 #include <assay/unstable/edit.h>
-#include <assay/unstable/job.h>
 #include <assay/unstable/types.h>
 
 enum { MAX_STORE_BYTES = 16 << 20, MAX_ELEMENTS = 64 };
@@ -31,7 +32,7 @@ assay_inputs *assay_inputs_for_device(assay_arena *arena, const assay_inputs *in
 
 static assay_store *find_store(const assay_job *job, uint64_t space) {
     assay_foreach (assay_attachment, a, &job->attachments)
-        if (assay_attachment_space(a) == space) return a->store;
+        if (!assay_holds_texels(a->kind) && assay_attachment_space(a) == space) return a->store;
     return NULL;
 }
 
@@ -40,33 +41,10 @@ assay_store *assay_job_store_at(const assay_job *job, assay_place place) {
     return store && place.index + 4 <= store->size ? store : NULL;
 }
 
-static uint32_t decoration_value(const assay_module *m, assay_id id, uint32_t decoration) {
-    const assay_use *found = assay_find_decoration(m, id, ASSAY_NO_MEMBER, decoration);
-    return found ? found[1].word : 0;
-}
-
-static const char *attach_variable(assay_arena *arena, const assay_module *m,
-                                   const assay_inst *variable, assay_job *job) {
-    uint32_t storage = assay_word(variable, 0);
-    if (storage == SpvStorageClassUniformConstant) return "it uses an image or a sampler";
-    if (storage != SpvStorageClassUniform && storage != SpvStorageClassStorageBuffer &&
-        storage != SpvStorageClassPushConstant)
-        return NULL;
-    assay_id type = assay_pointee(m, assay_type(variable));
-    if (!type) return "it uses an untyped buffer";
-    uint64_t count = 1;
-    if (assay_opcode_of(m, type) != SpvOpTypeStruct) {
-        count = assay_element_count(m, type);
-        type = assay_element_type(m, type, 0);
-    }
+static const char *attach_buffer(assay_arena *arena, const driver_descriptor *d, assay_job *job) {
+    uint32_t count = d->count;
     if (!count || count > MAX_ELEMENTS) return "it uses a large or unsized array of buffers";
-    assay_attachment a = {.set = decoration_value(m, variable->id, SpvDecorationDescriptorSet),
-                          .binding = decoration_value(m, variable->id, SpvDecorationBinding)};
-    a.kind =
-        storage == SpvStorageClassPushConstant ? ASSAY_ATTACH_PUSH_CONSTANTS
-        : storage == SpvStorageClassUniform && !(assay_traits(m, type) & ASSAY_TRAIT_BUFFER_BLOCK)
-            ? ASSAY_ATTACH_UNIFORM
-            : ASSAY_ATTACH_STORAGE;
+    assay_attachment a = {d->kind, d->set, d->binding};
     if (find_store(job, assay_attachment_space(&a))) return NULL;
     for (; a.element < count; a.element++) {
         a.store = ASSAY_NEW(arena, assay_store);
@@ -88,7 +66,7 @@ static void cover(const assay_job *job, assay_place place) {
 static void specialize(assay_arena *arena, const assay_module *m, const assay_inst *constant,
                        const assay_inputs *inputs, assay_job *job) {
     if (!assay_find_decoration(m, constant->id, ASSAY_NO_MEMBER, SpvDecorationSpecId)) return;
-    uint32_t id = decoration_value(m, constant->id, SpvDecorationSpecId);
+    uint32_t id = driver_decoration(m, constant->id, SpvDecorationSpecId);
     const assay_input *low = assay_inputs_find(inputs, assay_spec_place(id, 0));
     const assay_input *high = assay_inputs_find(inputs, assay_spec_place(id, 1));
     if (!low) return;
@@ -98,21 +76,21 @@ static void specialize(assay_arena *arena, const assay_module *m, const assay_in
     assay_push(arena, &job->specializations, value);
 }
 
-const char *assay_job_from_run(assay_arena *arena, const assay_binary *module, const char *entry,
-                               const assay_inputs *inputs, const assay_outcome *outcomes,
-                               uint32_t outcome_count, assay_job *job) {
-    *job = (assay_job){module, entry};
+const char *driver_job_of_buffers(assay_arena *arena, const assay_module *m,
+                                  const assay_inputs *inputs, const assay_outcome *outcomes,
+                                  uint32_t outcome_count, assay_job *job) {
     for (unsigned axis = 0; axis < 3; axis++)
         job->groups[axis] = setting(inputs, ASSAY_DISPATCH_GROUPS_X + axis, 1);
-    const assay_module *m = assay_module_load(arena, module);
     if (assay_has_capability(m, SpvCapabilityPhysicalStorageBufferAddresses))
         return "it uses buffer addresses";
     if (assay_has_capability(m, SpvCapabilityGroupNonUniform))
         job->subgroup_size = setting(inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, 32);
-    assay_foreach_global (global, m, ASSAY_GLOBALS) {
+    assay_foreach_global (global, m, ASSAY_GLOBALS)
         if (global->id) specialize(arena, m, global, inputs, job);
-        if (global->opcode != SpvOpVariable || !assay_is_used(m, global->id)) continue;
-        const char *why = attach_variable(arena, m, global, job);
+    driver_descriptors descriptors = driver_descriptors_of(arena, m);
+    if (descriptors.problem) return descriptors.problem;
+    assay_foreach (const driver_descriptor, d, &descriptors.used) {
+        const char *why = assay_holds_texels(d->kind) ? NULL : attach_buffer(arena, d, job);
         if (why) return why;
     }
 
@@ -135,4 +113,15 @@ const char *assay_job_from_run(assay_arena *arena, const assay_binary *module, c
         if (store) memcpy(store->bytes + input->place.index, &input->bits, sizeof input->bits);
     }
     return NULL;
+}
+
+const char *assay_job_from_run(assay_arena *arena, const assay_binary *module, const char *entry,
+                               const assay_inputs *inputs, const assay_outcome *outcomes,
+                               uint32_t outcome_count, assay_job *job) {
+    *job = (assay_job){module, entry};
+    const assay_module *m = assay_module_load(arena, module);
+    driver_descriptors descriptors = driver_descriptors_of(arena, m);
+    assay_foreach (const driver_descriptor, d, &descriptors.used)
+        if (assay_holds_texels(d->kind)) return "it uses an image or a sampler";
+    return driver_job_of_buffers(arena, m, inputs, outcomes, outcome_count, job);
 }
