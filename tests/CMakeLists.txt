@@ -34,6 +34,8 @@ endforeach()
 
 assay_add_pass(wrong-passes cli/wrong_passes.c)
 assay_add_pass(planted-faults bench/planted_faults.c)
+add_library(wrong-driver MODULE cli/wrong_driver.c)
+set_target_properties(wrong-driver PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM stem)

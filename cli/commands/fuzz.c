@@ -1,5 +1,6 @@
 #include "generator.h"
 #include "test/test.h"
+#include <assay/internal/device.h>
 #include <assay/internal/signals.h>
 #include <assay/unstable/campaign.h>
 #include <assay/unstable/generate.h>
@@ -200,11 +201,24 @@ static const char *trouble_of(const cli_args *args, const assay_campaign_status 
     return status->error ? assay_format(args->arena, "stopped early: %s", status->error) : trouble;
 }
 
+static assay_plan subject(const cli_args *args) {
+    bool is_driver = cli_has(args, "--driver") || cli_has(args, "--device");
+    assay_plan plan = cli_plan(args, is_driver || cli_has(args, "--random-passes") ? NULL : "-O");
+    if (!is_driver) return plan;
+    if (plan.flags.count || plan.with.count || cli_has(args, "--random-passes") ||
+        engine(args) != ASSAY_BUILT_IN)
+        cli_usage_error(args,
+                        "--driver takes the place of PASSES, --with, --random-passes and --engine");
+    plan.device = assay_device_create(args->arena, cli_value(args, "--device"));
+    assay_device_start(args->arena, plan.device);
+    assay_device_stop(plan.device);
+    return plan;
+}
+
 static int run(const cli_args *args) {
     double logged = -1;
     assay_campaign campaign = {.folder = cli_required(args, "--out"),
-                               .plan =
-                                   cli_plan(args, cli_has(args, "--random-passes") ? NULL : "-O"),
+                               .plan = subject(args),
                                .engine = engine(args),
                                .has_seed = cli_has(args, "--seed"),
                                .seconds = cli_number(args, "--time", 0, 1, LONGEST_SECONDS),
@@ -256,6 +270,8 @@ static const cli_option options[] = {
     {"--known", "DIR", "findings like those under DIR do not fail the campaign"},
     {"--seeds", "PATH", "also mutate these modules"},
     {"--random-passes", NULL, "give each module its own list of passes and options"},
+    {"--driver", NULL, "the subject is a Vulkan driver, judged against the interpreter"},
+    {"--device", "NAME", "the same, on the device whose name contains NAME"},
     {"--require-fired", NULL, "inconclusive if a pass that is named changes no module"},
     {"--never-fired", NULL, "list the rules that did not fire"},
     {"--shard", "K/N", "take the Kth of N shares of the modules"},
@@ -267,7 +283,7 @@ static const cli_option options[] = {
 
 const cli_command cli_command_fuzz = {
     .name = "fuzz",
-    .usage = "[PASSES | --with 'CMD {in} {out}'] --time SECONDS --out DIR",
+    .usage = "[PASSES | --with 'CMD {in} {out}' | --driver] --time SECONDS --out DIR",
     .summary = "Check an optimizer on random modules, and reduce what is found",
     .details = "PASSES default to -O. Each distinct finding gets a folder under DIR/findings. The\n"
                "folder's findings fail the campaign, those of earlier starts too, unless they are\n"

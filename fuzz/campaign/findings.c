@@ -1,7 +1,8 @@
 /* Gives each cause one folder. A finding is on disk before it is reduced.
  *
- * Blame names the cause of a fault in our own passes at once. Another optimizer's is told by what
- * changed, which only a reduced module shows truly, so its first signature is provisional. */
+ * Blame names the cause of a fault in our own passes at once. Another optimizer's, or a driver's,
+ * is told by what changed, which only a reduced module shows truly, so its first signature is
+ * provisional. */
 #include "internal.h"
 #include <assay/unstable/finding_folder.h>
 #include <assay/unstable/reduce.h>
@@ -51,7 +52,7 @@ static void write_folder(assay_arena *arena, const worker *w, board_name *name,
 void campaign_shrink(assay_arena *arena, const worker *w, assay_plan *plan,
                      assay_check_result *result) {
     assay_reduction reduction = {result->finding->kind == ASSAY_FINDING_HANG ? TESTS_OF_HANG
-                                 : plan->with.count                          ? TESTS_WITH_COMMAND
+                                 : assay_subject_is_foreign(plan)            ? TESTS_WITH_COMMAND
                                                                              : TESTS_IN_PROCESS};
     w->slot->is_reducing = true;
     assay_reduce_finding(arena, plan, result, &reduction);
@@ -79,12 +80,13 @@ void campaign_finish(assay_arena *arena, const worker *w, const char *signature,
     if (*c->options->interrupted) return;
     lock_findings(c, F_WRLCK);
     board_name *first = campaign_signature(arena, c, signature), *final = first;
-    if (plan->with.count)
+    if (assay_subject_is_foreign(plan))
         final = campaign_signature(arena, c, assay_finding_signature(arena, result->finding));
     /* A folder of an earlier release stands for its cause under another name. */
     if (final != first && folder_of(c, final)->first_run == 1) final = folder_of(c, final);
     bool is_unreduced = assay_path_exists(campaign_entry(arena, c, "unreduced", final->text));
-    if (plan->with.count ? is_unreduced || has_claim(w, final) : final->first_run == w->run + 1)
+    if (assay_subject_is_foreign(plan) ? is_unreduced || has_claim(w, final)
+                                       : final->first_run == w->run + 1)
         write_folder(arena, w, final, plan, result, true);
     if (final != first) regroup(arena, w, first, final);
     final->hits += !final->hits;
@@ -99,8 +101,9 @@ static bool claim(assay_arena *arena, const worker *w, const char *signature,
     board_name *name = folder_of(c, campaign_signature(arena, c, signature));
     name->hits++;
     /* What is provisional must not replace what is reduced. */
-    bool is_holder =
-        plan->with.count && name->first_run && !name->is_fixed ? false : has_claim(w, name);
+    bool is_holder = assay_subject_is_foreign(plan) && name->first_run && !name->is_fixed
+                         ? false
+                         : has_claim(w, name);
     if (is_holder) write_folder(arena, w, name, plan, result, is_reduced);
     lock_findings(c, F_UNLCK);
     return is_holder;
@@ -126,8 +129,9 @@ void campaign_record(assay_arena *arena, const worker *w, assay_plan *plan,
     const char *signature = assay_finding_signature(arena, result->finding);
     w->slot->is_checking = false;
     bool is_holder = claim(arena, w, signature, plan, result, false);
-    bool is_sample = plan->with.count && is_sampled(c, signature);
-    if (!plan->with.count) signature = folder_of(c, campaign_signature(arena, c, signature))->text;
+    bool is_sample = assay_subject_is_foreign(plan) && (is_sampled(c, signature) || plan->device);
+    if (!assay_subject_is_foreign(plan))
+        signature = folder_of(c, campaign_signature(arena, c, signature))->text;
     if ((is_holder || is_sample) && !c->options->skips_reduction)
         campaign_finish(arena, w, signature, plan, result);
 }

@@ -35,6 +35,7 @@ static void take_stored_flags(void *argument) {
  * is narrowed to those, if it has them. */
 static bool narrow_subject(replay *r) {
     const campaign *c = r->worker->campaign;
+    if (r->plan.device || r->saved.is_driver) return false;
     if (!r->plan.with.count) {
         bool has_pass = r->saved.pass ? runs_pass(c, r->saved.pass) : !c->options->plan.flags.count;
         return has_pass && !r->saved.with.count &&
@@ -50,7 +51,7 @@ static bool narrow_subject(replay *r) {
 
 static void start_plan(replay *r) {
     r->plan = r->worker->campaign->options->plan;
-    if (!r->plan.flags.count && !r->plan.with.count)
+    if (!r->plan.flags.count && !assay_subject_is_foreign(&r->plan))
         assay_plan_set_flags(r->arena, &r->plan, (const char *[]){"-O"}, 1);
     r->plan.judge = r->saved.judge;
 }

@@ -201,8 +201,8 @@ static void take_status(supervisor *s) {
             !assay_path_exists(campaign_entry(arena, c, "unreduced", signature)),
             name->is_fixed};
         assay_push(arena, &status->findings, finding);
-        bool is_provisional =
-            c->options->plan.with.count && !finding.is_reduced && !c->options->skips_reduction;
+        bool is_provisional = assay_subject_is_foreign(&c->options->plan) && !finding.is_reduced &&
+                              !c->options->skips_reduction;
         if (!finding.is_known && finding.hits && !is_provisional && c->options->stops_at_finding)
             board->stop = true;
     }

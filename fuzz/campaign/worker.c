@@ -44,7 +44,8 @@ static void check_one(void *argument) {
     attempt a = {assay_arena_create(w->context), w};
     assay_status status = assay_try(w->context, make_and_check, &a);
     /* A command that cannot start never will, but a flag's value may suit the next module. */
-    if ((status == ASSAY_BAD_USAGE && a.plan.with.count) || status == ASSAY_OUT_OF_MEMORY)
+    if ((status == ASSAY_BAD_USAGE && assay_subject_is_foreign(&a.plan)) ||
+        status == ASSAY_OUT_OF_MEMORY)
         assay_fail(w->context, status, "%s", assay_context_error(w->context));
     bool killed_engine = w->name && strncmp(w->name, "finding-", strlen("finding-")) != 0;
     const campaign *c = w->campaign;

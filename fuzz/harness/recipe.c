@@ -77,8 +77,8 @@ assay_plan assay_case_plan(assay_arena *arena, const assay_plan *plan, assay_cas
         own.inputs_per_step = 1;
         own.inputs_end_to_end = input.module->word_count % SEARCH_INTERVAL ? 8 : 0;
     }
-    assay_strings flags = plan->flags.count || plan->with.count ? plan->flags
-                          : input.flags.count                   ? input.flags
+    assay_strings flags = plan->flags.count || plan->with.count || plan->device ? plan->flags
+                          : input.flags.count                                   ? input.flags
                                               : recipe_flags(arena, plan, input.recipe);
     assay_plan_set_flags(arena, &own, flags.items, flags.count);
     return own;

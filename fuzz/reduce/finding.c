@@ -1,6 +1,7 @@
 /* Shrinks a finding: the module under the plan as given, so that the same command shows it again,
  * then the flags, then the input. */
 #include <assay/internal/signals.h>
+#include <assay/internal/subject.h>
 #include <assay/unstable/reduce.h>
 
 typedef struct shrinker {
@@ -150,7 +151,7 @@ void assay_reduce_finding(assay_arena *arena, assay_plan *plan, assay_check_resu
         s.module = finding->before;
     s.module = assay_reduce_module(arena, s.module, assay_plan_verify_flags(plan), is_interesting,
                                    &s, reduction);
-    if (!plan->with.count) shrink_flags(&s);
+    if (!assay_subject_is_foreign(plan)) shrink_flags(&s);
     shrink_input(&s);
 
     s.plan.keeps_steps = plan->keeps_steps;

@@ -135,4 +135,15 @@ const char *assay_amber_check(assay_arena *arena, const amber_command *command, 
 /* Sets the shader's module and returns NULL, or returns why the compiler could not be run. */
 const char *assay_amber_compile(assay_arena *arena, amber_shader *shader);
 
+/* The parts of a script. A combined image takes the sampler that is named `linear`. */
+void assay_amber_write_shader(assay_arena *arena, assay_text *out, const char *type_and_name,
+                              const assay_binary *module);
+void assay_amber_write_buffer(assay_arena *arena, assay_text *out, const assay_store *store);
+/* Returns the attachment after the last element of this one's binding. */
+const assay_attachment *assay_amber_write_binding(assay_arena *arena, assay_text *out,
+                                                  const assay_attachment *first,
+                                                  const assay_attachment *end);
+void assay_amber_expect_word(assay_arena *arena, assay_text *out, const assay_store *store,
+                             uint32_t offset, assay_value right, uint32_t wrong);
+
 #endif

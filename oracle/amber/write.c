@@ -4,11 +4,15 @@
 #include <assay/unstable/text.h>
 #include <inttypes.h>
 
+enum { FLOAT_SLACK_ULPS = 1 << 13 };
+
 static const struct {
     uint32_t capability;
     const char *feature;
 } features[] = {
     {SpvCapabilityFloat64, "shaderFloat64"},
+    {SpvCapabilityGeometry, "geometryShader"},
+    {SpvCapabilityVulkanMemoryModel, "VulkanMemoryModelFeatures.vulkanMemoryModel"},
     {SpvCapabilityInt64, "shaderInt64"},
     {SpvCapabilityInt16, "shaderInt16"},
     {SpvCapabilityFloat16, "Float16Int8Features.shaderFloat16"},
@@ -25,7 +29,8 @@ static const struct {
     {SpvCapabilityGroupNonUniform, "SubgroupSizeControl.subgroupSizeControl"},
 };
 
-static void write_shader(assay_arena *arena, assay_text *out, const assay_binary *module) {
+void assay_amber_write_shader(assay_arena *arena, assay_text *out, const char *type_and_name,
+                              const assay_binary *module) {
     for (uint32_t i = 0; i < module->inst_count && module->insts[i].opcode == SpvOpCapability; i++)
         for (size_t k = 0; k < ASSAY_COUNT(features); k++)
             if (features[k].capability == *assay_raw_operands(module, &module->insts[i]))
@@ -34,7 +39,7 @@ static void write_shader(assay_arena *arena, assay_text *out, const assay_binary
     unsigned minor = module->version >> 8 & 0xFF;
     /* Amber ends a shader at the first END anywhere, as in a name or in embedded source. */
     bool as_hex = strstr(text.items, "END") != NULL;
-    assay_text_printf(arena, out, "\nSHADER compute shader %s TARGET_ENV spv1.%u\n%s",
+    assay_text_printf(arena, out, "\nSHADER %s %s TARGET_ENV spv1.%u\n%s", type_and_name,
                       as_hex ? "SPIRV-HEX" : "SPIRV-ASM", minor, as_hex ? "" : text.items);
     for (uint32_t i = 0; as_hex && i < module->word_count * 4; i++)
         assay_text_printf(arena, out, "0x%02x%c", module->words[i / 4] >> i % 4 * 8 & 0xFF,
@@ -73,7 +78,7 @@ static const assay_binary *with_defaults(assay_arena *arena, const assay_job *jo
     return copy;
 }
 
-static void write_buffer(assay_arena *arena, assay_text *out, const assay_store *store) {
+void assay_amber_write_buffer(assay_arena *arena, assay_text *out, const assay_store *store) {
     size_t count = store->size / 4, zeros = 0;
     while (zeros < store->size && !store->bytes[zeros]) zeros++;
     assay_text_printf(arena, out, "BUFFER %s DATA_TYPE uint32 ", store->name);
@@ -88,10 +93,19 @@ static void write_buffer(assay_arena *arena, assay_text *out, const assay_store 
     assay_text_printf(arena, out, "\nEND\n");
 }
 
-/* Returns the attachment after the last element of this one's binding. */
-static const assay_attachment *write_binding(assay_arena *arena, assay_text *out,
-                                             const assay_attachment *first,
-                                             const assay_attachment *end) {
+static const char *descriptor_type(const assay_attachment *a) {
+    switch (a->kind) {
+    case ASSAY_ATTACH_UNIFORM: return "uniform";
+    case ASSAY_ATTACH_STORAGE_IMAGE: return "storage_image";
+    case ASSAY_ATTACH_SAMPLED_IMAGE:
+        return a->sampler ? "combined_image_sampler SAMPLER linear" : "sampled_image";
+    default: return "storage";
+    }
+}
+
+const assay_attachment *assay_amber_write_binding(assay_arena *arena, assay_text *out,
+                                                  const assay_attachment *first,
+                                                  const assay_attachment *end) {
     const assay_attachment *next = first + 1;
     while (next != end && next->element) next++;
     assay_text_printf(arena, out, "  BIND %s", next - first > 1 ? "BUFFER_ARRAY" : "BUFFER");
@@ -101,16 +115,32 @@ static const assay_attachment *write_binding(assay_arena *arena, assay_text *out
         assay_text_printf(arena, out, " AS push_constant\n");
     else
         assay_text_printf(arena, out, " AS %s DESCRIPTOR_SET %u BINDING %u\n",
-                          first->kind == ASSAY_ATTACH_UNIFORM ? "uniform" : "storage", first->set,
-                          first->binding);
+                          descriptor_type(first), first->set, first->binding);
     return next;
+}
+
+void assay_amber_expect_word(assay_arena *arena, assay_text *out, const assay_store *store,
+                             uint32_t offset, assay_value right, uint32_t wrong) {
+    const char *start = assay_format(arena, "EXPECT %s IDX %u", store->name, offset);
+    const char *text = assay_word_text(arena, right.type, right.bits);
+    /* A device may round otherwise, so a float gets a range of bits that leaves out the wrong one.
+     */
+    uint32_t gap = right.bits > wrong ? right.bits - wrong : wrong - right.bits;
+    uint32_t slack =
+        ASSAY_MIN(ASSAY_MIN(gap ? gap / 2 : UINT32_MAX, FLOAT_SLACK_ULPS), right.bits & 0x7FFFFFFF);
+    if (right.type == ASSAY_WORD_FLOAT && slack && right.bits + slack > right.bits)
+        assay_text_printf(arena, out, "%s GE %u # near %s\n%s LE %u\n", start, right.bits - slack,
+                          text, start, right.bits + slack);
+    else
+        assay_text_printf(arena, out, "%s EQ %u # %s\n", start, right.bits, text);
 }
 
 assay_text assay_amber_write(assay_arena *arena, const assay_job *job) {
     assay_text out = {0};
     assay_text_printf(arena, &out, "#!amber\n");
-    write_shader(arena, &out, with_defaults(arena, job));
-    assay_foreach (assay_attachment, a, &job->attachments) write_buffer(arena, &out, a->store);
+    assay_amber_write_shader(arena, &out, "compute shader", with_defaults(arena, job));
+    assay_foreach (assay_attachment, a, &job->attachments)
+        assay_amber_write_buffer(arena, &out, a->store);
     assay_text_printf(arena, &out, "\nPIPELINE compute pipeline\n  ATTACH shader ENTRY_POINT %s",
                       job->entry);
     assay_foreach (assay_specialization, value, &job->specializations)
@@ -123,7 +153,7 @@ assay_text assay_amber_write(assay_arena *arena, const assay_job *job) {
                           job->subgroup_size);
     const assay_attachment *first = job->attachments.items;
     for (const assay_attachment *a = first; a && a != first + job->attachments.count;)
-        a = write_binding(arena, &out, a, first + job->attachments.count);
+        a = assay_amber_write_binding(arena, &out, a, first + job->attachments.count);
     assay_text_printf(arena, &out, "END\n\nRUN pipeline %u %u %u\n\n", job->groups[0],
                       job->groups[1], job->groups[2]);
     return out;

@@ -96,6 +96,7 @@ assay_check_result assay_check_pair(assay_arena *arena, const assay_plan *plan,
     assay_subject *first = assay_subject_prepare(judge, arena, before);
     assay_subject *second = assay_subject_prepare(judge, arena, after);
     assay_terms terms = assay_terms_of_flags(arena, plan);
+    assay_judge_sample(judge, plan->inputs_end_to_end);
     assay_judgement judgement = assay_judge_pair(judge, first, second, &terms);
     if (assay_add_judgement(arena, &result, &judgement)) result.finding->after = after;
     assay_check_rules(arena, plan, &result, after);
@@ -105,6 +106,7 @@ assay_check_result assay_check_pair(assay_arena *arena, const assay_plan *plan,
 assay_check_result assay_check(assay_arena *arena, const assay_plan *plan,
                                const assay_binary *input) {
     if (input->undecoded) return not_understood(input, input);
+    if (plan->device) return assay_check_device(arena, plan, input);
     if (plan->with.count) return assay_check_command(arena, plan, input);
     assay_check_result result = assay_check_steps(arena, plan, input, 0, NULL);
     const assay_finding *finding = result.finding;

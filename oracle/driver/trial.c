@@ -5,6 +5,7 @@
 #include "run/run.h"
 #include <assay/unstable/types.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { FUEL = 1 << 22, SAMPLED_SIDE = 4, STORAGE_WIDTH = 64, STORAGE_HEIGHT = 2, MAX_IMAGES = 16 };
 enum { OTHER_DEVICES = 24, SPREAD_FACTOR = 6, IMAGE_FORMAT = 6, IMAGE_DEPTH = 2 };
@@ -68,6 +69,10 @@ typedef struct run {
     assay_image *images;
 } run;
 
+static int by_place(const void *a, const void *b) {
+    return interp_compare_places(((const assay_value *)a)->place, ((const assay_value *)b)->place);
+}
+
 static run interpret(assay_arena *arena, const driver_trial *trial, interp_device device) {
     run r = {.images =
                  assay_copy(arena, trial->images.items, trial->images.count * sizeof(assay_image))};
@@ -78,6 +83,8 @@ static run interpret(assay_arena *arena, const driver_trial *trial, interp_devic
                              .image_count = trial->images.count, .fuel = FUEL};
     r.outcome = interp_run(trial->program, arena, &request, &(interp_options){.device = device},
                            &(interp_report){0});
+    if (r.outcome.value_count)
+        qsort(r.outcome.values, r.outcome.value_count, sizeof(assay_value), by_place);
     return r;
 }
 

@@ -1,8 +1,9 @@
 /* A finding as an AmberScript test, which its reader can run without Assay. */
+#include "amber/script.h"
 #include "findings.h"
 #include <assay/unstable/amber.h>
 
-enum { FUEL = 1 << 24, MOST_EXPECTATIONS = 32, FLOAT_SLACK_ULPS = 1 << 13 };
+enum { FUEL = 1 << 24, MOST_EXPECTATIONS = 32 };
 
 static assay_outcome run_entry(assay_arena *arena, const assay_binary *module, const char *name,
                                assay_inputs *inputs) {
@@ -25,23 +26,6 @@ static assay_value final_word(const assay_outcome *outcome, const assay_store *s
     return value;
 }
 
-static void expect_word(assay_arena *arena, assay_text *out, const assay_store *store,
-                        assay_value right, assay_value wrong) {
-    const char *start =
-        assay_format(arena, "EXPECT %s IDX %u", store->name, (uint32_t)right.place.index);
-    const char *text = assay_word_text(arena, right.type, right.bits);
-    /* A device may round otherwise, so a float gets a range of bits that leaves out the wrong one.
-     */
-    uint32_t gap = right.bits > wrong.bits ? right.bits - wrong.bits : wrong.bits - right.bits;
-    uint32_t slack =
-        ASSAY_MIN(ASSAY_MIN(gap ? gap / 2 : UINT32_MAX, FLOAT_SLACK_ULPS), right.bits & 0x7FFFFFFF);
-    if (right.type == ASSAY_WORD_FLOAT && slack && right.bits + slack > right.bits)
-        assay_text_printf(arena, out, "%s GE %u # near %s\n%s LE %u\n", start, right.bits - slack,
-                          text, start, right.bits + slack);
-    else
-        assay_text_printf(arena, out, "%s EQ %u # %s\n", start, right.bits, text);
-}
-
 /* Only the words that tell the two apart. Returns how many. */
 static uint32_t expect_differences(assay_arena *arena, assay_text *out, const assay_job *job,
                                    const assay_outcome outcomes[2]) {
@@ -56,7 +40,7 @@ static uint32_t expect_differences(assay_arena *arena, assay_text *out, const as
             bool after_ends = outcomes[1].status == ASSAY_RUN_DONE;
             if (right.undefined || (after_ends && !wrong.undefined && right.bits == wrong.bits))
                 continue;
-            expect_word(arena, out, store, right, wrong);
+            assay_amber_expect_word(arena, out, store, (uint32_t)place.index, right, wrong.bits);
             count++;
         }
     }

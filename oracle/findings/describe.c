@@ -106,6 +106,7 @@ static void add_difference(assay_arena *arena, assay_text *text, const assay_fin
 
 static const char *headline(assay_arena *arena, const assay_finding *finding) {
     const char *what = what_happened(finding);
+    if (finding->device) return assay_format(arena, "%s from: %s", what, finding->device);
     if (finding->with.count && finding->flag)
         what = assay_format(arena, "%s after %s", what, finding->flag);
     if (finding->with.count)

@@ -1,4 +1,5 @@
 /* Saves and loads finding folders. */
+#include "driver/child.h"
 #include "findings.h"
 #include <assay/internal/files.h>
 #include <assay/internal/lines.h>
@@ -48,14 +49,18 @@ static const char *manifest(const saving *s) {
     const char *seed = assay_format(s->arena, "%" PRIu64, plan->judge.seed);
     json_t *described = assay_finding_json(s->arena, finding);
     json_object_del(described, "text");
-    json_t *root = json_pack(
-        "{si s{sssssi} ss so so ss si sb si ss so}", "format", ASSAY_FINDING_FORMAT, "versions",
-        "assay", assay_version(), "grammar", ASSAY_GRAMMAR_VERSION, "texel_function",
-        ASSAY_TEXEL_FUNCTION_VERSION, "subject", s->result->is_pair ? "pair" : "optimizer",
-        "passes", assay_json_strings(standalone_flags(s)), "with",
-        assay_json_strings(finding->with), "seed", seed, "effort", ASSAY_MAX(plan->judge.effort, 1),
-        "robust", plan->judge.robust, "timeout", assay_plan_timeout(plan), "expect", "fixed",
-        "finding", described);
+    json_t *root =
+        json_pack("{si s{sssssi} ss so so ss si sb si ss so}", "format", ASSAY_FINDING_FORMAT,
+                  "versions", "assay", assay_version(), "grammar", ASSAY_GRAMMAR_VERSION,
+                  "texel_function", ASSAY_TEXEL_FUNCTION_VERSION, "subject",
+                  s->result->is_pair ? "pair"
+                  : finding->device  ? "driver"
+                                     : "optimizer",
+                  "passes", assay_json_strings(standalone_flags(s)), "with",
+                  assay_json_strings(finding->with), "seed", seed, "effort",
+                  ASSAY_MAX(plan->judge.effort, 1), "robust", plan->judge.robust, "timeout",
+                  assay_plan_timeout(plan), "expect", "fixed", "finding", described);
+    if (finding->device) json_object_set_new(root, "device", assay_json_string(plan->device->name));
     json_t *versions = json_object_get(root, "versions");
     json_object_set_new(versions, "signature", json_integer(SIGNATURE_VERSION));
     if (s->version) json_object_set_new(versions, "subject", assay_json_string(s->version));
@@ -76,8 +81,12 @@ static void fill_draft(void *argument) {
     if (finding->before != s->result->input) save_module(s, "before-step.spvasm", finding->before);
     save_text(s, "report.txt", assay_finding_text(s->arena, finding));
     save_text(s, "report.md", assay_finding_markdown(s->arena, s->plan, s->result, s->version));
-    save_text(s, "before.amber", assay_finding_amber(s->arena, finding, finding->before));
-    save_text(s, "after.amber", assay_finding_amber(s->arena, finding, finding->after));
+    if (finding->device) {
+        save_text(s, "test.amber", assay_device_script(s->arena, s->plan, finding));
+    } else {
+        save_text(s, "before.amber", assay_finding_amber(s->arena, finding, finding->before));
+        save_text(s, "after.amber", assay_finding_amber(s->arena, finding, finding->after));
+    }
     save_text(s, "finding.json", manifest(s));
 
     if (assay_is_finding_folder(s->arena, s->folder)) assay_folder_remove(s->folder);
@@ -87,6 +96,7 @@ static void fill_draft(void *argument) {
 }
 
 static const char *subject_version(assay_arena *arena, const assay_check_result *result) {
+    if (result->finding->device) return result->finding->device;
     if (result->finding->with.count) return assay_command_version(arena, result->finding->with);
     return result->is_pair ? NULL : assay_format(arena, "Assay %s", assay_version());
 }
@@ -192,7 +202,10 @@ static void read_manifest(void *argument) {
     assay_saved_finding *saved = &l->saved;
     read_version(l, "format", ASSAY_FINDING_FORMAT);
     read_version(l, "versions.texel_function", ASSAY_TEXEL_FUNCTION_VERSION);
-    saved->is_pair = choice_field(l, "subject", "optimizer", "pair");
+    saved->is_driver = strcmp(text_of(l, field(l, "subject")), "driver") == 0;
+    if (saved->is_driver && json_is_string(field(l, "device")))
+        saved->device = text_of(l, field(l, "device"));
+    saved->is_pair = !saved->is_driver && choice_field(l, "subject", "optimizer", "pair");
     saved->is_expected = choice_field(l, "expect", "fixed", "finding");
     saved->flags = list_field(l, "passes");
     saved->with = list_field(l, "with");

@@ -1,11 +1,12 @@
 /* One name for each cause: the kind of fault, who is to blame, and what changed. Nothing in it may
  * depend on the module's ids, numbers or names. */
 #include "findings.h"
+#include <assay/internal/files.h>
 #include <assay/internal/opcodes.h>
 #include <assay/unstable/finding_folder.h>
 #include <ctype.h>
 
-enum { MOST_CAUSE_LETTERS = 48, MOST_LETTERS = 120 };
+enum { MOST_CAUSE_LETTERS = 48, MOST_LETTERS = 120, MOST_OPERATIONS = 5 };
 
 static bool is_filler(const char *word) {
     static const char *const fillers[] = {"a",   "an",   "the",  "is",         "of",      "at",
@@ -46,7 +47,41 @@ static const char *last_computation(const assay_binary *module) {
     return name;
 }
 
+static const char *telling_name(const assay_binary *module, const assay_raw_inst *inst) {
+    const uint32_t *operands = assay_raw_operands(module, inst);
+    if (inst->opcode == SpvOpExtInst && assay_raw_set(module, operands[0]) == ASSAY_KIND_SetGlsl)
+        return assay_name_of(ASSAY_KIND_SetGlsl, operands[1]);
+    const assay_op_info *op = assay_op(inst->opcode);
+    bool moves =
+        inst->opcode == SpvOpLoad || inst->opcode == SpvOpStore ||
+        inst->opcode == SpvOpCompositeExtract || inst->opcode == SpvOpPhi ||
+        inst->opcode == SpvOpExtInst ||
+        op->properties & (ASSAY_OP_CHAIN | ASSAY_OP_VARIABLE | ASSAY_OP_RETURNS | ASSAY_OP_BRANCH);
+    bool acts = op->properties & ASSAY_OP_COMPUTES || op->effects & ~ASSAY_EFFECT_PINNED;
+    return acts && !moves ? assay_opcode_name(inst->opcode) + strlen("Op") : NULL;
+}
+
+/* A driver shows nothing of its work, so its fault goes by what is left in the reduced module: a
+ * loop, or a few operations. */
+static const char *what_is_left(assay_arena *arena, const assay_binary *module) {
+    assay_strings names = {0};
+    bool in_functions = false, has_loop = false;
+    for (const assay_raw_inst *inst = module->insts; inst < module->insts + module->inst_count;
+         inst++) {
+        in_functions |= inst->opcode == SpvOpFunction;
+        has_loop |= inst->opcode == SpvOpLoopMerge;
+        const char *name = in_functions ? telling_name(module, inst) : NULL;
+        assay_foreach (const char *, known, &names)
+            if (name && strcmp(*known, name) == 0) name = NULL;
+        if (name) assay_push(arena, &names, name);
+    }
+    if (has_loop || names.count > MOST_OPERATIONS) return has_loop ? "loop" : NULL;
+    assay_strings_sort(names);
+    return assay_join_words(arena, names.items, names.count);
+}
+
 static const char *what_changed(assay_arena *arena, const assay_finding *finding) {
+    if (finding->device) return what_is_left(arena, finding->before);
     if (finding->kind == ASSAY_FINDING_DIFFERENCE) {
         assay_difference_kind kind = finding->difference.kind;
         if (finding->difference.rule) return NULL; /* the detail names it */
@@ -73,8 +108,8 @@ static void add_part(assay_arena *arena, assay_text *text, const char *part) {
 
 const char *assay_finding_signature(assay_arena *arena, const assay_finding *finding) {
     assay_text text = {0};
-    const char *parts[] = {assay_finding_name(finding), finding->pass, finding->detail,
-                           finding->rewrite};
+    const char *parts[] = {assay_finding_name(finding), finding->device ? "driver" : finding->pass,
+                           finding->detail, finding->rewrite};
     for (size_t i = 0; i < ASSAY_COUNT(parts); i++) add_part(arena, &text, parts[i]);
     if (finding->with.count && finding->flag)
         add_part(arena, &text,

@@ -79,11 +79,17 @@ const char *assay_finding_markdown(assay_arena *arena, const assay_plan *plan,
         assay_text_printf(arena, &out, "## Version\n\n");
         add_block(arena, &out, version);
     }
-    if (!result->is_pair) {
+    const char *script = finding->device ? assay_device_script(arena, plan, finding) : NULL;
+    if (script) {
+        assay_text_printf(
+            arena, &out,
+            "## To reproduce\n\nSave this as `test.amber`, and run `amber -v 1.3 test.amber`.\n\n");
+        add_block(arena, &out, script);
+    } else if (!result->is_pair && !finding->device) {
         assay_text_printf(arena, &out, "## To reproduce\n\n");
         add_block(arena, &out, commands(arena, plan, result));
     }
-    add_module(arena, &out, "before.spvasm", result->input);
+    if (!script) add_module(arena, &out, "before.spvasm", result->input);
     add_module(arena, &out, "The faulty output", finding->after);
     if (finding->difference.input_count) {
         assay_text inputs = {0};

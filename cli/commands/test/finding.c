@@ -1,5 +1,6 @@
 /* Replays a finding's folder, and promotes it to a file test. */
 #include "test.h"
+#include <assay/internal/device.h>
 #include <assay/unstable/finding_folder.h>
 #include <stdlib.h>
 
@@ -36,6 +37,7 @@ static void make_plan(replay *r) {
     judge->robust |= given.robust;
     if (!r->plan.timeout) r->plan.timeout = r->saved.timeout;
     if (setup->overrides) return;
+    if (r->saved.is_driver) r->plan.device = assay_device_create(job->arena, r->saved.device);
     assay_strings with = r->saved.with;
     if (with.count) test_allow_command(job, assay_join_words(job->arena, with.items, with.count));
 
@@ -53,6 +55,7 @@ static void make_plan(replay *r) {
 static void check(void *argument) {
     replay *r = argument;
     r->result = test_check(r->job, &r->plan, r->saved.module, r->given_output);
+    if (r->plan.device) assay_device_stop(r->plan.device);
     assay_blame(r->job->arena, &r->plan, &r->result);
 }
 
@@ -99,9 +102,9 @@ static assay_text as_file_test(const replay *r) {
 static void promote(const replay *r, const char *corpus) {
     cli_job *job = r->job;
     assay_arena *arena = job->arena;
-    if (r->given_output)
-        assay_fail(arena->context, ASSAY_BAD_USAGE,
-                   "%s: a pair has no passes; name some to promote it", job->path);
+    if (r->given_output || r->plan.device)
+        assay_fail(arena->context, ASSAY_BAD_USAGE, "%s: %s has no passes; name some to promote it",
+                   job->path, r->given_output ? "a pair" : "a driver");
     char *folder = realpath(job->path, assay_alloc(arena, 1 << 16));
     const char *path =
         assay_format(arena, "%s/%s.spvasm", corpus, folder ? strrchr(folder, '/') + 1 : "finding");

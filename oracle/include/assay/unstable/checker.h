@@ -23,7 +23,8 @@ typedef struct assay_plan {
     uint32_t timeout; /* seconds for a command, or a guarded pass; 0 is the default */
     bool limits_rewrites;
     uint64_t rewrite_limit;
-    bool keeps_steps; /* the module after each step, for a report */
+    bool keeps_steps;            /* the module after each step, for a report */
+    struct assay_device *device; /* unless NULL, its driver is the subject, and no optimizer */
 } assay_plan;
 
 enum { ASSAY_DEFAULT_TIMEOUT = 30, ASSAY_LONGEST_TIMEOUT = 1000000, ASSAY_MOST_EFFORT = 100000 };
@@ -74,6 +75,7 @@ typedef struct assay_finding {
     assay_excerpt first_value; /* the first result that differs */
     const char *source;        /* "shader.frag:12" */
     const char *culprit;       /* of another optimizer: the operation that it rewrote wrongly */
+    const char *device;        /* whose driver is at fault, with its version; or NULL */
 } assay_finding;
 
 typedef struct assay_checked_step {

@@ -21,9 +21,11 @@ typedef struct assay_saved_finding {
     assay_judge_options judge; /* its pins are the stored input */
     uint32_t timeout;
     const char *signature, *kind;
-    const char *pass; /* or NULL */
-    bool is_pair;     /* from `equiv`: there is no optimizer to run again */
-    bool is_expected; /* known, and not yet fixed */
+    const char *pass;   /* or NULL */
+    bool is_pair;       /* from `equiv`: there is no optimizer to run again */
+    bool is_expected;   /* known, and not yet fixed */
+    bool is_driver;     /* from `fuzz --driver` */
+    const char *device; /* the name that it was given, or NULL */
 } assay_saved_finding;
 
 bool assay_is_finding_folder(assay_arena *arena, const char *folder);

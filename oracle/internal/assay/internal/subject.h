@@ -4,6 +4,11 @@
 
 #include <assay/unstable/checker.h>
 
+/* Another optimizer, or a driver. */
+static inline bool assay_subject_is_foreign(const assay_plan *plan) {
+    return plan->with.count || plan->device;
+}
+
 /* ---- Firing ---- */
 
 typedef struct assay_named_pass {
