@@ -39,7 +39,7 @@ static void write_data(script *s, const assay_store *store) {
 static void write_stores(script *s) {
     const driver_draw *draw = &s->trial->draw;
     WRITE(s, "SAMPLER linear MAG_FILTER linear MIN_FILTER linear ADDRESS_MODE_U clamp_to_edge "
-             "ADDRESS_MODE_V clamp_to_edge\n");
+             "ADDRESS_MODE_V clamp_to_edge ADDRESS_MODE_W clamp_to_edge\n");
     assay_foreach (const assay_attachment, a, &s->trial->job.attachments) {
         if (!assay_holds_texels(a->kind)) {
             assay_amber_write_buffer(s->arena, &s->text, a->store);
