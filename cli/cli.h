@@ -28,8 +28,6 @@ json_t *cli_json_path(assay_arena *arena, const char *path);
 
 /* ---- Many files ---- */
 
-/* In any letter case. */
-bool cli_has_extension(const char *path, const char *extension);
 /* The operands, with each folder replaced by the modules below it, in a fixed order. */
 assay_strings cli_find_modules(const cli_args *args);
 /* The same, but a finding's folder stands for itself. */

@@ -1,11 +1,5 @@
 #include "cli.h"
 #include <assay/unstable/finding_folder.h>
-#include <strings.h>
-
-bool cli_has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
 
 static bool is_module(const char *path) {
     return cli_has_extension(path, ".spv") || cli_has_extension(path, ".spirv") ||

@@ -76,6 +76,8 @@ assay_binary *cli_load_any(assay_arena *arena, const cli_args *args, const char 
 /* Runs `body`, and puts the file's name before the message of its failure. */
 void cli_about(assay_context *context, const char *path, void (*body)(void *), void *argument);
 bool cli_ends_with(const char *text, const char *suffix);
+/* In any letter case; `extension` is in lower case, with its dot. */
+bool cli_has_extension(const char *path, const char *extension);
 
 /* ---- Optimizing ---- */
 

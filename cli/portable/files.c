@@ -1,4 +1,5 @@
 #include "command.h"
+#include <ctype.h>
 
 static bool is_standard(const char *path) { return strcmp(path, "-") == 0; }
 
@@ -7,6 +8,12 @@ const char *cli_file_name(const char *path) { return is_standard(path) ? "<stdin
 bool cli_ends_with(const char *text, const char *suffix) {
     size_t length = strlen(text), wanted = strlen(suffix);
     return length >= wanted && strcmp(text + length - wanted, suffix) == 0;
+}
+
+bool cli_has_extension(const char *path, const char *extension) {
+    const char *own = strrchr(path, '.');
+    while (own && *own && tolower((unsigned char)*own) == *extension) own++, extension++;
+    return own && !*own && !*extension;
 }
 
 typedef struct file_job {
@@ -67,7 +74,7 @@ void cli_expect_writable(assay_arena *arena, const char *path) {
 
 void cli_write_module(assay_arena *arena, const char *path, const uint32_t *words, uint32_t count) {
     size_t size = count * sizeof *words;
-    if (cli_ends_with(path, ".spvasm")) {
+    if (cli_has_extension(path, ".spvasm")) {
         assay_text text = assay_disassemble(arena, assay_binary_read(arena, words, size), 0);
         cli_write(arena, path, text.items, text.count);
     } else {

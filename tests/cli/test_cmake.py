@@ -40,6 +40,9 @@ class Shaders(CommandTest):
         self.assertNotIn("row_sums", self.build())
         self.assertIn("0.25", self.assay("dis", "out/tone_map.frag.spv").out)
 
+        self.change("source/row_sums.comp.inputs", b"push", b"pull")
+        self.assertIn("row_sums.comp.inputs: line 3", self.build(status=1))
+
     def test_with_glslang(self):
         self.follows_its_sources(shutil.which("glslangValidator"))
 

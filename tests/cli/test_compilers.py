@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import unittest
 from pathlib import Path
 
@@ -15,6 +16,18 @@ CXX_LAYER = BUILD / "lib/libassay-spirv-tools-cxx.so"
 WRONG_LAYER = BUILD / "lib/wrong-cxx-layer.so"
 GLSL = SOURCE / "examples/shaders/row_sums.comp"
 HLSL = SOURCE / "tests/compat/surface.frag.hlsl"
+VALIDATE_FROM_PYTHON = """
+import sys
+from ctypes import CDLL, Structure, byref, c_char_p, c_size_t, c_void_p
+class Binary(Structure):
+    _fields_ = [("code", c_char_p), ("count", c_size_t)]
+real, program, module = CDLL(sys.argv[1]), CDLL(None), open("in.spv", "rb").read()
+real.spvContextCreate.restype = program.spvValidatorOptionsCreate.restype = c_void_p
+VULKAN_1_1 = 18
+sys.exit(real.spvValidateWithOptions(c_void_p(real.spvContextCreate(VULKAN_1_1)),
+                                     c_void_p(program.spvValidatorOptionsCreate()),
+                                     byref(Binary(module, len(module) // 4)), None))
+"""
 
 
 def real_library(program):
@@ -78,6 +91,25 @@ class Compilers(CommandTest):
             self.assertEqual(self.under(layer, *assemble).stdout,
                              self.run_program(*assemble).stdout)
             self.under(layer, "glslc", "-O", "-S", GLSL)
+
+    @needs("spirv-opt")
+    def test_a_real_library_that_a_plugin_brought(self):
+        real = real_library("spirv-opt").with_name("libSPIRV-Tools.so")
+        self.write("in.spv", self.binary())
+        self.under(C_LAYER, sys.executable, "-c", VALIDATE_FROM_PYTHON, real)
+
+    @needs("glslc")
+    def test_linked_in_place_of_the_real_library(self):
+        prefix = real_library("glslc").resolve().parents[1]
+        (self.folder / "lib").mkdir()
+        (self.folder / "bin").mkdir()
+        glslc = shutil.copy(shutil.which("glslc"), self.folder / "bin")
+        for library in (prefix / "lib").glob("lib*.so*"):
+            is_replaced = library.name == "libSPIRV-Tools-opt.so"
+            (self.folder / "lib" / library.name).symlink_to(CXX_LAYER if is_replaced else library)
+        arguments = ["-O", GLSL, "-o", "-"]
+        self.assertEqual(self.run_program(glslc, *arguments).stdout,
+                         self.under(CXX_LAYER, "glslc", *arguments).stdout)
 
     @needs("spirv-opt")
     def test_spirv_opt_becomes_assay_opt(self):

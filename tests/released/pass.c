@@ -47,7 +47,9 @@ static void shift_products(assay_run *run, assay_func *f) {
 static void reuse_load(assay_memory *memory, assay_insts *earlier, assay_inst *load) {
     assay_module *m = memory->module;
     assay_place *place = assay_place_of(memory, assay_word(load, 0));
-    if (!place || !place->origin->is_tracked || place->is_dynamic) return;
+    if (!place || !place->origin->is_tracked || place->is_dynamic ||
+        !assay_is_plain_data(m, assay_type(load)))
+        return;
     assay_foreach (assay_inst *, first, earlier) {
         if (assay_place_of(memory, assay_word(*first, 0)) != place ||
             !assay_dominates((*first)->block, load->block) ||
