@@ -14,11 +14,21 @@ static const interp_slot *find_input(const pair *p, unsigned which,
     return NULL;
 }
 
-static bool shades_samples(const interp_slot *slot, const interp_slot *other) {
+static bool is_sample_builtin(const interp_slot *slot, const interp_slot *other) {
     (void)other;
-    return slot->flags & IS_SAMPLE ||
-           slot->space == assay_space(ASSAY_PLACE_BUILTIN_INPUT, SpvBuiltInSampleId) ||
+    return slot->space == assay_space(ASSAY_PLACE_BUILTIN_INPUT, SpvBuiltInSampleId) ||
            slot->space == assay_space(ASSAY_PLACE_BUILTIN_INPUT, SpvBuiltInSamplePosition);
+}
+
+/* An input decorated Sample is sure to turn on sample shading only where its value counts. */
+static bool reads_by_sample(const pair *p, unsigned which) {
+    assay_foreach (uint32_t, index, &judge_entry(p, which)->interface) {
+        const interp_variable *variable = &judge_program(p, which)->variables.items[*index];
+        for (uint32_t i = 0; variable->used && i < variable->slot_count; i++)
+            if (variable->storage == SpvStorageClassInput && variable->slots[i].flags & IS_SAMPLE)
+                return true;
+    }
+    return false;
 }
 
 static bool passes_through(const interp_slot *slot, const interp_slot *other) {
@@ -34,9 +44,9 @@ static bool report(pair *p, const char *rule, const interp_slot *slot, const cha
 
 static bool changes_sample_shading(pair *p) {
     if (judge_entry(p, BEFORE)->public.model != SpvExecutionModelFragment) return false;
-    const interp_slot *was = find_input(p, BEFORE, shades_samples, NULL);
-    const interp_slot *is = find_input(p, AFTER, shades_samples, NULL);
-    if (!was == !is) return false;
+    const interp_slot *was = find_input(p, BEFORE, is_sample_builtin, NULL);
+    const interp_slot *is = find_input(p, AFTER, is_sample_builtin, NULL);
+    if (!was == !is || reads_by_sample(p, was ? AFTER : BEFORE)) return false;
     return report(p, "sample-shading", was ? was : is,
                   was ? "turned on sample shading, and nothing does now"
                       : "turns on sample shading, which was off");

@@ -29,6 +29,8 @@ static void add_covered(const pair *p, assay_arena *arena, assay_map *covered,
         *assay_map_at(arena, covered, key_of(p, note->kind, place)) = 1;
         if (note->kind == NOTE_UNORDERED)
             *assay_map_at(arena, covered, key_of(p, NOTE_INCOHERENT, place)) = 1;
+        if (note->kind == NOTE_RESTRICTED)
+            *assay_map_at(arena, covered, key_of(p, NOTE_RESTRICT_BROKEN, place)) = 1;
         while (note->kind == NOTE_ALIGNMENT && (place.index /= 2))
             *assay_map_at(arena, covered, key_of(p, NOTE_ALIGNMENT, place)) = 1;
     }
@@ -41,6 +43,7 @@ static bool was_written(const assay_outcome *outcome, assay_place place) {
 }
 
 static bool matters(const pair *p, const interp_noted *note, const run_result *after) {
+    if (note->kind == NOTE_RESTRICTED) return false;
     /* An interlock does nothing for a word that no invocation changes. */
     if (note->kind == NOTE_OUTSIDE_INTERLOCK) return was_written(&after->outcome, note->place);
     /* The older model's memory barrier ahead of a control barrier acquires nothing in the newer. */

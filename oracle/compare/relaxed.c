@@ -11,10 +11,22 @@ enum {
     RELAXED_INTEGER_BITS = 16
 };
 
+/* A bit for each id. */
+typedef struct relaxed_ids {
+    uint64_t *results;  /* decorated so */
+    uint64_t *pointers; /* to a variable or member that is */
+    uint64_t *operands; /* of an instruction whose result is */
+} relaxed_ids;
+
+/* What BEFORE did with a value. */
+enum { WAS_SEEN = 1, WAS_RELAXED = 2, WAS_USED_RELAXED = 4 };
+
 typedef struct tracing {
     assay_arena *arena;
-    uint64_t *relaxed;               /* a bit for each id */
-    assay_map was_relaxed, was_full; /* by bits; by opcode and bits */
+    const assay_binary *binary;
+    const relaxed_ids *relaxed;
+    assay_map values;   /* by bits */
+    assay_map was_full; /* by opcode and bits */
     const assay_raw_inst *culprit;
     uint32_t count;
 } tracing;
@@ -36,42 +48,94 @@ static bool computes(const assay_raw_inst *inst) {
            class == ASSAY_CLASS_CONVERSION || inst->opcode == SpvOpExtInst;
 }
 
+static bool is_relaxed(const tracing *t, const assay_raw_inst *inst) {
+    bool accesses = inst->opcode == SpvOpLoad || inst->opcode == SpvOpStore;
+    return assay_bit(t->relaxed->results, inst->id) ||
+           (accesses && assay_bit(t->relaxed->pointers, *assay_raw_operands(t->binary, inst)));
+}
+
 static void trace_before(void *user, const assay_raw_inst *inst, uint32_t invocation,
                          const assay_value *words, uint32_t count) {
     tracing *t = user;
     (void)invocation;
-    bool is_relaxed = assay_bit(t->relaxed, inst->id);
-    for (uint32_t i = 0; i < count && (is_relaxed || computes(inst)); i++) {
+    unsigned use = WAS_SEEN | (is_relaxed(t, inst) ? WAS_RELAXED : 0) |
+                   (assay_bit(t->relaxed->operands, inst->id) ? WAS_USED_RELAXED : 0);
+    for (uint32_t i = 0; i < count; i++) {
         if (!is_telling(&words[i]) || t->count++ >= MOST_TRACED) continue;
-        if (is_relaxed)
-            *assay_map_at(t->arena, &t->was_relaxed, words[i].bits) = 1;
-        else
+        *assay_map_at(t->arena, &t->values, words[i].bits) |= use;
+        if (computes(inst))
             *assay_map_at(t->arena, &t->was_full, assay_pair(inst->opcode, words[i].bits)) = 1;
     }
 }
 
+/* A move on the way to a relaxed instruction may be relaxed as well. */
 static void trace_after(void *user, const assay_raw_inst *inst, uint32_t invocation,
                         const assay_value *words, uint32_t count) {
     tracing *t = user;
     (void)invocation;
-    for (uint32_t i = 0; i < count && !t->culprit && assay_bit(t->relaxed, inst->id); i++) {
-        if (is_telling(&words[i]) && !assay_map_get(&t->was_relaxed, words[i].bits) &&
-            assay_map_get(&t->was_full, assay_pair(inst->opcode, words[i].bits)))
-            t->culprit = inst;
+    for (uint32_t i = 0; i < count && !t->culprit && is_relaxed(t, inst); i++) {
+        uint64_t use = is_telling(&words[i]) ? assay_map_get(&t->values, words[i].bits) : 0;
+        bool is_lowered =
+            computes(inst)
+                ? !(use & WAS_RELAXED) &&
+                      assay_map_get(&t->was_full, assay_pair(inst->opcode, words[i].bits))
+                : use == WAS_SEEN;
+        if (is_lowered) t->culprit = inst;
     }
 }
 
-static uint64_t *relaxed_ids(assay_arena *arena, const assay_binary *binary) {
-    uint64_t *relaxed = assay_bits_create(arena, binary->id_limit + 1);
-    for (uint32_t i = 0; i < binary->inst_count && binary->insts[i].opcode != SpvOpFunction; i++) {
-        const assay_raw_inst *inst = &binary->insts[i];
-        const uint32_t *words = assay_raw_operands(binary, inst);
-        if (inst->opcode == SpvOpDecorate && words[1] == SpvDecorationRelaxedPrecision)
-            assay_bit_set(relaxed, words[0]);
-        for (uint32_t k = 1; inst->opcode == SpvOpGroupDecorate && k < inst->count; k++)
-            if (assay_bit(relaxed, words[0])) assay_bit_set(relaxed, words[k]);
+static void note_decoration(const assay_binary *binary, const assay_raw_inst *inst,
+                            relaxed_ids *ids, assay_arena *arena, assay_map *members) {
+    const uint32_t *words = assay_raw_operands(binary, inst);
+    if (inst->opcode == SpvOpDecorate && words[1] == SpvDecorationRelaxedPrecision) {
+        assay_bit_set(ids->results, words[0]);
+        assay_bit_set(ids->pointers, words[0]);
     }
-    return relaxed;
+    if (inst->opcode == SpvOpMemberDecorate && words[2] == SpvDecorationRelaxedPrecision)
+        *assay_map_at(arena, members, assay_pair(words[0], words[1])) = 1;
+    for (uint32_t i = 1; inst->opcode == SpvOpGroupDecorate && i < inst->count; i++) {
+        if (!assay_bit(ids->results, words[0])) break;
+        assay_bit_set(ids->results, words[i]);
+        assay_bit_set(ids->pointers, words[i]);
+    }
+}
+
+static bool leads_through_relaxed(const assay_binary *binary, const assay_raw_inst *chain,
+                                  const assay_map *members) {
+    const uint32_t *words = assay_raw_operands(binary, chain);
+    const assay_raw_inst *type = assay_raw_def(binary, assay_raw_def(binary, words[0])->type);
+    if (!type || type->opcode != SpvOpTypePointer) return false;
+    type = assay_raw_def(binary, assay_raw_operands(binary, type)[1]);
+    for (uint32_t i = 1; i < chain->count && type; i++) {
+        const assay_raw_inst *index = assay_raw_def(binary, words[i]);
+        bool is_member = type->opcode == SpvOpTypeStruct && index->opcode == SpvOpConstant;
+        uint32_t part = is_member ? *assay_raw_operands(binary, index) : 0;
+        if (is_member && assay_map_get(members, assay_pair(type->id, part))) return true;
+        type = part < type->count ? assay_raw_def(binary, assay_raw_operands(binary, type)[part])
+                                  : NULL;
+    }
+    return false;
+}
+
+static relaxed_ids find_relaxed(assay_arena *arena, const assay_binary *binary) {
+    uint32_t limit = binary->id_limit + 1;
+    relaxed_ids ids = {assay_bits_create(arena, limit), assay_bits_create(arena, limit),
+                       assay_bits_create(arena, limit)};
+    assay_map members = {0};
+    for (const assay_raw_inst *inst = binary->insts; inst < binary->insts + binary->inst_count;
+         inst++) {
+        const uint32_t *words = assay_raw_operands(binary, inst);
+        note_decoration(binary, inst, &ids, arena, &members);
+        bool is_chain =
+            inst->opcode == SpvOpAccessChain || inst->opcode == SpvOpInBoundsAccessChain;
+        if (is_chain &&
+            (assay_bit(ids.pointers, words[0]) || leads_through_relaxed(binary, inst, &members)))
+            assay_bit_set(ids.pointers, inst->id);
+        for (uint32_t i = 0; assay_bit(ids.results, inst->id) && i < inst->count; i++)
+            if (assay_kind_is_id(assay_raw_kinds(binary, inst)[i]))
+                assay_bit_set(ids.operands, words[i]);
+    }
+    return ids;
 }
 
 /* Each side's program with a hook that reports to `state`. */
@@ -79,8 +143,8 @@ struct relaxed_check {
     tracing state;
     assay_hooks hooks[2];
     assay_program *programs[2];
-    uint64_t *relaxed[2];
-    uint64_t *traced; /* a bit for each of BEFORE's blocks */
+    relaxed_ids relaxed[2];
+    uint64_t *traced[2]; /* BEFORE's blocks; in the second, on wild inputs, whose integers tell */
     uint32_t runs;
 };
 
@@ -91,14 +155,15 @@ static struct relaxed_check *prepare(pair *p) {
         check->hooks[which].user = &check->state;
         check->hooks[which].trace = which == BEFORE ? trace_before : trace_after;
         check->programs[which] = assay_program_decode(p->scratch, binary, &check->hooks[which]);
-        check->relaxed[which] = relaxed_ids(p->scratch, binary);
+        check->traced[which] =
+            assay_bits_create(p->scratch, judge_program(p, BEFORE)->labels.count);
+        check->relaxed[which] = find_relaxed(p->scratch, binary);
     }
-    check->traced = assay_bits_create(p->scratch, judge_program(p, BEFORE)->labels.count);
     return check;
 }
 
-static bool reaches_more(pair *p, const run_result *before) {
-    uint64_t *traced = p->relaxed_check->traced, gained = 0;
+static bool reaches_more(pair *p, const run_result *before, bool is_wild) {
+    uint64_t *traced = p->relaxed_check->traced[is_wild], gained = 0;
     for (uint32_t i = 0; i <= judge_program(p, BEFORE)->labels.count / 64; i++) {
         gained |= before->outcome.blocks[i] & ~traced[i];
         traced[i] |= before->outcome.blocks[i];
@@ -113,7 +178,8 @@ static bool run_traced(pair *p, unsigned which, assay_inputs *inputs, uint64_t f
                              .fuel = fuel,
                              .robust = p->judge->options.robust};
     interp_report report = {.cost = 0};
-    check->state.relaxed = check->relaxed[which];
+    check->state.relaxed = &check->relaxed[which];
+    check->state.binary = judge_program(p, which)->binary;
     assay_outcome outcome = interp_run(check->programs[which], check->state.arena, &request,
                                        &(interp_options){.view = p->sides[which].view}, &report);
     return outcome.status == ASSAY_RUN_DONE && check->state.count <= MOST_TRACED;
@@ -123,7 +189,9 @@ bool judge_lowered_precision(pair *p, test_case w, const run_result *before) {
     if (!judge_program(p, AFTER)->has_relaxed || p->terms->precision_relaxed) return false;
     if (w.inputs->style == ASSAY_STYLE_EXACT || w.inputs->style == ASSAY_STYLE_TINY) return false;
     if (!p->relaxed_check) p->relaxed_check = prepare(p);
-    if (!reaches_more(p, before) || p->relaxed_check->runs++ >= MOST_RUNS) return false;
+    if (!reaches_more(p, before, w.inputs->style == ASSAY_STYLE_WILD) ||
+        p->relaxed_check->runs++ >= MOST_RUNS)
+        return false;
     tracing *t = &p->relaxed_check->state;
     *t = (tracing){.arena = assay_arena_create(p->scratch->context)};
     uint64_t fuel = judge_fuel_for_after(p, before);
@@ -133,7 +201,7 @@ bool judge_lowered_precision(pair *p, test_case w, const run_result *before) {
     assay_arena *arena = p->judge->arena;
     judge_report_guarantee(
         p, "precision-relaxed", w.inputs, t->culprit,
-        assay_format(arena, "%s at %s is RelaxedPrecision, and its value was computed in full",
+        assay_format(arena, "%s at %s is RelaxedPrecision, and its value had full precision",
                      assay_opcode_name(t->culprit->opcode),
                      assay_raw_place(arena, judge_program(p, AFTER)->binary, t->culprit)));
     return true;

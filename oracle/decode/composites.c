@@ -180,6 +180,7 @@ interp_handler *interp_composite_handler(uint32_t opcode) {
     case SpvOpCopyObject:
     case SpvOpCopyLogical:
     case SpvOpExpectKHR:
+    case SpvOpArithmeticFenceEXT:
     case SpvOpImage: return copy;
     case SpvOpCompositeConstruct: return construct;
     case SpvOpCompositeConstructReplicateEXT: return replicate;

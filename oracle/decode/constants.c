@@ -52,6 +52,8 @@ static void decode_as(decoder *d, uint32_t opcode) {
 void interp_decode_constant(decoder *d) {
     interp_require(d, d->type);
     if (d->type->unsupported) return;
+    if (d->type->opcode == SpvOpTypeTensorARM)
+        interp_malformed(d, "a tensor that is no descriptor is not supported");
     switch (d->opcode) {
     case SpvOpConstantTrue:
     case SpvOpConstantFalse:
@@ -60,6 +62,7 @@ void interp_decode_constant(decoder *d) {
     case SpvOpSpecConstantFalse:
     case SpvOpSpecConstant: scalar_constant(d, true); break;
     case SpvOpConstantNull: break; /* gets cells, which are zero, if it is used */
+    case SpvOpConstantSizeOfEXT: interp_decode_descriptor_size(d); break;
     case SpvOpUndef: decode_as(d, SpvOpUndef); break;
     case SpvOpConstantComposite:
     case SpvOpSpecConstantComposite: decode_as(d, SpvOpCompositeConstruct); break;

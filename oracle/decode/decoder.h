@@ -9,7 +9,9 @@ enum { WHOLE = 0xFFFF }; /* in place of a member's index */
 
 enum { LARGE_VALUE = 128 }; /* cells, from which on a value's room and copies are worth counting */
 /* The decorations that reach an access from wherever they stand on the way to it. */
-enum { POINTER_FLAGS = IS_NON_UNIFORM | IS_VOLATILE | IS_COHERENT };
+enum {
+    POINTER_FLAGS = IS_NON_UNIFORM | IS_VOLATILE | IS_COHERENT | IS_NON_WRITABLE | IS_NON_READABLE
+};
 
 /* How a pointer's offsets are counted. */
 typedef enum interp_memory {
@@ -37,6 +39,8 @@ typedef struct interp_pointer {
     uint32_t siblings, stride;
     interp_value position;
     uint32_t indexed_push_array; /* unless 0, the cells of its last step into one by a variable */
+    assay_id
+        restricted; /* the declaration that promises that no other pointer reaches its memory */
     bool is_to_push_constants;
     interp_ordering order; /* of the access in hand */
 } interp_pointer;
@@ -176,11 +180,13 @@ interp_op *interp_binary(decoder *d, uint32_t opcode, unsigned bits, uint32_t ds
 
 /* small_floats.c. False if the instruction in hand neither takes nor gives one. */
 bool interp_decode_small_float(decoder *d);
+/* A dot product whose operands may be narrower than its result, or small floats. */
+void interp_decode_mixed_dot(decoder *d);
 /* Any other value stays as it is. */
 interp_value interp_widen_small_float(decoder *d, interp_value value);
 void interp_narrow_small_float(decoder *d, interp_value result, uint32_t source, unsigned bits);
 
-/* effects.c */
+/* events.c */
 void interp_decode_print(decoder *d);
 void interp_decode_import_call(decoder *d);
 /* Moves a value between cells and each invocation's words of `space`. */
@@ -201,6 +207,11 @@ void interp_decode_call(decoder *d);
 /* One operation on each component of `arity` operands. Scalars are repeated. */
 interp_op *interp_componentwise(decoder *d, interp_code code, uint32_t sub, uint32_t arity);
 
+/* heaps.c */
+interp_handler interp_decode_heap, interp_decode_descriptor_size, interp_decode_buffer_pointer;
+/* Whether it is descriptors alone, one right after the other. */
+bool interp_fits_heap(decoder *d, const interp_type *type);
+
 /* ordering.c */
 interp_handler interp_decode_memory_barrier, interp_decode_control_barrier;
 interp_ordering interp_atomic_ordering(decoder *d);
@@ -209,6 +220,9 @@ interp_ordering interp_pointer_ordering(decoder *d, uint32_t mask_at, bool write
 uint8_t interp_texel_access(decoder *d, uint32_t mask, uint32_t scope_operand);
 /* What Coherent and Volatile among these flags mean for an access. */
 uint8_t interp_decorated_access(decoder *d, uint32_t flags);
+/* Notes an access that NonWritable or NonReadable among these flags rules out. */
+void interp_check_permission(decoder *d, uint32_t flags, bool reads, bool writes);
+void interp_emit_note(decoder *d, interp_note_kind kind);
 void interp_emit_uniform_check(decoder *d, interp_note_kind kind, unsigned scope, uint32_t cell,
                                uint32_t count);
 

@@ -54,6 +54,8 @@ static void optional_operands(decoder *d, interp_image_op *op, uint32_t at) {
 
 static void emit_image(decoder *d, uint32_t opcode, const interp_image_op *data, uint32_t dst,
                        uint32_t n) {
+    interp_check_permission(d, d->ids[d->operands[0]].flags, opcode == SpvOpImageRead,
+                            opcode == SpvOpImageWrite);
     interp_op *op = interp_emit(d, OP_IMAGE, dst, n);
     op->sub = opcode;
     op->data = data;
@@ -153,6 +155,34 @@ static void texel_pointer(decoder *d) {
     emit_image(d, d->opcode, op, result->link, 2);
 }
 
+static void tensor(decoder *d) {
+    bool writes = !d->type, queries = d->opcode == SpvOpTensorQuerySizeARM;
+    interp_value value = writes ? interp_operand(d, 2) : (interp_value){interp_result(d), d->type};
+    interp_value coordinates = interp_operand(d, 1);
+    uint32_t handle = interp_cells(d, 0, 1), mask_at = 2 + writes, outside = 0;
+    uint32_t mask = mask_at < d->count ? d->operands[mask_at] : 0;
+    unsigned bits = interp_innermost(value.type)->bits;
+    if (interp_innermost(coordinates.type)->bits != 32 || (queries && bits != 32)) {
+        interp_unsupported(d, "a tensor's coordinate or size that is not 32 bits wide");
+        return;
+    }
+    if (mask & SpvTensorOperandsOutOfBoundsValueARMMask && !writes)
+        outside = interp_cells(d, mask_at + 1, interp_cells_of(bits));
+    const interp_leaf *leaves = interp_leaves(d, value.type, false);
+    uint32_t flags = d->ids[d->operands[0]].flags;
+    interp_check_permission(d, flags, !writes && !queries, writes);
+    interp_op *op = interp_emit(d, OP_TENSOR, value.cell, value.type->cells);
+    op->bits = bits;
+    op->a = handle;
+    op->b = coordinates.cell;
+    op->extra = coordinates.type->cells;
+    op->c = outside;
+    op->data = leaves;
+    op->flags |= flags & IS_NON_UNIFORM ? NON_UNIFORM : 0;
+    op->order.access = interp_decorated_access(d, flags) |
+                       (mask & SpvTensorOperandsNonPrivateElementARMMask ? ACCESS_COHERENT : 0);
+}
+
 static void texels_resident(decoder *d) {
     interp_op *op = interp_componentwise(d, OP_COMPARE_UNSIGNED, EQUAL, 1);
     op->mode = AS_UNSIGNED;
@@ -176,6 +206,9 @@ interp_handler *interp_image_handler(uint32_t opcode) {
     case SpvOpImageQuerySize:
     case SpvOpImageQueryLevels:
     case SpvOpImageQuerySamples: return query;
+    case SpvOpTensorReadARM:
+    case SpvOpTensorWriteARM:
+    case SpvOpTensorQuerySizeARM: return tensor;
     case SpvOpImageTexelPointer: return texel_pointer;
     case SpvOpImageSparseTexelsResident: return texels_resident;
     default: return NULL;

@@ -3,6 +3,12 @@
 
 static void nothing(decoder *d) { (void)d; }
 
+static void assume(decoder *d) {
+    uint32_t skip = interp_begin_skip(d, interp_cells(d, 0, 1));
+    interp_emit_note(d, NOTE_FALSE_ASSUMPTION);
+    interp_end_skip(d, skip);
+}
+
 static void extended(decoder *d) {
     assay_kind set = assay_raw_set(d->binary, interp_word(d, 0));
     uint32_t instruction = interp_word(d, 1);
@@ -30,8 +36,15 @@ interp_handler *interp_handler_of(uint32_t opcode) {
     case SpvOpNop:
     case SpvOpSelectionMerge:
     case SpvOpLoopMerge:
-
-    case SpvOpAssumeTrueKHR: return nothing;
+    /* Which invocations run side by side is the device's choice anyway. */
+    case SpvOpReorderThreadWithHitObjectNV:
+    case SpvOpReorderThreadWithHintNV:
+    case SpvOpReorderThreadWithHitObjectEXT:
+    case SpvOpReorderThreadWithHintEXT: return nothing;
+    case SpvOpFDot2MixAcc32VALVE:
+    case SpvOpFDot2MixAcc16VALVE:
+    case SpvOpFDot4MixAcc32VALVE: return interp_decode_mixed_dot;
+    case SpvOpAssumeTrueKHR: return assume;
     case SpvOpExtInst:
     case SpvOpExtInstWithForwardRefsKHR: return extended;
     case SpvOpFunctionCall: return interp_decode_call;
@@ -81,6 +94,11 @@ bool assay_interp_supports(uint32_t opcode) {
     case SpvOpTypeUntypedPointerKHR:
     case SpvOpTypeAccelerationStructureKHR:
     case SpvOpTypeRayQueryKHR:
+    case SpvOpTypeHitObjectNV:
+    case SpvOpTypeHitObjectEXT:
+    case SpvOpTypeBufferEXT:
+    case SpvOpTypeTensorARM:
+    case SpvOpConstantSizeOfEXT:
     case SpvOpTypeCooperativeMatrixKHR:
     case SpvOpTypeCooperativeMatrixNV:
     case SpvOpTypeTensorLayoutNV:

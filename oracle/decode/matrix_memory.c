@@ -176,13 +176,16 @@ static void access_tensor(decoder *d) {
         mask & SpvTensorAddressingOperandsDecodeFuncMask ? interp_word(d, at) : ASSAY_NO_ID;
     matrix_memory memory = memory_of(d, object.type, MEMORY_OPERANDS, tensor->stores);
     interp_require(d, tensor->stores ? !function : d->type->cells == object.type->cells);
+    interp_check_matrix_operand(d, object.type, tensor->layout, LAYOUT_CELLS);
+    if (tensor->view) interp_check_matrix_operand(d, object.type, tensor->view, VIEW_CELLS);
     uint32_t cells = memory.element->cells, place = interp_allocate(d, ELEMENT_CELLS);
     uint32_t value = tensor->stores ? object.cell : interp_result(d);
     uint32_t clamp_value = interp_allocate(d, cells);
     interp_convert(d, SpvOpUConvert, clamp_value, object.type->bits,
                    layout.cell + LAYOUT_CLAMP_VALUE, 32, 1);
     for (uint32_t i = 0; i < object.type->length; i++, value += cells) {
-        interp_op *op = interp_emit(d, OP_MATRIX, place, 1);
+        interp_op *op = interp_emit(d, OP_MATRIX, place, function ? ELEMENT_CELLS : ELEMENT_BLOCK);
+        op->mode = matrix->in_workgroup ? IN_WORKGROUP : IN_SUBGROUP;
         op->sub = MATRIX_TENSOR_PLACE;
         op->a = matrix->row_cells + i;
         op->b = matrix->column_cells + i;

@@ -9,6 +9,8 @@ interp_memory interp_memory_of(decoder *d, uint32_t storage, interp_type *pointe
     case SpvStorageClassFunction:
     case SpvStorageClassPrivate:
     case SpvStorageClassRayPayloadKHR:
+    case SpvStorageClassHitObjectAttributeNV:
+    case SpvStorageClassHitObjectAttributeEXT:
     case SpvStorageClassCallableDataKHR: return MEMORY_CELLS;
     case SpvStorageClassUniformConstant: return MEMORY_DESCRIPTORS;
     case SpvStorageClassPhysicalStorageBuffer: return MEMORY_PHYSICAL;
@@ -63,6 +65,13 @@ static void mark_used(decoder *d, uint32_t handle) {
         interp_place_interface(d, variable, ASSAY_MODEL_FUNCTION);
 }
 
+/* A parameter may be Restrict itself, and a variable or parameter may hold a RestrictPointer. */
+static assay_id restriction_of(const decoder *d, assay_id pointer) {
+    const assay_raw_inst *def = assay_raw_def(d->binary, pointer);
+    if (def->opcode == SpvOpLoad) pointer = assay_raw_operands(d->binary, def)[0];
+    return d->ids[pointer].flags & IS_RESTRICT ? pointer : ASSAY_NO_ID;
+}
+
 interp_pointer interp_pointer_of(decoder *d, assay_id id) {
     interp_id *info = interp_info(d, id);
     if (info->pointer) {
@@ -76,6 +85,7 @@ interp_pointer interp_pointer_of(decoder *d, assay_id id) {
     return (interp_pointer){.pointee = pointee,
                             .cell = value.cell,
                             .flags = info->flags & POINTER_FLAGS,
+                            .restricted = restriction_of(d, id),
                             .is_to_push_constants =
                                 value.type->operands[0] == SpvStorageClassPushConstant,
                             .memory = interp_memory_of(d, value.type->operands[0], pointee)};
@@ -92,6 +102,11 @@ static bool is_explicit(interp_pointer pointer) {
 
 static interp_op *emit_access(decoder *d, interp_code code, uint32_t dst, interp_pointer pointer) {
     const interp_leaf *leaves = interp_leaves(d, pointer.pointee, is_explicit(pointer));
+    bool is_physical = pointer.memory == MEMORY_PHYSICAL;
+    if (pointer.memory != MEMORY_DESCRIPTORS)
+        interp_check_permission(d, pointer.flags, code == OP_LOAD,
+                                code != OP_LOAD && d->opcode != SpvOpAtomicLoad);
+    d->program->has_restrict |= is_physical && pointer.restricted;
     if (pointer.indexed_push_array)
         interp_emit_uniform_check(d, NOTE_DIVERGENT_PUSH_INDEX, IN_WORKGROUP,
                                   pointer.indexed_push_array, 1);
@@ -101,11 +116,9 @@ static interp_op *emit_access(decoder *d, interp_code code, uint32_t dst, interp
         interp_decorated_access(d, pointer.flags | (pointer.pointee->flags & IS_COHERENT));
     op->data = leaves;
     op->a = pointer.cell ? pointer.cell : pointer.offset;
-    op->c = pointer.handle;
+    op->c = is_physical ? pointer.restricted : pointer.handle;
     op->flags |= (pointer.cell ? 0 : FIXED_POINTER) | (is_explicit(pointer) ? EXPLICIT : 0) |
-                 (pointer.memory == MEMORY_PHYSICAL ? PHYSICAL : 0) |
-                 (pointer.flags & IS_VOLATILE && is_explicit(pointer) ? VOLATILE : 0) |
-                 (pointer.flags & IS_NON_UNIFORM ? NON_UNIFORM : 0);
+                 (is_physical ? PHYSICAL : 0) | (pointer.flags & IS_NON_UNIFORM ? NON_UNIFORM : 0);
     return op;
 }
 
@@ -188,7 +201,6 @@ interp_pointer interp_accessed_pointer(decoder *d, uint32_t operand, uint32_t ma
                                        bool writes) {
     interp_pointer pointer = interp_pointer_of(d, interp_word(d, operand));
     pointer.order = interp_pointer_ordering(d, mask_at, writes);
-    if (pointer.order.access & ACCESS_VOLATILE) pointer.flags |= IS_VOLATILE;
     return pointer;
 }
 
@@ -297,7 +309,7 @@ static void step_into(decoder *d, chain *c, assay_id index_id) {
         interp_require(d, add_constant(c, steps_handle(c)      ? member->descriptor
                                           : is_explicit(c->at) ? member->offset
                                                                : 4 * member->cell));
-        c->at.flags |= member->flags & (IS_VOLATILE | IS_COHERENT);
+        c->at.flags |= member->flags & POINTER_FLAGS;
         c->at.pointee = member->type;
         c->at.siblings = 0;
         return;
@@ -354,6 +366,10 @@ static void step_beside(decoder *d, chain *c, assay_id base, uint32_t operand) {
     emit_index(d, c, c->at.position, 0, c->at.siblings);
 }
 
+static bool is_into_heap(const decoder *d, interp_pointer pointer) {
+    return d->program->variables.items[pointer.handle >> HANDLE_SHIFT].is_heap;
+}
+
 static void access_chain(decoder *d) {
     uint32_t opcode = d->opcode;
     uint32_t next = opcode > SpvOpInBoundsPtrAccessChain; /* the untyped ones start with a type */
@@ -369,11 +385,30 @@ static void access_chain(decoder *d) {
         interp_unsupported(d, assay_opcode_name(c.at.pointee->unsupported));
         return;
     }
+    if (is_into_heap(d, c.at) && !interp_fits_heap(d, c.at.pointee)) {
+        interp_unsupported(d, "a heap that holds more than descriptors in a row");
+        return;
+    }
     if (opcode == SpvOpPtrAccessChain || opcode == SpvOpInBoundsPtrAccessChain ||
         opcode == SpvOpUntypedPtrAccessChainKHR || opcode == SpvOpUntypedInBoundsPtrAccessChainKHR)
         step_beside(d, &c, base, next++);
     while (next < d->count) step_into(d, &c, d->operands[next++]);
     flush(d, &c);
+    c.at.flags |= result->flags & POINTER_FLAGS;
+    result->pointer = assay_copy(d->scratch, &c.at, sizeof c.at);
+}
+
+static void raw_access_chain(decoder *d) {
+    chain c = {interp_pointer_of(d, interp_word(d, 0))};
+    uint64_t stride;
+    interp_require(d, is_explicit(c.at) && d->type->opcode == SpvOpTypePointer &&
+                          interp_literal(d, interp_word(d, 1), &stride));
+    for (uint32_t i = 2; i < 4; i++) {
+        interp_require(d, interp_operand(d, i).type->bits);
+        emit_index(d, &c, interp_operand(d, i), i == 2 ? stride : 1, 0);
+    }
+    interp_id *result = &d->ids[d->inst->id];
+    c.at.pointee = interp_type_of(d, d->type->operands[1]);
     c.at.flags |= result->flags & POINTER_FLAGS;
     result->pointer = assay_copy(d->scratch, &c.at, sizeof c.at);
 }
@@ -385,6 +420,10 @@ static void array_length(decoder *d) {
     interp_require(d, block && block->members && member < block->length &&
                           block->members[member].type->stride && d->type->bits);
     assay_program *program = d->program;
+    if (program->has_heaps && pointer.handle >> HANDLE_SHIFT < FIRST_VARIABLE) {
+        interp_unsupported(d, "the length of a buffer from a heap");
+        return;
+    }
     if (pointer.handle >> HANDLE_SHIFT >= FIRST_VARIABLE)
         program->variables.items[pointer.handle >> HANDLE_SHIFT].length_queried = true;
     else
@@ -422,7 +461,6 @@ static void atomic(decoder *d) {
         return;
     }
     interp_op *op = emit_access(d, OP_ATOMIC, d->type ? interp_result(d) : 0, pointer);
-    op->flags &= ~VOLATILE;
     op->b = value.cell;
     op->extra = comparator;
     op->bits = value.type->bits;
@@ -443,6 +481,8 @@ interp_handler *interp_memory_handler(uint32_t opcode) {
     case SpvOpUntypedInBoundsAccessChainKHR:
     case SpvOpUntypedPtrAccessChainKHR:
     case SpvOpUntypedInBoundsPtrAccessChainKHR: return access_chain;
+    case SpvOpRawAccessChainNV: return raw_access_chain;
+    case SpvOpBufferPointerEXT: return interp_decode_buffer_pointer;
     case SpvOpArrayLength:
     case SpvOpUntypedArrayLengthKHR: return array_length;
     case SpvOpAtomicFAddEXT:

@@ -14,6 +14,8 @@ static void list_entries(decoder *d) {
     for (uint32_t i = 0; i < binary->inst_count && binary->insts[i].opcode != SpvOpFunction; i++) {
         const assay_raw_inst *inst = &binary->insts[i];
         const uint32_t *words = assay_raw_operands(binary, inst);
+        if (inst->opcode == SpvOpCapability && words[0] == SpvCapabilityDescriptorHeapEXT)
+            d->program->has_heaps = true;
         if (inst->opcode == SpvOpMemoryModel) d->program->memory_model = words[1];
         if (inst->opcode == SpvOpEntryPoint)
             add_entry(d, inst, assay_string_decode(d->arena, words + 2), words[0], words[1]);

@@ -40,6 +40,9 @@ static interp_semantics semantics_at(decoder *d, uint32_t scope, uint32_t operan
 interp_ordering interp_atomic_ordering(decoder *d) {
     interp_ordering order = {.semantics = semantics_at(d, 1, 2)};
     order.access = ACCESS_ATOMIC | ACCESS_NON_PRIVATE | order.semantics.scope;
+    uint64_t mask = 0;
+    interp_literal(d, d->operands[2], &mask);
+    if (mask & SpvMemorySemanticsVolatileMask) order.access |= ACCESS_VOLATILE;
     if (d->opcode == SpvOpAtomicCompareExchange) order.unequal = semantics_at(d, 1, 3);
     return order;
 }
@@ -78,6 +81,16 @@ void interp_emit_uniform_check(decoder *d, interp_note_kind kind, unsigned scope
     op->sub = kind;
     op->mode = scope;
     op->a = cell;
+}
+
+/* No cells differ within less than the widest scope. */
+void interp_emit_note(decoder *d, interp_note_kind kind) {
+    interp_emit_uniform_check(d, kind, IN_DEVICE, CELL_ZERO, 0);
+}
+
+void interp_check_permission(decoder *d, uint32_t flags, bool reads, bool writes) {
+    if (writes && flags & IS_NON_WRITABLE) interp_emit_note(d, NOTE_FORBIDDEN_WRITE);
+    if (reads && flags & IS_NON_READABLE) interp_emit_note(d, NOTE_FORBIDDEN_READ);
 }
 
 /* Older front ends leave out the order, and mean both. */

@@ -47,6 +47,9 @@ enum {
     IS_ROW_MAJOR = 1 << 18,
     IS_SATURATED = 1 << 20,
     IS_PASSTHROUGH = 1 << 21,
+    IS_NON_WRITABLE = 1 << 22,
+    IS_NON_READABLE = 1 << 23,
+    IS_RESTRICT = 1 << 24, /* or RestrictPointer */
     HAS_OPERANDS = 1 << 19 /* some other decoration is there to look up */
 };
 
@@ -112,7 +115,7 @@ typedef struct interp_variable {
     uint32_t cell;       /* of a variable that lives in cells */
     const interp_slot *slots;
     uint32_t slot_count; /* for one vertex, if it is arrayed by vertex */
-    bool used, explicit_layout, read_only, shared, zeroed, length_queried;
+    bool used, explicit_layout, read_only, shared, zeroed, length_queried, is_heap;
 } interp_variable;
 
 typedef struct interp_spec {
@@ -177,10 +180,15 @@ typedef enum interp_note_kind {
     NOTE_CHAIN_OUT_OF_RANGE,
     NOTE_STALE_HELPER,
     NOTE_INTERLOCK_NOT_ONCE,
-    NOTE_MISALIGNED,
-    /* These ask something of the application. */
+    NOTE_FORBIDDEN_WRITE,
+    NOTE_FORBIDDEN_READ,
+    /* These ask something of the application, or show that its inputs did not do as asked. */
     NOTE_DESCRIPTOR_USED,
     FIRST_DEMAND = NOTE_DESCRIPTOR_USED,
+    NOTE_MISALIGNED,
+    NOTE_FALSE_ASSUMPTION,
+    NOTE_RESTRICTED, /* the place of both is an address's region */
+    NOTE_RESTRICT_BROKEN,
     NOTE_PADDING_WRITTEN,
     NOTE_OUTSIDE_INTERLOCK,
     NOTE_ALIGNMENT, /* the place is an address's region, and the alignment promised there */
@@ -250,6 +258,7 @@ typedef enum interp_code {
     OP_CHECK_UNIFORM, /* sub: what to note if a differs within the scope `mode` */
     OP_IS_FLAT,       /* of the input that a points at */
     OP_INTERLOCK,     /* sub: its begin or its end; any other stands at the end of the shader */
+    OP_TENSOR,        /* a: its handle; b: `extra` coordinates; c: unless 0, the value outside it */
     OP_JUNK,
     OP_TRACE,
     OP_UNSUPPORTED, /* data: the name */
@@ -270,9 +279,8 @@ enum {
     NO_UNSIGNED_WRAP = 64,
     /* Memory */
     FIXED_POINTER = 1 << 7, /* a is the offset and c the handle; else a is the pointer's cell */
-    PHYSICAL = 1 << 8,
+    PHYSICAL = 1 << 8,      /* c is the id of the Restrict declaration that it came through, or 0 */
     EXPLICIT = 1 << 9,
-    VOLATILE = 1 << 10,
     NON_UNIFORM = 1 << 11,
     STEPS_HANDLE = 1 << 12,
     MAY_STEP_BACK = 1 << 13,
@@ -327,7 +335,7 @@ struct assay_program {
     assay_words integers, floats; /* the words of its constants */
     uint32_t memory_model;
     bool has_barriers, has_subgroups, has_aliases, has_precise, has_relaxed;
-    bool has_matrices, has_bound_addresses;
+    bool has_matrices, has_bound_addresses, has_restrict, has_heaps;
     uint32_t matrix_subgroup_size; /* unless 0, the only subgroup size that the code is good for */
     struct assay_program *next_variant; /* the same, for other structural constants */
 };

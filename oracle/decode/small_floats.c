@@ -60,22 +60,34 @@ static void convert(decoder *d) {
     }
 }
 
-static void dot(decoder *d) {
-    interp_value a = interp_widen_small_float(d, interp_operand(d, 0));
-    interp_value b = interp_widen_small_float(d, interp_operand(d, 1));
-    uint32_t n = a.type->cells, terms = interp_temporary(d, n);
-    interp_require(d, n && a.type->bits == 32 && b.type->cells == n && d->type->cells == 1);
-    interp_binary(d, SpvOpFMul, 32, terms, n, a.cell, 1, b.cell, 1);
+static uint32_t dot_operand(decoder *d, uint32_t i, unsigned bits, uint32_t n) {
+    interp_value value = interp_widen_small_float(d, interp_operand(d, i));
+    interp_require(d, value.type->is_float && value.type->cells == n && value.type->bits <= 32);
+    return interp_resize(d, value, bits, true);
+}
+
+void interp_decode_mixed_dot(decoder *d) {
+    bool narrows = interp_is_small_float(d->type->word);
+    unsigned bits = narrows ? 32 : d->type->bits;
+    uint32_t n = interp_operand(d, 0).type->cells, terms = interp_temporary(d, n);
+    interp_require(d, n && d->type->is_float && d->type->cells == 1);
+    uint32_t a = dot_operand(d, 0, bits, n), b = dot_operand(d, 1, bits, n);
+    interp_binary(d, SpvOpFMul, bits, terms, n, a, 1, b, 1);
     for (uint32_t i = 1; i < n; i++)
-        interp_binary(d, SpvOpFAdd, 32, terms, 1, terms, 0, terms + i, 0);
-    interp_narrow_small_float(d, (interp_value){interp_result(d), d->type}, terms, 32);
+        interp_binary(d, SpvOpFAdd, bits, terms, 1, terms, 0, terms + i, 0);
+    if (d->count > 2)
+        interp_binary(d, SpvOpFAdd, bits, terms, 1, terms, 0, dot_operand(d, 2, bits, 1), 0);
+    if (narrows)
+        interp_narrow_small_float(d, (interp_value){interp_result(d), d->type}, terms, 32);
+    else
+        interp_move(d, interp_result(d), terms, 1);
 }
 
 bool interp_decode_small_float(decoder *d) {
     bool gives = interp_is_small_float(d->type->word);
     if (!gives && !interp_is_small_float(interp_operand(d, 0).type->word)) return false;
     if (d->opcode == SpvOpDot && gives)
-        dot(d);
+        interp_decode_mixed_dot(d);
     else if (assay_opcode_class(d->opcode) == ASSAY_CLASS_CONVERSION)
         convert(d);
     else

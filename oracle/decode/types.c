@@ -32,6 +32,10 @@ static uint32_t flag_of(uint32_t decoration) {
     case SpvDecorationBufferBlock: return IS_BUFFER_BLOCK;
     case SpvDecorationRowMajor: return IS_ROW_MAJOR;
     case SpvDecorationSaturatedToLargestFloat8NormalConversionEXT: return IS_SATURATED;
+    case SpvDecorationNonWritable: return IS_NON_WRITABLE;
+    case SpvDecorationNonReadable: return IS_NON_READABLE;
+    case SpvDecorationRestrict:
+    case SpvDecorationRestrictPointer: return IS_RESTRICT;
     case SpvDecorationPassthroughNV: return IS_PASSTHROUGH;
     default: return 0;
     }
@@ -266,11 +270,15 @@ void interp_decode_type(decoder *d) {
         type->cells = 2;
         break;
     case SpvOpTypeAccelerationStructureKHR: type->cells = 2; break;
+    case SpvOpTypeHitObjectNV:
+    case SpvOpTypeHitObjectEXT:
     case SpvOpTypeRayQueryKHR: type->cells = 3; break;
     case SpvOpTypeCooperativeMatrixKHR:
     case SpvOpTypeCooperativeMatrixNV: interp_decode_matrix_type(d, type); break;
     case SpvOpTypeTensorLayoutNV: type->cells = LAYOUT_CELLS; break;
     case SpvOpTypeTensorViewNV: type->cells = VIEW_CELLS; break;
+    case SpvOpTypeBufferEXT:
+    case SpvOpTypeTensorARM:
     case SpvOpTypeImage:
     case SpvOpTypeSampler:
     case SpvOpTypePointer:

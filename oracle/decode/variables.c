@@ -161,7 +161,10 @@ void interp_decode_variable(decoder *d) {
     bool untyped = d->opcode == SpvOpUntypedVariableKHR;
     interp_require(d, d->type->opcode == (untyped ? SpvOpTypeUntypedPointerKHR : SpvOpTypePointer));
     interp_id *info = &d->ids[d->inst->id];
-    if (untyped && d->count < 2) interp_malformed(d, "a variable without a type is not supported");
+    if (untyped && d->count < 2) {
+        interp_decode_heap(d);
+        return;
+    }
     interp_variable variable = {
         .id = d->inst->id,
         .storage = interp_word(d, 0),
@@ -171,7 +174,7 @@ void interp_decode_variable(decoder *d) {
     interp_pointer *pointer = info->pointer = ASSAY_NEW(d->scratch, interp_pointer);
     info->type = d->type;
     pointer->pointee = variable.type;
-    pointer->flags = info->flags & IS_VOLATILE;
+    pointer->flags = info->flags & (IS_VOLATILE | IS_NON_WRITABLE | IS_NON_READABLE);
     pointer->is_to_push_constants = variable.storage == SpvStorageClassPushConstant;
     if (interp_memory_of(d, variable.storage, variable.type) == MEMORY_CELLS) {
         variable_in_cells(d, variable, initializer, pointer);

@@ -281,6 +281,12 @@ static void copy_cells(machine *m, uint32_t to, uint32_t from, uint32_t count) {
     refund_lanes(m, count + 1);
 }
 
+/* Only what others can reach makes an event of it. */
+static bool is_volatile(const machine *m, const interp_op *op, const target *t) {
+    return m->access & ACCESS_VOLATILE &&
+           (op->flags & EXPLICIT || t->kind == ASSAY_PLACE_WORKGROUP);
+}
+
 void interp_do_load(machine *m, const interp_op *op) {
     if (m->logged && m->stored_pointer && op->flags & EXPLICIT) interp_log_address(m, op);
     bool uniform = is_uniform(m, op), checks_only = op->flags & STEPS_HANDLE, reaches = false;
@@ -297,7 +303,7 @@ void interp_do_load(machine *m, const interp_op *op) {
             for (uint32_t i = 0; i < op->n; i++) m->states[op->dst + i].taint |= taint;
             return;
         }
-        if (reaches && op->flags & VOLATILE)
+        if (reaches && is_volatile(m, op, &t))
             interp_volatile_event(m, op, lane, (assay_place){t.space, t.offset});
         for (uint32_t i = 0; i < op->n; i++) {
             if (!reaches)
@@ -308,7 +314,7 @@ void interp_do_load(machine *m, const interp_op *op) {
                 copy_cell(m, op->dst + i, t.offset / 4 + i, lane);
         }
         if (uniform && reaches && t.variable && t.variable->read_only && t.variable->shared &&
-            t.kind != ASSAY_PLACE_ALIASED && !(op->flags & VOLATILE)) {
+            t.kind != ASSAY_PLACE_ALIASED && !is_volatile(m, op, &t)) {
             spread_first(m, op->dst, op->n);
             refund_lanes(m, op->n + 1);
             return;
@@ -343,7 +349,7 @@ void interp_do_store(machine *m, const interp_op *op) {
         if (op->flags & INITIALIZES && t.variable && t.variable->shared &&
             interp_local_index(m, lane))
             continue;
-        if (op->flags & VOLATILE)
+        if (is_volatile(m, op, &t))
             interp_volatile_event(m, op, lane, (assay_place){t.space, t.offset});
         note_padding(m, op, &t);
         for (uint32_t i = 0; i < op->n; i++) {
@@ -418,6 +424,8 @@ static void atomic_lane(machine *m, const interp_op *op, unsigned lane, cell_sta
         undefined |= word->value.undefined ? bit : 0;
         result->taint |= word->taint;
     }
+    if (is_volatile(m, op, &t))
+        interp_volatile_event(m, op, lane, (assay_place){t.space, t.offset});
     bool writes = op->sub == SpvOpAtomicCompareExchange
                       ? old == interp_get(m, op->extra, lane, op->bits)
                       : op->sub != SpvOpAtomicLoad;

@@ -56,7 +56,9 @@ void interp_do_event(machine *m, const interp_op *op) {
 void interp_volatile_event(machine *m, const interp_op *op, unsigned lane, assay_place place) {
     const interp_view *view = m->options->view;
     if (m->wave->helpers >> lane & 1 || (view && view->ignore_volatile)) return;
-    uint32_t opcode = op->code == OP_IMAGE ? op->sub : op->code == OP_LOAD ? SpvOpLoad : SpvOpStore;
+    uint32_t opcode = op->code == OP_LOAD ? SpvOpLoad : op->code == OP_STORE ? SpvOpStore : op->sub;
+    /* Workgroup memory has no name that lasts. */
+    if (assay_kind_of_place(place) == ASSAY_PLACE_WORKGROUP) place = (assay_place){0};
     interp_op access = {.sub = opcode, .inst = op->inst};
     begin_event(m, &access, lane, false);
     interp_record(m, op, event_place(m, assay_space(ASSAY_PLACE_EVENT, 0), lane, 1),

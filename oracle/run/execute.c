@@ -41,6 +41,7 @@ static interp_operation *const lane_by_lane[OP_CODE_COUNT] = {
     [OP_CHECK_UNIFORM] = interp_do_check_uniform,
     [OP_IS_FLAT] = interp_do_is_flat,
     [OP_INTERLOCK] = interp_do_interlock,
+    [OP_TENSOR] = interp_do_tensor,
     [OP_JUNK] = interp_do_junk,
     [OP_TRACE] = interp_do_trace,
 };

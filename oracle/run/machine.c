@@ -155,6 +155,16 @@ static void dispatch(machine *m) {
                 run_group(m, waves, wave_count, first);
 }
 
+/* Such a geometry shader emits no vertices: its outputs hold for the primitive that it was given.
+ */
+static bool passes_through(const machine *m) {
+    assay_foreach (uint32_t, index, &m->entry->interface) {
+        const interp_variable *variable = &m->program->variables.items[*index];
+        if (variable->slot_count && variable->slots->flags & IS_PASSTHROUGH) return true;
+    }
+    return false;
+}
+
 static bool is_observable(const machine *m, const memory_word *word) {
     uint32_t model = m->entry->public.model, invocation = interp_invocation_of(word->value.place);
     switch (assay_kind_of_place(word->value.place)) {
@@ -164,7 +174,7 @@ static bool is_observable(const machine *m, const memory_word *word) {
     case ASSAY_PLACE_BUILTIN_OUTPUT:
         if (model == SpvExecutionModelFragment)
             return invocation < m->invocations && !(m->discarded >> invocation & 1);
-        return model != SpvExecutionModelGeometry;
+        return model != SpvExecutionModelGeometry || passes_through(m);
     default: return !word->given || word->value.undefined;
     }
 }

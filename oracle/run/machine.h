@@ -282,6 +282,7 @@ interp_operation interp_do_integer, interp_do_compare, interp_do_repack,
     interp_do_store, interp_do_atomic, interp_do_array_length, interp_do_image, interp_do_subgroup,
     interp_do_helper, interp_do_event, interp_do_transfer, interp_do_ray_query, interp_do_matrix,
     interp_place_in_tensor, interp_do_small_float, interp_do_fence, interp_pass_workgroup_barrier,
-    interp_pass_subgroup_barrier, interp_do_check_uniform, interp_do_is_flat, interp_do_interlock;
+    interp_pass_subgroup_barrier, interp_do_check_uniform, interp_do_is_flat, interp_do_interlock,
+    interp_do_tensor;
 
 #endif

@@ -24,6 +24,12 @@ static const struct {
                            "reads HelperInvocation after a demotion, without Volatile"},
     [NOTE_INTERLOCK_NOT_ONCE] = {"interlock-not-once",
                                  "does not begin and end the interlock exactly once"},
+    [NOTE_FORBIDDEN_WRITE] = {"non-writable-promised", "writes what is decorated NonWritable"},
+    [NOTE_FORBIDDEN_READ] = {"non-readable-promised", "reads what is decorated NonReadable"},
+    [NOTE_FALSE_ASSUMPTION] = {"false-assumption", "assumes what is false"},
+    [NOTE_RESTRICTED] = {"restrict-promised", "goes through a Restrict pointer"},
+    [NOTE_RESTRICT_BROKEN] = {"restrict-promised",
+                              "reaches memory that a Restrict pointer reaches too"},
     [NOTE_MISALIGNED] = {"alignment-promised", "has an address that is not as Aligned promises"},
     [NOTE_DESCRIPTOR_USED] = {"descriptor-accessed", "accesses ", ", which may be unbound"},
     [NOTE_PADDING_WRITTEN] = {"padding-written", "may write the padding at ", ""},
@@ -87,9 +93,10 @@ static unsigned divergence(const machine *m, uint32_t cell, uint32_t count) {
     return scope;
 }
 
-/* Variable pointers may choose among bindings, which is no index into descriptors. */
+/* Variable pointers may choose among bindings, which is no index into descriptors. With the
+ * capability for heaps, every index may differ. */
 void interp_check_uniform(machine *m, const interp_op *op, uint32_t handle_cell) {
-    if (op->flags & NON_UNIFORM) return;
+    if (op->flags & NON_UNIFORM || m->program->has_heaps) return;
     const uint32_t *handles = interp_at(m, handle_cell);
     uint32_t index = handles[__builtin_ctzll(m->active)] >> HANDLE_SHIFT;
     unsigned scope = divergence(m, handle_cell, 1);

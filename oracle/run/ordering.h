@@ -20,6 +20,8 @@ typedef struct accessor {
 typedef struct access_history {
     accessor reads[2], writes[2], atomic_writes[2];
     uint32_t sequence; /* unless 0, 1 + the last event of the release sequence that it holds */
+    uint32_t
+        way; /* of physical memory: 1 + the Restrict declaration it was reached by, if only one */
 } access_history;
 
 /* The times before which all accesses of a subgroup or workgroup are behind a barrier. */

@@ -203,6 +203,17 @@ static void forget(accessor *slots, unsigned bytes) {
     slots[1].bytes &= ~bytes;
 }
 
+/* Memory that is reached through a Restrict pointer and in another way too must not change. */
+static void check_restrict(machine *m, const interp_op *op, memory_word *word) {
+    const uint32_t several = UINT32_MAX;
+    uint32_t *way = &word->history.way;
+    assay_place region = {word->value.place.index >> REGION_BITS, 0};
+    if (op->c) interp_note(m, op, NOTE_RESTRICTED, region);
+    *way = !*way || *way == op->c + 1 ? op->c + 1 : several;
+    if (*way == several && (word->written || op->code == OP_STORE))
+        interp_note(m, op, NOTE_RESTRICT_BROKEN, region);
+}
+
 static access begin_access(machine *m, const interp_op *op, unsigned lane, memory_word *word,
                            unsigned bytes, uint64_t taint) {
     accessor self = {now(m), m->wave->number * WAVE_LANES + lane, m->access, bytes};
@@ -210,6 +221,7 @@ static access begin_access(machine *m, const interp_op *op, unsigned lane, memor
     if (m->entry->has_interlock && self.access & ACCESS_NON_PRIVATE &&
         !(m->wave->interlocked >> lane & 1))
         interp_note(m, op, NOTE_OUTSIDE_INTERLOCK, word->value.place);
+    if (m->program->has_restrict && op->flags & PHYSICAL) check_restrict(m, op, word);
     return (access){op, word, self, taint, lane};
 }
 

@@ -88,16 +88,22 @@ void interp_place_in_tensor(machine *m, const interp_op *op) {
     uint32_t view_cells = tensor->view ? VIEW_CELLS : 0;
     cell_state state = interp_either(interp_state(m, tensor->layout, LAYOUT_CLAMP_VALUE),
                                      interp_state(m, tensor->view, view_cells));
+    /* The layout and the view are the same throughout the matrix's scope. */
     addressing at = {tensor};
+    uint32_t scope = WAVE_LANES;
     interp_foreach_lane (lane, m->active) {
-        for (uint32_t i = 0; i < LAYOUT_CLAMP_VALUE; i++)
-            at.layout[i] = interp_at(m, tensor->layout + i)[lane];
-        for (uint32_t i = 0; i < view_cells; i++) at.view[i] = interp_at(m, tensor->view + i)[lane];
+        if (scope != (op->mode == IN_SUBGROUP ? lane / m->subgroup_size : 0)) {
+            scope = op->mode == IN_SUBGROUP ? lane / m->subgroup_size : 0;
+            for (uint32_t i = 0; i < LAYOUT_CLAMP_VALUE; i++)
+                at.layout[i] = interp_at(m, tensor->layout + i)[lane];
+            for (uint32_t i = 0; i < view_cells; i++)
+                at.view[i] = interp_at(m, tensor->view + i)[lane];
+        }
         locate(&at, interp_at(m, op->a)[lane], interp_at(m, op->b)[lane]);
         if (state.undefined >> lane & 1) at.fault = "an undefined tensor layout or view";
         if (at.fault) interp_fault(m, op, lane, ASSAY_RUN_UNDEFINED, at.fault, state.taint);
-        for (uint32_t i = 0; i < ELEMENT_CELLS; i++) interp_at(m, op->dst + i)[lane] = at.place[i];
+        for (uint32_t i = 0; i < op->n; i++) interp_at(m, op->dst + i)[lane] = at.place[i];
     }
-    interp_set_state(m, op->dst, ELEMENT_CELLS, state);
-    m->report->cost += 2 * (uint64_t)m->active_count;
+    interp_set_state(m, op->dst, op->n, state);
+    m->report->cost += LAYOUT_CELLS;
 }

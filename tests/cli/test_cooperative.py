@@ -1,6 +1,7 @@
 """Cooperative matrices, bfloat16 and the 8-bit floats, against the same sums done with scalars."""
 
 import json
+import os
 import re
 import shutil
 import struct
@@ -26,7 +27,7 @@ class Cooperative(CommandTest):
         if "extension not supported" in done.stdout:
             self.skipTest("glslangValidator is too old")
         self.assertEqual(done.returncode, 0, done.stdout)
-        if "OpTypeCooperativeMatrixKHR" not in self.assay_text(output):
+        if "OpTypeCooperativeMatrix" not in self.assay_text(output):
             self.skipTest("the grammar is too old")
         return output
 
@@ -69,6 +70,9 @@ class Cooperative(CommandTest):
     def test_tensor_layouts_views_and_decode_functions(self):
         self.agrees_with_scalars("tensors", 1370)
 
+    def test_the_older_extension(self):
+        self.agrees_with_scalars("older", 64)
+
     def test_small_floats(self):
         self.agrees_with_scalars("small_floats", 192)
 
@@ -82,6 +86,18 @@ class Cooperative(CommandTest):
         outputs = {self.assay("run", module, "--input", f"dispatch(setting=matrix_spread)={spread}")
                    .out.split("outputs")[1] for spread in range(4)}
         self.assertEqual(len(outputs), 4)
+
+    def test_lavapipe_agrees(self):
+        fixed = [(f"layout(constant_id = {i}) ", "") for i in range(2)]
+        for module in self.compile("product", *fixed), *map(self.compile, ("integers", "staging")):
+            # The driver keeps memory until the process ends.
+            done = self.assay("run", "--json", "--allow-inconclusive", "--device", "llvmpipe",
+                              "--fill", "exact", module,
+                              env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
+            report = json.loads(done.out)
+            if "device" not in report or "CooperativeMatrixKHR" in report.get("reason", ""):
+                self.skipTest(report["reason"])
+            self.assertEqual(report.get("compared"), 128, report.get("reason"))
 
     def test_our_passes_keep_their_meaning(self):
         for name in "product", "functions", "tensors":

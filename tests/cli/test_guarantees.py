@@ -1,28 +1,9 @@
-"""Pairs that agree in every value and differ on a device, each beside a twin that is legal.
+"""Pairs that agree in every value and differ on a device, each beside a twin that is legal."""
 
-A shader is compiled twice. In it, `X(a, b)` stands for a in BEFORE and for b in AFTER.
-"""
-
-import json
 import re
-import shutil
-import unittest
 
-from support import CommandTest
+from twins import TwinTest
 
-HEAD = """#version 460
-#extension GL_EXT_buffer_reference : require
-#extension GL_EXT_demote_to_helper_invocation : require
-#extension GL_EXT_nonuniform_qualifier : require
-#extension GL_EXT_shader_explicit_arithmetic_types : require
-#extension GL_KHR_memory_scope_semantics : require
-#extension GL_KHR_shader_subgroup_ballot : require
-"""
-COMPUTE = """layout(local_size_x = 8) in;
-layout(binding = 0) buffer Out { uint results[]; };
-layout(push_constant) uniform Push { uint n; uint table[4]; };
-#define self gl_LocalInvocationIndex
-"""
 EXCHANGE = """layout(binding = 1) %s buffer Stage { %s stage[]; };
 void main() { stage[self] = %s; %s; results[self] = stage[self ^ 1]; }"""
 INTERLOCK = """#extension GL_ARB_fragment_shader_interlock : require
@@ -34,31 +15,7 @@ void main() { uvec4 a, b; %s; beginInvocationInterlockARB(); %s;
     imageStore(counts, at, a + b); endInvocationInterlockARB(); }"""
 
 
-@unittest.skipUnless(shutil.which("glslangValidator"), "no glslangValidator")
-class Guarantees(CommandTest):
-    def compile(self, source, stage, side):
-        self.write(f"in.{stage}", f"{HEAD}#define X(a, b) {side}\n"
-                   f"{COMPUTE if stage == 'comp' else ''}{source}")
-        self.run_program("glslangValidator", "--target-env", "vulkan1.3", f"in.{stage}",
-                         "-o", f"{side}.spv")
-        return self.assay("dis", f"{side}.spv").out
-
-    def judge(self, rule, before, after):
-        done = self.assay("equiv", "--json", self.write("a.spvasm", before),
-                          self.write("b.spvasm", after), status=int(rule is not None))
-        result, = json.loads(done.out)["results"]
-        if rule:
-            self.assertEqual(result["finding"]["detail"], rule)
-        return [warning["rule"] for warning in result.get("warnings", [])]
-
-    def expect(self, rule, source, stage="comp", edit=None):
-        """No rule means no finding, and "" one of any kind. Gives the rules that BEFORE breaks."""
-        before, after = (self.compile(source, stage, side) for side in "ab")
-        if edit:
-            after, count = re.subn(*edit, after)
-            self.assertTrue(count)
-        return self.judge(rule, before, after)
-
+class Guarantees(TwinTest):
     def test_a_descriptor_that_may_be_unbound_is_not_read_on_a_new_path(self):
         source = """layout(binding = 1) uniform Extra { uint extra, other; };
         void main() { uint early = X(0, extra); results[self] = %s;
@@ -113,6 +70,24 @@ class Guarantees(CommandTest):
         void main() { color.x = a.x * a.y; color.y = b * b; }"""
         self.expect("precision-relaxed", source % ("highp", "mediump"), "frag")
         self.expect(None, source % ("mediump", "highp"), "frag")
+        for value in "%color", "%a":
+            self.expect("precision-relaxed", source % ("highp", "highp"), "frag", edit=(
+                "OpDecorate %b RelaxedPrecision", rf"\g<0>\nOpDecorate {value} RelaxedPrecision"))
+
+    def test_restrict_is_not_promised_of_pointers_that_meet(self):
+        source = """layout(buffer_reference) buffer Far { uint w; };
+        layout(binding = 1) uniform Near { Far first, second; };
+        void main() { if (self != 0) return;
+            X(%s, %s) Far a = first; Far b = second; a.w = n; results[0] = b.w; }"""
+        self.expect("restrict-promised", source % ("", "restrict"))
+        self.expect(None, source % ("restrict", ""))
+
+    def test_what_is_written_does_not_become_non_writable(self):
+        source = "void main() { results[self] = n; }"
+        block = "OpDecorate %Out Block"
+        self.expect("non-writable-promised", source,
+                    edit=(block, r"\g<0>\nOpMemberDecorate %Out 0 NonWritable"))
+        self.expect(None, source, edit=(block, r"\g<0>\nOpMemberDecorate %Out 0 NonReadable"))
 
     def test_a_buffer_that_is_handed_over_stays_coherent_and_fenced(self):
         fenced = "memoryBarrierBuffer(); barrier()"
@@ -167,6 +142,14 @@ class Guarantees(CommandTest):
         void main() { X(int unused = gl_SampleID, %s); color = 1; }"""
         self.expect("sample-shading", source % "0", "frag")
         self.expect(None, source % "vec2 unused = gl_SamplePosition", "frag")
+        # Vulkan leaves it open whether an input that is only declared Sample turns it on.
+        self.expect(None, """X(layout(location = 0) sample in, ) float a;
+        layout(location = 0) out int color;
+        void main() { color = 1; }""", "frag")
+
+    def test_atomics_of_several_workgroups_keep_their_scope(self):
+        self.expect("unordered-access", """void main() {
+            atomicAdd(results[0], 1u, X(gl_ScopeDevice, gl_ScopeWorkgroup), 0, 0); }""")
 
     def test_a_passthrough_input_stays(self):
         self.expect("passthrough-lost", """#extension GL_NV_geometry_shader_passthrough : require
