@@ -20,6 +20,8 @@ enum {
     DEVICES_FOR_NO_END = 2 /* each such run takes all its fuel */
 };
 
+enum { INFINITE_HIGH_WORD = 0x7FF00000 };
+
 static double real_distance(double a, double b) {
     if (isnan(a) || isnan(b)) return isnan(a) && isnan(b) ? 0 : INFINITY;
     if (a == b) return signbit(a) == signbit(b) ? 0 : DBL_MIN;
@@ -46,8 +48,8 @@ static double distance(const mismatch *word, uint32_t a, uint32_t b, unsigned nu
                              assay_small_float_from_bits(b, word->type));
     if (is_real(word->type))
         return real_distance(assay_real_from_bits(a, width), assay_real_from_bits(b, width));
-    bool are_nans = word->type == ASSAY_WORD_DOUBLE_HIGH && (a & INT32_MAX) > 0x7FF00000 &&
-                    (b & INT32_MAX) > 0x7FF00000;
+    bool are_nans = word->type == ASSAY_WORD_DOUBLE_HIGH && (a & INT32_MAX) > INFINITE_HIGH_WORD &&
+                    (b & INT32_MAX) > INFINITE_HIGH_WORD;
     return are_nans ? 0 : ASSAY_MIN(a - b, b - a);
 }
 
@@ -100,16 +102,26 @@ static void examine(const pair *p, mismatches *found, const assay_value *before,
     found->open++;
 }
 
+/* A double whose high word looks infinite is a NaN if its low word, which is written just before, is
+ * not 0. */
+static assay_value whole(const assay_outcome *outcome, const assay_value *word) {
+    assay_value value = *word;
+    if (value.type == ASSAY_WORD_DOUBLE_HIGH && (value.bits & INT32_MAX) == INFINITE_HIGH_WORD &&
+        word > outcome->values && word[-1].type == ASSAY_WORD_DOUBLE_LOW && word[-1].bits)
+        value.bits |= 1;
+    return value;
+}
+
 void judge_find_mismatches(const pair *p, mismatches *found, assay_inputs *inputs,
                            const assay_outcome *before, const assay_outcome *after) {
     word_table in_before = {found->arena, before}, in_after = {found->arena, after};
     uint32_t matched = 0;
     for (uint32_t i = 0; i < before->value_count; i++) {
-        const assay_value *value = &before->values[i];
-        const assay_value *other = judge_find(&in_after, value->place, i);
-        assay_value absent = other ? *other : judge_unwritten(inputs, value);
-        matched += other != NULL;
-        examine(p, found, value, &absent, i);
+        assay_value value = whole(before, &before->values[i]);
+        const assay_value *written = judge_find(&in_after, value.place, i);
+        assay_value other = written ? whole(after, written) : judge_unwritten(inputs, &value);
+        matched += written != NULL;
+        examine(p, found, &value, &other, i);
     }
     for (uint32_t i = 0; matched < after->value_count && i < after->value_count; i++) {
         if (judge_find(&in_before, after->values[i].place, i)) continue;

@@ -26,7 +26,7 @@ enum {
     FIRST_FUEL = 16000,
     FUEL_PER_INSTRUCTION = 8,
     MOST_FUEL = 2000000,
-    LONG_RUNS_TO_DOUBLE = 12, /* the fuel, while no run has shown work */
+    LONG_RUNS_TO_DOUBLE = 24, /* the fuel, if none between them shows work */
     RUNAWAY_TRIPS = 40,
     MOST_WORDS = 1 << 22,
     MOST_KEPT = 256,
@@ -58,8 +58,8 @@ typedef struct searcher {
     feature *features;
     float *worths; /* by block: of the best that lies behind it */
     uint32_t feature_count;
-    uint32_t attempts, last_progress, long_runs, worked, shown_blocks;
-    uint64_t fuel, start;
+    uint32_t attempts, last_progress, worked, shown_blocks;
+    uint64_t fuel, start, spent_in_vain;
 } searcher;
 
 static uint32_t of_block(uint32_t block) { return block * FEATURES_OF_BLOCK; }
@@ -112,9 +112,9 @@ static void find_features(const searcher *s, assay_arena *arena, attempt *a) {
         add_feature(a, of_block(stopped_in - 1));
 }
 
-/* In percent of the features. A set-up that costs twice as much must have a few more. */
+/* In percent of the features. A set-up that costs twice as much must have one more, and a few if it is costly. */
 static double merit_of(const searcher *s, const attempt *a) {
-    enum { FOR_WORK = 1000, FOR_DEFINED = 20, PER_DOUBLING = 2, FOR_NO_END = 10 };
+    enum { FOR_WORK = 1000, FOR_DEFINED = 20, FOR_NO_END = 10, COSTLY_LOG = 18, PER_COSTLY_DOUBLING = 4 };
     const assay_outcome *outcome = &a->run.outcome;
     double merit = 100.0 * a->feature_count / s->flow->count;
     uint32_t stopped_in = outcome->status == ASSAY_RUN_DONE ? 0 : s->flow->block_of[outcome->inst];
@@ -125,14 +125,14 @@ static double merit_of(const searcher *s, const attempt *a) {
         merit -= 100.0 * (block->last_inst - outcome->inst) /
                  (block->last_inst - block->first_inst) / s->flow->count;
     }
+    int doublings;
+    double fraction = frexp((double)a->run.report.cost, &doublings), size = doublings + 2 * fraction;
+    merit -= PER_COSTLY_DOUBLING * fmax(size - COSTLY_LOG, 0);
     if (!a->shows_work) return merit;
     uint32_t defined = 0;
     for (uint32_t i = 0; i < outcome->value_count; i++)
         defined += outcome->values[i].undefined != 15;
-    int doublings;
-    double fraction = frexp((double)a->run.report.cost, &doublings);
-    return merit + FOR_WORK + (double)FOR_DEFINED * defined / ASSAY_MAX(outcome->value_count, 1) -
-           PER_DOUBLING * (doublings + 2 * fraction);
+    return merit + FOR_WORK + (double)FOR_DEFINED * defined / ASSAY_MAX(outcome->value_count, 1) - size;
 }
 
 static const attempt *copy_of(const searcher *s, const attempt *a) {
@@ -178,8 +178,12 @@ static const attempt *try_setup(searcher *s, const setup *next, unsigned turn, u
     s->attempts++;
     bool is_long = a->run.outcome.status == ASSAY_RUN_OUT_OF_FUEL;
     if (is_long) find_runaway(s, a);
-    if (is_long && !a->runs_away && !s->worked && ++s->long_runs % LONG_RUNS_TO_DOUBLE == 0)
+    if (is_long && !a->runs_away) s->spent_in_vain += a->run.report.cost;
+    if (s->spent_in_vain > LONG_RUNS_TO_DOUBLE * COST_OF_STEP * s->fuel) {
         s->fuel = ASSAY_MIN(2 * s->fuel, MOST_FUEL);
+        s->spent_in_vain = 0;
+    }
+    if (a->shows_work) s->spent_in_vain = 0;
     find_features(s, arena, a);
     a->merit = merit_of(s, a);
     record(s, a);
@@ -364,7 +368,7 @@ static void run_episode(searcher *s, const attempt *a, target t) {
             a->run.outcome.status == ASSAY_RUN_OUT_OF_FUEL ? 0 : judge_fuel_used(&a->run);
         setup changed = next_setup(s, a, t);
         const attempt *next =
-            try_setup(s, &changed, turn, ASSAY_MIN(ASSAY_MAX(s->fuel, GROWTH * used), MOST_FUEL));
+            try_setup(s, &changed, turn, ASSAY_MAX(s->fuel, GROWTH * ASSAY_MIN(used, s->fuel)));
         /* What was refused before it ran cost next to nothing. */
         left -= next->feature_count || !judge_below(s->changer.random, EPISODE / 2);
         if (is_no_worse(s, next, a, t)) {
