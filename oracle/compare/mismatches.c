@@ -102,8 +102,8 @@ static void examine(const pair *p, mismatches *found, const assay_value *before,
     found->open++;
 }
 
-/* A double whose high word looks infinite is a NaN if its low word, which is written just before, is
- * not 0. */
+/* A double whose high word looks infinite is a NaN if its low word, which is written just before,
+ * is not 0. */
 static assay_value whole(const assay_outcome *outcome, const assay_value *word) {
     assay_value value = *word;
     if (value.type == ASSAY_WORD_DOUBLE_HIGH && (value.bits & INT32_MAX) == INFINITE_HIGH_WORD &&

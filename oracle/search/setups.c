@@ -11,7 +11,8 @@
 enum {
     FEATURES_OF_BLOCK = 3, /* it ran; it led back to a header twice for each entry; three times */
     EPISODE = 12,          /* attempts */
-    VARIATIONS = 3,        /* of an episode's, that follow its success */
+    FRESH_DRAWS = 6, /* of which one that starts afresh takes the best, as most fail at once */
+    VARIATIONS = 3,  /* of an episode's, that follow its success */
     /* The search ends after so many attempts with nothing new, and more for each parameter. */
     PATIENCE = 24,
     PATIENCE_PER_PARAMETER = 12,
@@ -56,6 +57,7 @@ typedef struct searcher {
     assay_mark empty[2];
     const uint64_t *differing;
     feature *features;
+    assay_map tried;
     float *worths; /* by block: of the best that lies behind it */
     uint32_t feature_count;
     uint32_t attempts, last_progress, worked, shown_blocks;
@@ -112,9 +114,16 @@ static void find_features(const searcher *s, assay_arena *arena, attempt *a) {
         add_feature(a, of_block(stopped_in - 1));
 }
 
-/* In percent of the features. A set-up that costs twice as much must have one more, and a few if it is costly. */
+/* In percent of the features. A set-up that costs twice as much must have one more, and a few if it
+ * is costly. */
 static double merit_of(const searcher *s, const attempt *a) {
-    enum { FOR_WORK = 1000, FOR_DEFINED = 20, FOR_NO_END = 10, COSTLY_LOG = 18, PER_COSTLY_DOUBLING = 4 };
+    enum {
+        FOR_WORK = 1000,
+        FOR_DEFINED = 20,
+        FOR_NO_END = 10,
+        COSTLY_LOG = 18,
+        PER_COSTLY_DOUBLING = 4
+    };
     const assay_outcome *outcome = &a->run.outcome;
     double merit = 100.0 * a->feature_count / s->flow->count;
     uint32_t stopped_in = outcome->status == ASSAY_RUN_DONE ? 0 : s->flow->block_of[outcome->inst];
@@ -126,13 +135,15 @@ static double merit_of(const searcher *s, const attempt *a) {
                  (block->last_inst - block->first_inst) / s->flow->count;
     }
     int doublings;
-    double fraction = frexp((double)a->run.report.cost, &doublings), size = doublings + 2 * fraction;
+    double fraction = frexp((double)a->run.report.cost, &doublings),
+           size = doublings + 2 * fraction;
     merit -= PER_COSTLY_DOUBLING * fmax(size - COSTLY_LOG, 0);
     if (!a->shows_work) return merit;
     uint32_t defined = 0;
     for (uint32_t i = 0; i < outcome->value_count; i++)
         defined += outcome->values[i].undefined != 15;
-    return merit + FOR_WORK + (double)FOR_DEFINED * defined / ASSAY_MAX(outcome->value_count, 1) - size;
+    return merit + FOR_WORK + (double)FOR_DEFINED * defined / ASSAY_MAX(outcome->value_count, 1) -
+           size;
 }
 
 static const attempt *copy_of(const searcher *s, const attempt *a) {
@@ -354,19 +365,33 @@ static bool may_go_on(const searcher *s) {
            p->spent - s->start < budget * p->judge->options.effort;
 }
 
+/* Notes that it now is. */
+static bool was_tried(searcher *s, const setup *next) {
+    uint64_t key =
+        assay_hash_bytes(next->seed, next->values, s->changer.all->count * sizeof(uint32_t));
+    return (*assay_map_at(s->kept, &s->tried, key >> 1))++;
+}
+
 /* Starts afresh where there is no `a`. */
 static void run_episode(searcher *s, const attempt *a, target t) {
     enum { GROWTH = 3 }; /* of the fuel, past a run that ended */
     unsigned turn = 0;
-    if (!a) {
+    for (uint32_t draws = a ? 0 : FRESH_DRAWS;
+         draws-- && (!a || (!a->shows_work && may_go_on(s)));) {
         setup start;
         judge_draw_setup(s->changer, &start);
-        a = try_setup(s, &start, turn++, s->fuel);
+        was_tried(s, &start);
+        const attempt *drawn = try_setup(s, &start, turn, s->fuel);
+        if (a && drawn->merit <= a->merit) continue;
+        a = drawn;
+        turn ^= 1;
     }
     for (uint32_t left = EPISODE, successes = 0; left && successes <= VARIATIONS && may_go_on(s);) {
         uint64_t used =
             a->run.outcome.status == ASSAY_RUN_OUT_OF_FUEL ? 0 : judge_fuel_used(&a->run);
         setup changed = next_setup(s, a, t);
+        for (uint32_t i = 0; i < EPISODE && was_tried(s, &changed); i++)
+            judge_change_setup(s->changer, &changed, a->run.report.fault_taint);
         const attempt *next =
             try_setup(s, &changed, turn, ASSAY_MAX(s->fuel, GROWTH * ASSAY_MIN(used, s->fuel)));
         /* What was refused before it ran cost next to nothing. */
