@@ -5,6 +5,7 @@
 
 enum {
     SIZING = USED_AS_BOUND | USED_AS_DIVISOR,
+    USUAL_SUBGROUP = 32, /* which defaults take for granted */
     LARGEST_TILE_LOG = 6,
     LARGEST_SIZE_LOG = 10, /* a few of the largest blocks of quantized weights */
     PITCH_UNIT = 256,      /* a multiple of each of those */
@@ -21,7 +22,7 @@ static bool is_spec(const parameter *which) {
 static uint32_t draw_setting(changer c, assay_dispatch_setting setting, bool is_start) {
     static const uint8_t invocations[] = {8, 8, 4, 32, 1, 64};
     switch (setting) {
-    case ASSAY_DISPATCH_SUBGROUP_SIZE: return is_start && one_in(c, 2) ? 32 : 4u << below(c, 5);
+    case ASSAY_DISPATCH_SUBGROUP_SIZE: return 4u << below(c, 5);
     case ASSAY_DISPATCH_INVOCATIONS: return invocations[below(c, ASSAY_COUNT(invocations))];
     case ASSAY_DISPATCH_FIRST_INVOCATION: return is_start ? 0 : below(c, 2u << below(c, 8));
     case ASSAY_DISPATCH_GROUPS_X:
@@ -68,7 +69,10 @@ void judge_draw_setup(changer c, setup *s) {
     for (uint32_t i = 0; i < c.all->count; i++) {
         const parameter *which = &c.all->items[i];
         bool is_size = which->is_structural || which->uses & SIZING;
-        if (i < c.all->of_dispatch)
+        if (i < c.all->of_dispatch && which->place.index == ASSAY_DISPATCH_SUBGROUP_SIZE)
+            s->values[i] =
+                takes_defaults ? (uint32_t)USUAL_SUBGROUP >> halvings : ASSAY_MAX(tile, 4);
+        else if (i < c.all->of_dispatch)
             s->values[i] = draw_setting(c, which->place.index, true);
         else if (!is_spec(which) && are_equal && which->uses & SIZING &&
                  !(which->uses & USED_AS_SHIFT))
@@ -79,6 +83,9 @@ void judge_draw_setup(changer c, setup *s) {
             s->values[i] = ASSAY_MAX(which->usual >> halvings, 1);
         else if (takes_defaults && (which->usual > 1 || !one_in(c, is_size ? 2 : 6)))
             s->values[i] = which->usual;
+        else if (are_equal && which->is_structural && !(which->uses & USED_AS_SHIFT) &&
+                 !one_in(c, 4))
+            s->values[i] = tile;
         else
             s->values[i] = draw(c, which, one_in(c, 4) ? 2 : tile, false);
     }

@@ -3,8 +3,9 @@
 #include "search.h"
 
 enum {
-    MARKS = 64,      /* blocks that one run can trace, a bit of its taints for each */
-    MOST_TRACES = 6, /* of one block, whose work may well be dead */
+    MARKS = 64, /* blocks that one run can trace, a bit of its taints for each */
+    RANKS = 3,
+    MOST_TRACES = 3, /* of one block in each rank of cases, whose work may well be dead */
     TRACING_BUDGET = 16000000
 };
 
@@ -58,13 +59,25 @@ static void trace_case(tracer *t, const judged_case *judged) {
     if (count) trace(t, judged, waiting, count);
 }
 
+static bool is_all_compared(const judged_case *judged) {
+    const assay_outcome *outcome = &judged->before->outcome;
+    for (uint32_t i = 0; i < outcome->value_count; i++)
+        if (outcome->values[i].undefined == 15) return false;
+    return !judged->excused;
+}
+
 void judge_find_judged_blocks(pair *p) {
     const flow *f = judge_flow(p, BEFORE);
     tracer t = {p, f, ASSAY_NEW_ARRAY(p->scratch, uint8_t, f->count),
                 ASSAY_NEW_ARRAY(p->scratch, uint64_t, f->count)};
-    /* The cases that reached something new come first, as they need the fewest runs. */
-    for (int essential = 1; essential >= 0; essential--)
-        assay_foreach (judged_case, judged, &p->judged_cases)
-            if (p->corpus->cases.items[judged->index].is_essential == essential)
+    /* Those that reached something new need the fewest runs, and a word that was not compared may
+     * hide any work. */
+    for (unsigned rank = 0; rank < RANKS; rank++) {
+        memset(t.traces, 0, f->count);
+        assay_foreach (judged_case, judged, &p->judged_cases) {
+            bool is_essential = p->corpus->cases.items[judged->index].is_essential;
+            if (rank == (is_all_compared(judged) ? !is_essential : RANKS - 1))
                 trace_case(&t, judged);
+        }
+    }
 }
