@@ -406,7 +406,7 @@ void gen_statements(gen *g, uint32_t count) {
             construct(g, switch_statement);
         } else if (choice == 7 && HAS(g, JUMPS)) {
             conditional_jump(g);
-        } else if (choice == 9 && HAS(g, LOOPS) && HAS(g, PHIS) && gen_chance(g, 20)) {
+        } else if (choice == 9 && HAS(g, LOOPS) && HAS(g, PHIS) && gen_chance(g, 50)) {
             construct(g, gen_twin_loops);
         } else if ((choice == 10 || (choice == 11 && g->uniform)) &&
                    g->nesting.trips <= MAX_NESTED_TRIPS) {

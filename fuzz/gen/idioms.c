@@ -51,8 +51,14 @@ void gen_overlapping_inserts(gen *g) {
 
 static assay_id scratch_word(gen *g, assay_id counter) {
     assay_id type = gen_pointer_type(g, g->io.buffer_class, g->uint_type);
-    return OP(g, SpvOpAccessChain, type, g->scratch,
-              gen_chance(g, 50) ? counter : gen_uint(g, gen_below(g, 2)));
+    assay_id index = gen_chance(g, 75) ? counter : gen_uint(g, gen_below(g, GEN_SCRATCH));
+    /* At most four trips, so that these stay in range. */
+    assay_id int_type = gen_type_of(g, counter);
+    if (index == counter && gen_chance(g, 15))
+        index = OP(g, SpvOpIMul, int_type, counter, gen_int(g, int_type, 2));
+    else if (index == counter && gen_chance(g, 60))
+        index = OP(g, SpvOpIAdd, int_type, counter, gen_int(g, int_type, ONE_OF(g, 1, 1, 2, 4, 4)));
+    return OP(g, SpvOpAccessChain, type, g->scratch, index);
 }
 
 static void begin_block(gen *g, assay_id label) {
@@ -65,7 +71,8 @@ static void go_on_in(gen *g, assay_id label) {
     begin_block(g, label);
 }
 
-/* The loop that a front end makes of `for (i = 0; i < trips; i++) a[x] = a[y] + i`. */
+/* The loop that a front end makes of `for (i = 0; i < trips; i++) a[x] = a[y] + i`, with up
+ * to two such statements. */
 static void copying_loop(gen *g, uint32_t trips) {
     assay_id uint = g->uint_type, before = g->at.block, header = gen_new_id(g),
              body = gen_new_id(g);
@@ -79,10 +86,12 @@ static void copying_loop(gen *g, uint32_t trips) {
     assay_id goes_on = OP(g, SpvOpSLessThan, g->bool_type, counter, gen_int(g, type, trips));
     EMIT(g, code, SpvOpBranchConditional, goes_on, body, merge);
     begin_block(g, body);
-    assay_id word = OP(g, SpvOpLoad, uint, scratch_word(g, counter));
-    word = OP(g, SpvOpIAdd, uint, word, counter);
-    assay_id target = scratch_word(g, counter);
-    EMIT(g, code, SpvOpStore, target, word);
+    for (uint32_t statements = ONE_OF(g, 1, 1, 1, 2); statements > 0; statements--) {
+        assay_id word = OP(g, SpvOpLoad, uint, scratch_word(g, counter));
+        word = OP(g, SpvOpIAdd, uint, word, counter);
+        assay_id target = scratch_word(g, counter);
+        EMIT(g, code, SpvOpStore, target, word);
+    }
     go_on_in(g, latch);
     assay_id next = OP(g, SpvOpIAdd, type, counter, gen_int(g, type, 1));
     g->code.items[back_edge] = next;

@@ -32,14 +32,14 @@ static void refuse_value(const assay_pipeline *pipeline, const char *flag) {
 
 static void add_option(assay_pipeline *pipeline, const assay_option *option, const char *value) {
     if (value && !option->example) refuse_value(pipeline, option->flag);
-    if (option->example && !(value && *value))
+    if (option->example && !value)
         assay_fail(pipeline->arena->context, ASSAY_BAD_USAGE, "%s needs a value, as in %s=%s",
                    option->flag, option->flag, option->example);
     option->apply(pipeline, value);
 }
 
 static void check_limit(const assay_pipeline *pipeline, const char *flag, const char *value) {
-    if (!*value || value[strspn(value, "0123456789.")])
+    if (value[strspn(value, "0123456789.")])
         assay_fail(pipeline->arena->context, ASSAY_BAD_USAGE, "%s takes a number, not '%s'", flag,
                    value);
 }
@@ -47,9 +47,6 @@ static void check_limit(const assay_pipeline *pipeline, const char *flag, const 
 static void add_peer_flag(assay_pipeline *pipeline, const assay_peer_flag *peer,
                           const char *value) {
     assay_pass_list passes = assay_passes_named(pipeline->arena, peer->passes);
-    if (!passes.count)
-        assay_fail(pipeline->arena->context, ASSAY_BAD_USAGE,
-                   "%s is a flag of spirv-opt that Assay does not support", peer->flag);
     if (value && !passes.items[0]->parse) refuse_value(pipeline, peer->flag);
     for (uint32_t i = 0; i < passes.count; i++)
         assay_pipeline_add_pass(pipeline, passes.items[i], i == 0 ? value : NULL);
@@ -59,6 +56,8 @@ void assay_pipeline_add_flag(assay_pipeline *pipeline, const char *flag) {
     char *name = assay_copy(pipeline->arena, flag, strlen(flag) + 1);
     char *value = strchr(name, '=');
     if (value) *value++ = '\0';
+    /* A build script's variable may be empty, and spirv-opt then takes the default. */
+    if (value && !*value) value = NULL;
 
     const assay_option *option = assay_find_option(name);
     const assay_pass *pass = find_pass(pipeline, name);
@@ -84,7 +83,7 @@ unsigned assay_flag_may_change(assay_arena *arena, const char *flag) {
     const assay_pass *pass = find_pass(&(assay_pipeline){0}, name);
     const assay_peer_flag *peer = find_peer_flag(name);
     if (pass || !peer) return pass ? pass->may_change : 0;
-    unsigned changes = peer->may_change;
+    unsigned changes = 0;
     assay_pass_list passes = assay_passes_named(arena, peer->passes);
     assay_foreach (const assay_pass *, each, &passes) changes |= (*each)->may_change;
     return changes;

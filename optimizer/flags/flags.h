@@ -14,13 +14,12 @@ typedef struct assay_option {
 
 const assay_option *assay_find_option(const char *flag);
 
-/* One of spirv-opt's flags. An option or a pass of the same name comes first; then `passes`; a
- * flag with none of the three is refused. */
+/* One of spirv-opt's flags. An option or a pass of the same name comes first, and else it
+ * has `passes`. */
 typedef struct assay_peer_flag {
     const char *flag;
-    const char *passes;  /* names, separated by spaces */
-    bool takes_limit;    /* a number that holds the peer's pass back, which ours have no need of */
-    unsigned may_change; /* of a refused flag, as in assay_pass */
+    const char *passes; /* names, separated by spaces */
+    bool takes_limit;   /* a number that holds the peer's pass back, which ours have no need of */
 } assay_peer_flag;
 
 extern const assay_peer_flag assay_peer_flags[];

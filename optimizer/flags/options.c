@@ -76,6 +76,8 @@ SWITCH(time_report, time_report)
 static const assay_option options[] = {
     {"-O", NULL, optimize, "Optimize for speed"},
     {"-Os", NULL, optimize_for_size, "Optimize for size"},
+    {"--O", NULL, optimize, "As `-O`"},
+    {"--Os", NULL, optimize_for_size, "As `-Os`"},
     {"-Oconfig", "FILE", assay_add_config_file, "Read flags from a file"},
     {"--before-hlsl-legalization", NULL, accept_illegal,
      "Accept what an HLSL compiler emits before legalization"},

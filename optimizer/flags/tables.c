@@ -16,12 +16,10 @@ static void add_peer_row(assay_arena *arena, assay_text *table, const assay_peer
     } else if (pass) {
         assay_text_printf(arena, table, "| %s | works | %s", pass_usage(arena, pass),
                           pass->summary);
-    } else if (mapped.count) {
+    } else {
         assay_text_printf(arena, table, "| `%s` | mapped | Runs", peer->flag);
         assay_foreach (const assay_pass *, each, &mapped)
             assay_text_printf(arena, table, " `--%s`", (*each)->name);
-    } else {
-        assay_text_printf(arena, table, "| `%s` | refused |", peer->flag);
     }
     if (peer->takes_limit && !(pass && pass->parse))
         assay_text_printf(arena, table, ". A limit after `=` is accepted and not needed");

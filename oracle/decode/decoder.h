@@ -203,6 +203,9 @@ interp_handler *interp_image_handler(uint32_t opcode);
 interp_handler *interp_effect_handler(uint32_t opcode);
 void interp_decode_glsl(decoder *d, uint32_t instruction);
 void interp_decode_trinary(decoder *d, uint32_t instruction);
+void interp_decode_amd_ballot(decoder *d, uint32_t instruction);
+void interp_decode_amd_cube(decoder *d, uint32_t instruction);
+void interp_decode_amd_time(decoder *d);
 void interp_decode_call(decoder *d);
 /* One operation on each component of `arity` operands. Scalars are repeated. */
 interp_op *interp_componentwise(decoder *d, interp_code code, uint32_t sub, uint32_t arity);

@@ -168,3 +168,11 @@ interp_handler *interp_event_handler(uint32_t opcode) {
     default: return interp_query_handler(opcode);
     }
 }
+
+/* The same event as reading the subgroup's clock. */
+void interp_decode_amd_time(decoder *d) {
+    interp_type word = {.bits = 32, .cells = 1, .size = 4, .word = ASSAY_WORD_UINT};
+    event e = interp_begin_event(d, SpvOpReadClockKHR, false);
+    interp_send(d, &e, (interp_value){interp_constant(d, SpvScopeSubgroup), &word});
+    receive(d, &e, interp_result(d), d->type);
+}

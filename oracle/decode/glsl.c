@@ -48,14 +48,30 @@ static void two_results(decoder *d, uint32_t first, uint32_t second) {
     if (by_pointer) interp_store(d, pointer, dst[1]);
 }
 
+/* Before legalization the operand is a part of the input's value. Gives the pointer that it was
+ * loaded through, or for a pointer that itself. */
+static assay_id interpolant(decoder *d, assay_id id) {
+    const assay_raw_inst *def = assay_raw_def(d->binary, id);
+    for (const assay_raw_inst *later = d->inst; def && def < later;
+         def = assay_raw_def(d->binary, id)) {
+        if (def->opcode != SpvOpCompositeExtract && def->opcode != SpvOpLoad) break;
+        id = assay_raw_operands(d->binary, def)[0];
+        later = def;
+    }
+    return id;
+}
+
 /* The input at the pixel's centre, moved in proportion to the offset or the sample's number.
  * A Flat one is the same everywhere. */
 static void interpolate(decoder *d, uint32_t instruction) {
-    interp_pointer pointer = interp_pointer_of(d, interp_word(d, 0));
+    assay_id input = interpolant(d, interp_word(d, 0));
+    interp_pointer pointer = interp_pointer_of(d, input);
+    bool is_loaded = input != d->operands[0];
     interp_require(d, d->type->is_float && pointer.pointee &&
-                          pointer.pointee->cells == d->type->cells);
-    uint32_t centre = interp_temporary(d, d->type->cells), where = CELL_ZERO;
-    interp_load(d, centre, pointer);
+                          (is_loaded || pointer.pointee->cells == d->type->cells));
+    uint32_t cells = d->type->cells, where = CELL_ZERO;
+    uint32_t centre = is_loaded ? interp_cells(d, 0, cells) : interp_temporary(d, cells);
+    if (!is_loaded) interp_load(d, centre, pointer);
     if (instruction != GLSLstd450InterpolateAtCentroid) {
         interp_cells(d, 1, instruction == GLSLstd450InterpolateAtOffset ? 2 : 1);
         where = interp_resize(d, interp_operand(d, 1), 32, true);

@@ -20,6 +20,15 @@ static void extended(decoder *d) {
         d->operands += 2;
         d->count -= 2;
         interp_decode_trinary(d, instruction);
+    } else if (set == ASSAY_KIND_SetAmdGcnShader && instruction == AmdGcnShaderTimeAMD) {
+        interp_decode_amd_time(d);
+    } else if (set == ASSAY_KIND_SetAmdGcnShader || set == ASSAY_KIND_SetAmdShaderBallot) {
+        d->operands += 2;
+        d->count -= 2;
+        if (set == ASSAY_KIND_SetAmdGcnShader)
+            interp_decode_amd_cube(d, instruction);
+        else
+            interp_decode_amd_ballot(d, instruction);
     } else if (set == ASSAY_KIND_SetDebugPrintf) {
         interp_decode_print(d);
     } else if (!assay_set_is_non_semantic(set) && set != ASSAY_KIND_SetDebugInfo &&

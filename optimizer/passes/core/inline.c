@@ -4,6 +4,8 @@
  * A call stays if the callee is recursive or DontInline, if it would put an OpKill into a continue
  * construct, if the callee's copies would add more instructions than --inline=N allows, or once the
  * module has grown as far as it may. */
+#include "passes/core/inline.h"
+
 #include "debug/debug_info.h"
 #include "passes/core/repair.h"
 
@@ -28,6 +30,7 @@ typedef struct inliner {
     ASSAY_VEC(call_site) sites;
     uint64_t allowance;
     const uint32_t *most_per_callee;
+    const uint64_t *wanted;
 } inliner;
 
 static uint64_t growth_by_inlining(const assay_module *m, const assay_func *f) {
@@ -45,6 +48,7 @@ static const callee *prepare(inliner *in, assay_func *f) {
     if (c->is_prepared) return c;
     c->is_prepared = true;
     if (assay_word(f->signature.label, 0) & SpvFunctionControlDontInlineMask) return c;
+    if (in->wanted && !assay_bit(in->wanted, assay_word(f->signature.label, 1))) return c;
 
     if (in->most_per_callee && growth_by_inlining(in->m, f) > *in->most_per_callee) return c;
     c->can_inline = assay_merge_returns(in->m, in->scratch, f);
@@ -63,8 +67,7 @@ static void find_calls(inliner *in, const assay_block *block, bool in_continue) 
     }
 }
 
-/* Moves a loop header's code into the loop, since the header must keep its OpLoopMerge. */
-static bool empty_loop_header(assay_module *m, assay_block *header) {
+bool assay_empty_loop_header(assay_module *m, assay_block *header) {
     assay_inst *merge = header->merge, *branch = assay_terminator(header);
     bool is_own_continue = assay_word(merge, 1) == header->id, is_latch = false;
     bool needs_no_merge = branch->opcode == SpvOpBranch;
@@ -148,7 +151,7 @@ static bool try_inline(inliner *in, call_site site) {
     assay_foreach_param (param, f)
         if (!assay_can_bind_parameter(m, param, assay_word(site.call, argument++))) return false;
     if (!assay_allow(m, "inline a call")) return false;
-    if (assay_is_loop_header(block) && !empty_loop_header(m, block)) return false;
+    if (assay_is_loop_header(block) && !assay_empty_loop_header(m, block)) return false;
     in->allowance -= c->size;
     assay_mark mark = assay_arena_mark(in->per_call);
     inline_call(in, site, f, c);
@@ -167,13 +170,14 @@ static void inline_into(inliner *in, assay_func *f) {
     assay_localize_handles(in->m, f);
 }
 
-static void run_on_module(assay_run *run) {
+void assay_inline_calls(assay_run *run, const uint64_t *wanted) {
     assay_module *m = run->module;
     if (m->first_func == m->last_func) return;
     assay_funcs order = assay_callees_first(run->scratch, m, NULL);
     inliner in = {.m = m,
                   .scratch = run->scratch,
                   .most_per_callee = run->argument,
+                  .wanted = wanted,
                   .per_call = assay_arena_create(run->scratch->context),
                   .callees = ASSAY_NEW_ARRAY(run->scratch, callee, order.count + 1),
                   .allowance = BASE_ALLOWANCE + (uint64_t)ALLOWANCE_PER_ID * m->ids.count};
@@ -189,6 +193,8 @@ static void run_on_module(assay_run *run) {
     }
     assay_arena_destroy(in.per_call);
 }
+
+static void run_on_module(assay_run *run) { assay_inline_calls(run, NULL); }
 
 static const void *parse(assay_arena *arena, const char *text, assay_options *options) {
     (void)options;

@@ -185,7 +185,7 @@ void assay_decide_branch(assay_module *m, assay_block *block, bool condition) {
     assay_rewrite(m, branch, SpvOpBranch, ASSAY_WORDS(taken));
 }
 
-static bool has_stray_blocks(const assay_func *f) {
+bool assay_has_stray_blocks(const assay_func *f) {
     assay_foreach_block (block, f)
         if (!block->placed) return true;
     return false;
@@ -193,8 +193,7 @@ static bool has_stray_blocks(const assay_func *f) {
 
 void assay_transform_loops(assay_run *run, assay_func *f, bool once,
                            bool (*transform)(assay_run *run, const assay_loop *loop)) {
-    /* A block that nothing leads to could branch into a loop, or use its values, unseen. */
-    for (bool goes_on = true; goes_on && f->loops.count && !has_stray_blocks(f);) {
+    for (bool goes_on = true; goes_on && f->loops.count && !assay_has_stray_blocks(f);) {
         bool *is_stale = ASSAY_NEW_ARRAY(run->scratch, bool, f->loops.count);
         bool changed = false;
         goes_on = false;

@@ -38,6 +38,8 @@ assay_block *assay_copy_loop(const assay_loop_shape *shape, assay_map *map);
 /* Replaces a block's two-way branch by the one that it takes on `condition`. */
 void assay_decide_branch(assay_module *m, assay_block *block, bool condition);
 
+/* A block that nothing leads to could branch into a loop, or use its values, unseen. */
+bool assay_has_stray_blocks(const assay_func *f);
 /* Calls `transform` on loops from the inside out, until it has declined them all. It may edit its
  * own loop only. With `once`, loops around a transformed one, and new loops, are left alone. */
 void assay_transform_loops(assay_run *run, assay_func *f, bool once,

@@ -130,3 +130,18 @@ void assay_rewrite_as_return(assay_module *m, assay_inst *terminator) {
     else
         assay_rewrite(m, terminator, SpvOpReturnValue, ASSAY_WORDS(assay_undef(m, type)));
 }
+
+bool assay_holds_floats(const assay_module *m, assay_id type) {
+    if (!type) return false;
+    if (assay_opcode_of(m, type) == SpvOpTypeMatrix) type = assay_word(assay_def(m, type), 0);
+    return assay_opcode_of(m, assay_scalar_type(m, type)) == SpvOpTypeFloat &&
+           assay_bit_width(m, type) == 32;
+}
+
+void assay_require_opcode(const assay_run *run, uint32_t opcode, const char *pass) {
+    if (!assay_opcode_entry(opcode))
+        assay_fail(
+            run->scratch->context, ASSAY_BAD_USAGE,
+            "--%s needs opcode %u: build Assay with newer SPIRV-Headers (grammar: SPIR-V %s)", pass,
+            opcode, ASSAY_GRAMMAR_VERSION);
+}

@@ -30,9 +30,13 @@ void assay_remove_decoration(assay_run *run, assay_id id, uint32_t decoration);
 void assay_set_decoration(assay_run *run, assay_id id, uint32_t decoration, uint32_t value);
 
 void assay_remove_extension(assay_module *m, const char *name);
+/* Fails unless the grammar has an opcode that the pass is about to write. */
+void assay_require_opcode(const assay_run *run, uint32_t opcode, const char *pass);
 
 /* ---- Variables ---- */
 
+/* Whether the type, which may be ASSAY_NO_ID, is a 32-bit float or a vector or matrix of them. */
+bool assay_holds_floats(const assay_module *m, assay_id type);
 /* The type that an access chain's index selects from `type`. */
 assay_id assay_indexed_type(const assay_module *m, assay_id type, assay_id index);
 /* An OpVariable with a DescriptorSet and a Binding. */
@@ -48,6 +52,8 @@ assay_inst *assay_add_variable_like(assay_run *run, const assay_inst *model, ass
 void assay_add_callees(assay_arena *arena, const assay_module *m, assay_funcs *funcs);
 assay_funcs assay_entry_point_funcs(assay_arena *arena, const assay_module *m,
                                     const assay_inst *entry_point);
+/* InterpolateAt... of a loaded input becomes that of the input itself. */
+void assay_fix_interpolant(assay_run *run, assay_inst *inst);
 /* Makes a terminator return, with an undefined value if the function has one. */
 void assay_rewrite_as_return(assay_module *m, assay_inst *terminator);
 

@@ -1,17 +1,10 @@
 /* Decorates each operation on 32-bit floats with RelaxedPrecision; not types or variables. */
 #include "declarations.h"
 
-static bool holds_floats(const assay_module *m, assay_id type) {
-    if (!type) return false;
-    if (assay_opcode_of(m, type) == SpvOpTypeMatrix) type = assay_word(assay_def(m, type), 0);
-    return assay_opcode_of(m, assay_scalar_type(m, type)) == SpvOpTypeFloat &&
-           assay_bit_width(m, type) == 32;
-}
-
 static bool is_float_operation(const assay_module *m, const assay_inst *inst) {
     if (assay_is(inst, ASSAY_OP_COMPARES))
-        return holds_floats(m, assay_type_of(m, assay_word(inst, 0)));
-    if (!holds_floats(m, assay_type(inst)) || inst->opcode == SpvOpBitcast) return false;
+        return assay_holds_floats(m, assay_type_of(m, assay_word(inst, 0)));
+    if (!assay_holds_floats(m, assay_type(inst)) || inst->opcode == SpvOpBitcast) return false;
     switch (assay_opcode_class(inst->opcode)) {
     case ASSAY_CLASS_ARITHMETIC:
     case ASSAY_CLASS_COMPOSITE:

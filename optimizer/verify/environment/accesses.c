@@ -129,6 +129,13 @@ static void check_store(survey *s, const assay_inst *store, unsigned stages) {
 
 void assay_survey_access(survey *s, const assay_inst *inst, unsigned stages) {
     if (inst->opcode == SpvOpStore) check_store(s, inst, stages);
+    if (assay_op_is(inst->opcode, ASSAY_OP_UNTYPED) && assay_op_is(inst->opcode, ASSAY_OP_CHAIN))
+        EXPECT(s,
+               s->v->facts[assay_word(inst, 0)].opcode != SpvOpTypeMatrix ||
+                   storage_of(s, inst->id) == SpvStorageClassFunction ||
+                   storage_of(s, inst->id) == SpvStorageClassPrivate,
+               "matrix-layout", 2,
+               "an untyped access chain cannot start at a matrix, whose layout it does not know");
     if (inst->opcode == SpvOpLoad) assay_survey_handle_load(s, inst);
     if (assay_opcode_class(inst->opcode) == ASSAY_CLASS_ATOMIC) {
         uint32_t storage = storage_of(s, assay_word(inst, 0));

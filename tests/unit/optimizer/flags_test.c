@@ -24,7 +24,8 @@ static void assert_refused(assay_arena *arena, const char *flag, const char *mes
 ARENA_TEST(bad_flags_are_refused_by_name) {
     assert_refused(arena, "--no-such-pass", "unknown flag '--no-such-pass'");
     assert_refused(arena, "", "unknown flag");
-    assert_refused(arena, "--loop-fusion=3", "--loop-fusion is a flag of spirv-opt");
+    assert_refused(arena, "--loop-fusion=0", "--loop-fusion takes a number");
+    assert_refused(arena, "--loop-fission=", "--loop-fission takes a number");
     assert_refused(arena, "--strip-debug=1", "--strip-debug takes no value");
     assert_refused(arena, "--merge-blocks=1", "--merge-blocks takes no value");
     assert_refused(arena, "--target-env", "needs a value");
@@ -34,6 +35,16 @@ ARENA_TEST(bad_flags_are_refused_by_name) {
     assert_refused(arena, "--set-spec-const-default-value=1", "'1' is not a pair");
     assert_refused(arena, "--set-spec-const-default-value=1:2 1:3", "1 comes twice");
     assert_refused(arena, "--struct-packing=S:tight", "std140");
+}
+
+ARENA_TEST(the_peers_other_spellings_work) {
+    uint32_t steps = pipeline_of(arena, FLAGS("-O"))->steps.count;
+    assert_int_equal(pipeline_of(arena, FLAGS("--O"))->steps.count, steps);
+    assert_true(pipeline_of(arena, FLAGS("--Os"))->options.prefer_size);
+    assay_pipeline *empty =
+        pipeline_of(arena, FLAGS("--scalar-replacement=", "--reduce-load-size="));
+    assert_int_equal(empty->steps.count, 2);
+    assert_null(empty->steps.items[0].text);
 }
 
 ARENA_TEST(a_value_may_be_the_next_word) {
@@ -77,21 +88,15 @@ ARENA_TEST(a_bad_file_of_flags_names_the_line) {
 
 /* Each row starts with the flag and an example of its value. */
 ARENA_TEST(each_flag_does_what_its_row_says) {
-    unsigned working = 0, all = 0;
+    unsigned all = 0;
     const char *row = assay_spirv_opt_table(arena);
     while ((row = strstr(row, "\n| `"))) {
         row += strlen("\n| `");
         int length = (int)strcspn(row, "`");
         const char *flag = assay_format(arena, "%.*s", length, row);
-        bool is_refused = !strncmp(row + length, "` | refused", strlen("` | refused"));
-        if (is_refused)
-            assert_refused(arena, flag, flag);
-        else if (strcmp(flag, "-Oconfig=FILE") != 0)
-            pipeline_of(arena, FLAGS(flag));
-        working += !is_refused;
+        if (strcmp(flag, "-Oconfig=FILE") != 0) pipeline_of(arena, FLAGS(flag));
         all++;
     }
-    assert_in_range(working * 100, all * 85, all * 100);
     assert_true(all > 80);
 }
 
@@ -117,6 +122,7 @@ ARENA_TEST(the_manual_has_the_current_table) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_flags_are_refused_by_name),
+        cmocka_unit_test(the_peers_other_spellings_work),
         cmocka_unit_test(a_value_may_be_the_next_word),
         cmocka_unit_test(a_file_of_flags_is_read_as_people_save_it),
         cmocka_unit_test(a_bad_file_of_flags_names_the_line),
