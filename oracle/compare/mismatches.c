@@ -79,7 +79,10 @@ static void count_compared(const pair *p, mismatches *found, const assay_value *
     if (before->inst == NOT_WRITTEN) return;
     const assay_binary *binary = judge_program(p, BEFORE)->binary;
     found->compared += step;
-    if (interp_is_visible_store(binary, &binary->insts[before->inst])) found->stored += step;
+    if (before->inst != found->last_writer)
+        found->last_is_store = interp_is_visible_store(binary, &binary->insts[before->inst]);
+    found->last_writer = before->inst;
+    found->stored += found->last_is_store ? step : 0;
 }
 
 static void examine(const pair *p, mismatches *found, const assay_value *before,
@@ -102,13 +105,14 @@ static void examine(const pair *p, mismatches *found, const assay_value *before,
     found->open++;
 }
 
-/* A double whose high word looks infinite is a NaN if its low word, which is written just before,
- * is not 0. */
-static assay_value whole(const assay_outcome *outcome, const assay_value *word) {
+/* A double whose high word looks infinite is a NaN if its low word is not 0. */
+static assay_value whole(word_table *words, const assay_value *word) {
     assay_value value = *word;
-    if (value.type == ASSAY_WORD_DOUBLE_HIGH && (value.bits & INT32_MAX) == INFINITE_HIGH_WORD &&
-        word > outcome->values && word[-1].type == ASSAY_WORD_DOUBLE_LOW && word[-1].bits)
-        value.bits |= 1;
+    if (value.type != ASSAY_WORD_DOUBLE_HIGH || (value.bits & INT32_MAX) != INFINITE_HIGH_WORD)
+        return value;
+    assay_place before = {value.place.space, value.place.index - interp_word_step(value.place)};
+    const assay_value *low = judge_find(words, before, 0);
+    value.bits |= low && low->bits;
     return value;
 }
 
@@ -117,9 +121,9 @@ void judge_find_mismatches(const pair *p, mismatches *found, assay_inputs *input
     word_table in_before = {found->arena, before}, in_after = {found->arena, after};
     uint32_t matched = 0;
     for (uint32_t i = 0; i < before->value_count; i++) {
-        assay_value value = whole(before, &before->values[i]);
+        assay_value value = whole(&in_before, &before->values[i]);
         const assay_value *written = judge_find(&in_after, value.place, i);
-        assay_value other = written ? whole(after, written) : judge_unwritten(inputs, &value);
+        assay_value other = written ? whole(&in_after, written) : judge_unwritten(inputs, &value);
         matched += written != NULL;
         examine(p, found, &value, &other, i);
     }

@@ -9,6 +9,7 @@
 typedef struct test_case {
     assay_inputs *inputs;
     uint64_t fuel;
+    uint64_t cost;     /* of its first run */
     bool is_essential; /* it had something first, so every pair replays it */
 } test_case;
 
@@ -20,6 +21,7 @@ typedef struct corpus {
     assay_map attempted;   /* goals, by what was compared, so that no later pair tries them again */
     const struct parameters *parameters;
     ASSAY_VEC(struct setup *) setups, best_setups; /* a sample of those that work; a cover */
+    uint64_t setup_cost;                           /* of the costliest in that */
     bool has_tried_given;
 } corpus;
 

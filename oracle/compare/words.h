@@ -34,7 +34,9 @@ typedef struct mismatches {
     uint32_t open;             /* those that are not cleared */
     uint32_t written;          /* words that BEFORE wrote */
     uint32_t compared, stored; /* words that are judged; those of them that a plain store wrote */
-    uint64_t *excused; /* unless NULL, a bit for each of BEFORE's values that is not judged */
+    uint64_t *excused;    /* unless NULL, a bit for each of BEFORE's values that is not judged */
+    uint32_t last_writer; /* as most words have the same as the one before */
+    bool last_is_store;
 } mismatches;
 
 /* mismatches.c */

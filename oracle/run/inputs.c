@@ -182,9 +182,7 @@ uint32_t assay_inputs_generate(const assay_inputs *inputs, assay_place place,
     if (known) return known->bits;
     if (inputs->style == ASSAY_STYLE_ZERO) return 0;
     /* Both words of a 64-bit value come from the place of the low one. */
-    assay_place_kind kind = assay_kind_of_place(place);
-    if (is_high_word(type))
-        place.index -= kind >= ASSAY_PLACE_PUSH && kind <= ASSAY_PLACE_SHADER_RECORD ? 4 : 1;
+    if (is_high_word(type)) place.index -= interp_word_step(place);
     uint64_t state = assay_hash(inputs->seed, interp_place_hash(place)), value = 0;
     uint32_t bits;
     if (special_value(inputs, place, &state, &bits)) return bits;

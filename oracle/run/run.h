@@ -30,6 +30,12 @@ typedef struct interp_view {
     bool ignore_samplers, ignore_volatile;
 } interp_view;
 
+/* What the index of a place grows by from one word to the next. */
+static inline uint32_t interp_word_step(assay_place place) {
+    assay_place_kind kind = assay_kind_of_place(place);
+    return kind >= ASSAY_PLACE_PUSH && kind <= ASSAY_PLACE_SHADER_RECORD ? 4 : 1;
+}
+
 /* Each value carries a taint: the OR of these bits for the inputs that it came from. Push constants
  * count up from the lowest and specialization constants down from the dispatch's, so that the
  * inputs of a set-up seldom share one. */
@@ -42,7 +48,7 @@ static inline uint64_t interp_taint_of(assay_place place) {
     if (kind == ASSAY_PLACE_SPEC)
         return 1ull << (FIRST_DISPATCH_BIT - 1 - (uint32_t)place.space % FIRST_DISPATCH_BIT);
     if (kind == ASSAY_PLACE_PUSH) return 1ull << word / 4 % 64;
-    if (kind > ASSAY_PLACE_PUSH && kind <= ASSAY_PLACE_SHADER_RECORD) word /= 4;
+    word /= interp_word_step(place);
     return 1ull << ((place.space * 0x9e3779b97f4a7c15u >> 58) + word) % 64;
 }
 

@@ -6,7 +6,7 @@ enum {
     MARKS = 64, /* blocks that one run can trace, a bit of its taints for each */
     RANKS = 3,
     MOST_TRACES = 3, /* of one block in each rank of cases, whose work may well be dead */
-    TRACING_BUDGET = 16000000
+    SPARE_RUNS = 3   /* for each essential case, beyond those that trace each block once */
 };
 
 typedef struct tracer {
@@ -14,7 +14,7 @@ typedef struct tracer {
     const flow *flow;
     uint8_t *traces; /* by block */
     uint64_t *marks;
-    uint64_t spent;
+    uint64_t spent, budget;
 } tracer;
 
 static void trace(tracer *t, const judged_case *judged, const uint32_t *blocks, uint32_t count) {
@@ -49,7 +49,7 @@ static void trace_case(tracer *t, const judged_case *judged) {
         if (!assay_bit(judged->before->outcome.blocks, block)) continue;
         if (!t->flow->blocks[block].has_work) assay_bit_set(t->p->judged_blocks, block);
         if (assay_bit(t->p->judged_blocks, block) || t->traces[block] >= MOST_TRACES ||
-            judged->verdict == RUN_IDLE || t->spent > TRACING_BUDGET)
+            judged->verdict == RUN_IDLE || t->spent > t->budget)
             continue;
         waiting[count++] = block;
         if (count < MARKS) continue;
@@ -70,6 +70,9 @@ void judge_find_judged_blocks(pair *p) {
     const flow *f = judge_flow(p, BEFORE);
     tracer t = {p, f, ASSAY_NEW_ARRAY(p->scratch, uint8_t, f->count),
                 ASSAY_NEW_ARRAY(p->scratch, uint64_t, f->count)};
+    assay_foreach (judged_case, judged, &p->judged_cases)
+        if (p->corpus->cases.items[judged->index].is_essential)
+            t.budget += judged->before->report.cost * (SPARE_RUNS + f->count / MARKS);
     /* Those that reached something new need the fewest runs, and a word that was not compared may
      * hide any work. */
     for (unsigned rank = 0; rank < RANKS; rank++) {

@@ -65,7 +65,18 @@ parameters *judge_list_parameters(const pair *p) {
                             spec->structural});
     }
     assay_foreach (interp_op, op, &program->ops) add_loaded(p, all, op);
+    for (uint32_t i = all->of_dispatch; i < all->count; i++) {
+        all->sizes += (all->items[i].uses & (USED_AS_BOUND | USED_AS_INDEX | USED_AS_DIVISOR)) != 0;
+        all->structural += all->items[i].is_structural;
+    }
     return all;
+}
+
+/* It is pairs of sizes that must agree. */
+uint64_t judge_allowance(const pair *p) {
+    enum { PER_PAIR = 100000, MOST = 8000000 };
+    uint64_t sizes = p->corpus->parameters->sizes;
+    return ASSAY_MIN(ASSAY_MAX(sizes * sizes / 2, 1) * PER_PAIR, MOST);
 }
 
 void judge_apply_setup(const parameters *all, const setup *s, assay_inputs *inputs) {

@@ -195,8 +195,9 @@ void judge_try(pair *p, assay_inputs *inputs, const run_result *runs[2]) {
     }
     /* Later forms of the module may take more steps. */
     uint32_t index = p->corpus->cases.count;
-    assay_push(p->judge->arena, &p->corpus->cases,
-               (test_case){inputs, judge_fuel_for_after(p, runs[BEFORE])});
+    assay_push(
+        p->judge->arena, &p->corpus->cases,
+        (test_case){inputs, judge_fuel_for_after(p, runs[BEFORE]), runs[BEFORE]->report.cost});
     remember(p, BEFORE, index, runs[BEFORE]);
     judge_case(p, index, runs);
 }

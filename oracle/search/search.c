@@ -20,17 +20,17 @@ enum {
      */
     ATTEMPTS_AFTER_DISCOVERY = 24,
     /* In budgets: the limit of that; of the seeds that are always tried; of the search while no
-     * run has shown work, and the same for a reducer; and of what a step replays beyond the
-     * essential cases. */
+     * run has shown work, and the same for a reducer; and of what a step replays, of
+     * other cases and of essential ones. */
     MOST_DISCOVERY = 1000,
     FIRST_SEEDS_BUDGET = 12,
     PATIENCE = 300,
     IMPATIENCE = 8,
     REPLAY_BUDGET = 8,
+    ESSENTIAL_BUDGET = 50,
     PATIENT_ATTEMPTS = 160,
-    /* Under set-ups, the budget is what so many runs cost, up to so many usual budgets. */
+    /* Under set-ups, the budget is what so many runs cost, within the allowance. */
     KERNEL_RUNS = 60,
-    MOST_KERNEL_BUDGET = 150,
     FIRST_FUEL = 30000, /* and for each instruction: */
     FUEL_PER_INSTRUCTION = 4,
     GIVEN_FUEL = 1000,  /* times that: an application's sizes may be large */
@@ -121,13 +121,23 @@ static void sample(pair *p) {
                              runs);
 }
 
+/* A step leaves the costliest cases to the end of its chain, unless it has nothing else. */
 static void replay(pair *p, uint64_t budget) {
     corpus *c = p->corpus;
     const run_result *runs[2];
-    uint64_t limit = p->judge->in_step ? REPLAY_BUDGET * budget : UINT64_MAX;
-    for (uint32_t i = 0, count = c->cases.count; i < count && !p->over; i++)
-        if (c->cases.items[i].is_essential || p->spent < limit || judge_is_hollow(p))
+    uint32_t count = c->cases.count;
+    uint64_t essential_limit = p->judge->in_step ? ESSENTIAL_BUDGET * budget : UINT64_MAX;
+    uint64_t limit = (p->judge->in_step ? REPLAY_BUDGET : PATIENCE) * budget;
+    uint64_t *left_out = assay_bits_create(p->scratch, count);
+    for (uint32_t i = 0; i < count && !p->over; i++) {
+        test_case w = c->cases.items[i];
+        if (p->spent + w.cost < (w.is_essential ? essential_limit : limit))
             judge_replay(p, i, runs);
+        else
+            assay_bit_set(left_out, i);
+    }
+    for (uint32_t i = 0; i < count && !p->over && judge_is_hollow(p); i++)
+        if (assay_bit(left_out, i) && c->cases.items[i].is_essential) judge_replay(p, i, runs);
 }
 
 static bool has_unreached_blocks(const pair *p) {
@@ -143,13 +153,9 @@ static bool needs_setup(pair *p) {
     if (p->over || p->judge->options.impatient || !(judge_has_workgroups(p) || judge_is_hollow(p)))
         return false;
     const parameters *all = p->corpus->parameters = judge_list_parameters(p);
-    uint32_t sizes = 0, structural = 0;
-    for (uint32_t i = all->of_dispatch; i < all->count; i++) {
-        sizes += (all->items[i].uses & (USED_AS_BOUND | USED_AS_INDEX | USED_AS_DIVISOR)) != 0;
-        structural += all->items[i].is_structural;
-    }
-    if (judge_is_hollow(p)) return all->count > all->of_dispatch;
-    return sizes > 1 && (structural || runs->judged < p->attempts || has_unreached_blocks(p));
+    if (judge_is_hollow(p) && judge_has_workgroups(p)) return all->count > all->of_dispatch;
+    return all->sizes + all->structural > 1 &&
+           (all->structural || runs->judged < p->attempts || has_unreached_blocks(p));
 }
 
 static void try_first_seeds(pair *p, uint64_t budget) {
@@ -195,26 +201,28 @@ static void spend_the_rest(pair *p, uint64_t limit, uint32_t attempts) {
     }
 }
 
-/* Finds set-ups, and returns the budget for varying the data under them. */
+/* Finds set-ups, and returns the budget for varying the data under them: 0 if they cost too much.
+ */
 static uint64_t find_setups(pair *p, uint64_t budget) {
     corpus *c = p->corpus;
-    /* Goals from runs without a set-up would only crowd out the rest. */
-    p->goals.next = p->goals.goals.count;
+    uint32_t earlier_goals = p->goals.goals.count;
     judge_search_setups(p);
-    uint64_t costliest = 0;
-    for (uint32_t i = 0; c->best_setups.count && i < p->judged_cases.count; i++)
-        costliest = ASSAY_MAX(costliest, p->judged_cases.items[i].before->report.cost);
+    /* Those from runs without a set-up would only crowd out the rest. */
+    if (c->best_setups.count) p->goals.next = earlier_goals;
+    uint64_t cost = c->setup_cost, allowance = judge_allowance(p) * p->judge->options.effort;
     /* What follows counts its own costs alone. */
     p->spent = p->attempts = 0;
-    return ASSAY_MIN(ASSAY_MAX(KERNEL_RUNS * costliest, budget), MOST_KERNEL_BUDGET * budget);
+    return cost > allowance ? 0 : ASSAY_MAX(ASSAY_MIN(KERNEL_RUNS * cost, allowance), budget);
 }
 
 static void search_first_pair(pair *p, uint64_t budget, uint32_t attempts) {
     try_given_setups(p);
     try_first_seeds(p, budget);
     uint64_t usual = budget;
+    if (!judge_has_workgroups(p)) search_for_work(p, usual);
     if (needs_setup(p)) budget = find_setups(p, budget);
-    search_for_work(p, usual);
+    if (!budget) return;
+    if (judge_has_workgroups(p)) search_for_work(p, usual);
     while (may_go_on(p, budget / SEEDS_SHARE, attempts / SEEDS_SHARE)) try_seed(p);
     pursue_goals(p, budget > usual ? budget / 2 : budget, budget > usual ? 0 : FIRST_GOAL_RUNS,
                  attempts / 2);
@@ -241,6 +249,7 @@ void judge_search(pair *p) {
     }
     if (!p->judged && !p->over) try_seed(p);
     if (!p->judged && c->cases.count) search_for_work(p, budget);
+    if (c->setup_cost > ESSENTIAL_BUDGET * budget) return;
     pursue_goals(p, budget / LATER_SHARE, LATER_GOAL_RUNS, attempts / LATER_SHARE);
     if (!p->judge->in_step && c->setups.count) judge_retry_setups(p);
 }

@@ -18,7 +18,8 @@ typedef struct parameter {
 typedef struct parameters {
     parameter items[MOST_PARAMETERS];
     uint32_t count;
-    uint32_t of_dispatch; /* so many come first */
+    uint32_t sizes, structural; /* that bound, index or divide; that size arrays or the workgroup */
+    uint32_t of_dispatch;       /* so many come first */
 } parameters;
 
 /* With the seed and style of the data under it. */
@@ -30,6 +31,8 @@ typedef struct setup {
 
 /* parameters.c */
 parameters *judge_list_parameters(const pair *p);
+/* The work that is worth spending with nothing new to show, by how many sizes must agree. */
+uint64_t judge_allowance(const pair *p);
 void judge_apply_setup(const parameters *all, const setup *s, assay_inputs *inputs);
 assay_inputs *judge_inputs_of_setup(pair *p, assay_arena *arena, const setup *s);
 /* Takes over what the inputs have of it. */

@@ -28,6 +28,7 @@ enum {
     FUEL_PER_INSTRUCTION = 8,
     MOST_FUEL = 2000000,
     LONG_RUNS_TO_DOUBLE = 24, /* the fuel, if none between them shows work */
+    LONGER = 8,
     RUNAWAY_TRIPS = 40,
     MOST_WORDS = 1 << 22,
     MOST_KEPT = 256,
@@ -60,8 +61,8 @@ typedef struct searcher {
     assay_map tried;
     float *worths; /* by block: of the best that lies behind it */
     uint32_t feature_count;
-    uint32_t attempts, last_progress, worked, shown_blocks;
-    uint64_t fuel, start, spent_in_vain;
+    uint32_t attempts, last_progress, long_runs, worked, shown_blocks;
+    uint64_t fuel, start, spent_at_progress, spent_in_vain;
 } searcher;
 
 static uint32_t of_block(uint32_t block) { return block * FEATURES_OF_BLOCK; }
@@ -85,13 +86,15 @@ static uint64_t taint_of_loop(const searcher *s, const interp_visit *visits, uin
     return visits[latch].taint | visits[header].taint | visits[ASSAY_MIN(header + 1, latch)].taint;
 }
 
-/* A run that is out of fuel is either large or endless, as when a loop's step comes out as 0. Its
- * longest loop is to blame. */
+/* A run that is out of fuel is either large or endless, as when a loop's step comes out as 0. The
+ * longest loop that inputs bound is to blame. */
 static void find_runaway(const searcher *s, attempt *a) {
     const interp_visit *visits = a->run.report.visits;
     uint32_t most = FEATURES_OF_BLOCK;
     for (uint32_t b = 0; b < s->flow->count; b++) {
-        if (!s->flow->blocks[b].header || trips_of(s, visits, b) <= most) continue;
+        if (!s->flow->blocks[b].header || trips_of(s, visits, b) <= most ||
+            !taint_of_loop(s, visits, b))
+            continue;
         most = trips_of(s, visits, b);
         a->runs_away = most > RUNAWAY_TRIPS;
         a->run.report.fault_taint = taint_of_loop(s, visits, b);
@@ -162,7 +165,10 @@ static void record(searcher *s, const attempt *a) {
     for (uint32_t i = 0; i < s->feature_count; i++) {
         feature *f = &s->features[i];
         if (!assay_bit(a->features, i)) continue;
-        if (!f->best || (a->shows_work && !f->shown)) s->last_progress = s->attempts;
+        if (!f->best || (a->shows_work && !f->shown)) {
+            s->last_progress = s->attempts;
+            s->spent_at_progress = s->p->spent;
+        }
         s->shown_blocks += a->shows_work && !f->shown && i % FEATURES_OF_BLOCK == 0;
         f->shown += a->shows_work;
         if (f->best && f->best->merit >= a->merit) continue;
@@ -189,7 +195,15 @@ static const attempt *try_setup(searcher *s, const setup *next, unsigned turn, u
     s->attempts++;
     bool is_long = a->run.outcome.status == ASSAY_RUN_OUT_OF_FUEL;
     if (is_long) find_runaway(s, a);
-    if (is_long && !a->runs_away) s->spent_in_vain += a->run.report.cost;
+    if (is_long && !a->runs_away) {
+        s->spent_in_vain += a->run.report.cost;
+        /* Now and then one runs on, in case no set-up is any shorter. */
+        s->long_runs++;
+        if (!s->worked && fuel == s->fuel && s->long_runs > 1 &&
+            !(s->long_runs & (s->long_runs - 1)))
+            return try_setup(s, next, turn, ASSAY_MIN(LONGER * fuel, MOST_FUEL + 1));
+    }
+    if (a->shows_work && !s->worked) s->fuel = ASSAY_MAX(s->fuel, judge_fuel_used(&a->run));
     if (s->spent_in_vain > LONG_RUNS_TO_DOUBLE * COST_OF_STEP * s->fuel) {
         s->fuel = ASSAY_MIN(2 * s->fuel, MOST_FUEL);
         s->spent_in_vain = 0;
@@ -352,8 +366,7 @@ static bool has_unshown_difference(const searcher *s) {
 /* Effort goes in proportion to what is still to be seen. */
 static bool may_go_on(const searcher *s) {
     pair *p = s->p;
-    uint32_t own = s->changer.all->count - s->changer.all->of_dispatch;
-    uint64_t patience = PATIENCE + PATIENCE_PER_PARAMETER * own, budget = BUDGET;
+    uint64_t effort = p->judge->options.effort, budget = BUDGET, patience = effort;
     bool is_narrow = judge_is_narrow(p);
     bool lacks_much = is_narrow ? has_unshown_difference(s)
                                 : s->flow->count - s->shown_blocks > s->flow->count / FEW_UNSHOWN;
@@ -361,8 +374,10 @@ static bool may_go_on(const searcher *s) {
     if (is_narrow) budget = BUDGET_FOR_NARROW;
     if (lacks_much) budget = BUDGET_FOR_MUCH;
     if (!s->worked) budget = BUDGET_WHILE_HOLLOW;
-    return !p->over && s->attempts - s->last_progress < patience * p->judge->options.effort &&
-           p->spent - s->start < budget * p->judge->options.effort;
+    uint32_t own = s->changer.all->count - s->changer.all->of_dispatch;
+    return !p->over && p->spent - s->start < budget * effort &&
+           s->attempts - s->last_progress < patience * (PATIENCE + PATIENCE_PER_PARAMETER * own) &&
+           (judge_is_hollow(p) || p->spent - s->spent_at_progress < patience * judge_allowance(p));
 }
 
 /* Notes that it now is. */
@@ -420,6 +435,7 @@ static void keep_cover(searcher *s) {
         }
         if (!best) return;
         for (uint32_t i = 0; i <= s->feature_count / 64; i++) covered[i] |= best->features[i];
+        if (best->shows_work) c->setup_cost = ASSAY_MAX(c->setup_cost, best->run.report.cost);
         if (best->shows_work)
             assay_push(p->judge->arena, &c->best_setups,
                        (setup *)assay_copy(p->judge->arena, &best->setup, sizeof(setup)));
@@ -441,7 +457,8 @@ void judge_search_setups(pair *p) {
                   assay_arena_create(context),
                   .differing = judge_differing_blocks(p),
                   .feature_count = of_block(f->count),
-                  .start = p->spent};
+                  .start = p->spent,
+                  .spent_at_progress = p->spent};
     s.fuel = (FIRST_FUEL +
               FUEL_PER_INSTRUCTION * (uint64_t)judge_program(p, BEFORE)->binary->inst_count) *
              judge_waves(p);
@@ -470,7 +487,7 @@ void judge_search_setups(pair *p) {
 void judge_retry_setups(pair *p) {
     assay_arena *arena = assay_arena_create(p->scratch->context);
     assay_mark empty = assay_arena_mark(arena);
-    uint64_t limit = p->spent + (uint64_t)BUDGET / 2 * p->judge->options.effort;
+    uint64_t limit = p->spent + judge_allowance(p) * p->judge->options.effort;
     for (uint32_t i = 0; i < p->corpus->setups.count && !p->over && p->spent < limit; i++) {
         run_result run;
         test_case w = {judge_inputs_of_setup(p, arena, p->corpus->setups.items[i]), MOST_FUEL};

@@ -29,8 +29,7 @@ double judge_gap(const interp_comparison *c, unsigned target) {
 }
 
 static assay_place next_word(assay_place place) {
-    assay_place_kind kind = assay_kind_of_place(place);
-    place.index += kind >= ASSAY_PLACE_PUSH && kind <= ASSAY_PLACE_SHADER_RECORD ? 4 : 1;
+    place.index += interp_word_step(place);
     return place;
 }
 
