@@ -151,7 +151,6 @@ bool Optimizer::RegisterPassesFromFlags(const std::vector<std::string> &flags) {
     return true;
 }
 
-#ifdef ASSAY_PIPELINES_TAKE_PRESERVE_INTERFACE
 Optimizer &Optimizer::RegisterPerformancePasses(bool preserve_interface) {
     if (preserve_interface) impl_->flags.emplace_back("--preserve-interface");
     return RegisterPerformancePasses();
@@ -166,9 +165,7 @@ Optimizer &Optimizer::RegisterLegalizationPasses(bool preserve_interface) {
     if (preserve_interface) impl_->flags.emplace_back("--preserve-interface");
     return RegisterLegalizationPasses();
 }
-#endif
 
-#ifdef ASSAY_FLAGS_TAKE_PRESERVE_INTERFACE
 bool Optimizer::RegisterPassFromFlag(const std::string &flag, bool preserve_interface) {
     if (preserve_interface) impl_->flags.emplace_back("--preserve-interface");
     return RegisterPassFromFlag(flag);
@@ -179,7 +176,6 @@ bool Optimizer::RegisterPassesFromFlags(const std::vector<std::string> &flags,
     if (preserve_interface) impl_->flags.emplace_back("--preserve-interface");
     return RegisterPassesFromFlags(flags);
 }
-#endif
 
 std::vector<const char *> Optimizer::GetPassNames() const {
     std::vector<const char *> names;

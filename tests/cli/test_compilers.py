@@ -128,7 +128,5 @@ class Compilers(CommandTest):
         real = real_library("spirv-opt")
         wanted = {name for name in interface(real) | interface(real.with_name("libSPIRV-Tools.so"))
                   if not re.match("spv(Fuzzer|Reducer)", name)}
-        if "FLAGS_TAKE_PRESERVE" not in (BUILD / "compile_commands.json").read_text():
-            wanted = {name for name in wanted if not re.search(r"::Register.*bool\)", name)}
         self.assertGreater(len(wanted), 100)
         self.assertEqual(wanted - interface(CXX_LAYER), set())
