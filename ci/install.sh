@@ -27,6 +27,10 @@ install_build_packages() {
         glslang-tools libjansson-dev libvulkan-dev libcmocka-dev libmpfr-dev "$@"
 }
 
+install_lint_packages() {
+    install_build_packages clang-format clang-tidy flake8 mypy shellcheck git
+}
+
 # Prints the prefix of conda-forge's current release of a package, or /usr for Debian's.
 current_prefix() {
     local prefix=$cache/$1
