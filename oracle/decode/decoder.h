@@ -71,7 +71,7 @@ typedef struct decoder {
     interp_evaluator *evaluate;
     struct interp_evaluation *evaluation; /* its state */
     uint32_t temporary, temporary_count;
-    bool explicit_workgroup, is_variant, has_large_types;
+    bool in_block, explicit_workgroup, is_variant, has_large_types;
 
     /* The instruction in hand. */
     const assay_raw_inst *inst;
@@ -93,7 +93,9 @@ static inline uint32_t interp_word(decoder *d, uint32_t i) {
     return d->operands[i];
 }
 interp_id *interp_info(decoder *d, assay_id id);
+/* Cells that only the block in hand writes, if there is one; and cells that other code may. */
 uint32_t interp_allocate(decoder *d, uint32_t cells);
+uint32_t interp_allocate_common(decoder *d, uint32_t cells);
 /* Cells that are free again when the instruction ends. */
 uint32_t interp_temporary(decoder *d, uint32_t cells);
 interp_value interp_value_of(decoder *d, assay_id id);

@@ -34,7 +34,7 @@ interp_function *interp_need_function(decoder *d, assay_id id) {
     interp_require(d, def->opcode == SpvOpFunction);
     if (!info->link) {
         while (next < end && next->opcode != SpvOpLabel && next->opcode != SpvOpFunctionEnd) next++;
-        uint32_t result = interp_allocate(d, interp_type_of(d, def->type)->cells);
+        uint32_t result = interp_allocate_common(d, interp_type_of(d, def->type)->cells);
         assay_push(d->scratch, &d->functions,
                    (interp_function){def - d->binary->insts, 0, result,
                                      next < end && next->opcode == SpvOpLabel});
@@ -56,7 +56,7 @@ void interp_call(decoder *d, assay_id function, const interp_value *arguments, u
         interp_require(d, next < count && arguments[next].type->cells >= parameter.type->cells);
         interp_move(d, parameter.cell, arguments[next++].cell, parameter.type->cells);
     }
-    interp_emit(d, OP_CALL, 0, 0)->b = d->ids[function].link - 1;
+    interp_emit(d, OP_CALL, d->program->labels.count - 1, 1)->b = d->ids[function].link - 1;
     interp_move(d, result.cell, callee.result, result.type->cells);
 }
 
@@ -255,6 +255,8 @@ static void after_instruction(decoder *d) {
 static void decode_block(decoder *d, const body *f, block *b, uint32_t result_cells) {
     uint32_t length = 1;
     b->start = d->code.count;
+    uint32_t first_cell = d->program->cell_count;
+    d->in_block = true;
     assay_push(d->arena, &d->program->labels, d->binary->insts[b->first].id);
     for (uint32_t i = b->first + 1; i < b->last; i++) {
         const assay_raw_inst *inst = &d->binary->insts[i];
@@ -279,6 +281,9 @@ static void decode_block(decoder *d, const body *f, block *b, uint32_t result_ce
         interp_move(d, f->result, interp_cells(d, 0, result_cells), result_cells);
     after_instruction(d);
     decode_terminator(d, f, length);
+    d->in_block = false;
+    assay_push(d->arena, &d->program->block_cells,
+               (interp_cell_range){first_cell, d->program->cell_count});
 }
 
 void interp_decode_function(decoder *d, uint32_t number) {

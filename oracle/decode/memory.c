@@ -218,6 +218,7 @@ static interp_pointer accessed(decoder *d, uint32_t operand, interp_type *type, 
     const assay_raw_inst *def = assay_raw_def(d->binary, d->operands[operand]);
     if (type && interp_type_of(d, def->type)->opcode != SpvOpTypePointer) {
         /* A move must stay within its variable. */
+        d->program->kept_cells = NULL;
         if (pointer.memory == MEMORY_CELLS) pointer.cell = interp_pointer_cell(d, pointer);
         pointer.pointee = type;
     }
@@ -344,6 +345,7 @@ static void step_beside(decoder *d, chain *c, assay_id base, uint32_t operand) {
     interp_value index = interp_operand(d, operand);
     interp_require(d, index.type->bits);
     uint32_t stride = interp_type_of(d, assay_raw_def(d->binary, base)->type)->stride;
+    if (c->at.memory == MEMORY_CELLS) d->program->kept_cells = NULL;
     bool beside_buffer = c->at.memory == MEMORY_EXPLICIT && !stride &&
                          c->at.pointee->flags & (IS_BLOCK | IS_BUFFER_BLOCK);
     if (steps_handle(c) || beside_buffer)
@@ -377,6 +379,7 @@ static void access_chain(decoder *d) {
     chain c = {interp_pointer_of(d, base)};
     if (next == 2) {
         c.at.pointee = interp_type_of(d, d->operands[0]);
+        d->program->kept_cells = NULL;
         if (c.at.memory == MEMORY_CELLS) c.at.cell = interp_pointer_cell(d, c.at);
     }
     interp_id *result = &d->ids[d->inst->id];

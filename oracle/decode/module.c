@@ -244,7 +244,8 @@ static void decode(void *argument) {
     d->out = &d->constants;
     assay_reserve(d->scratch, &d->constants, 64);
     assay_reserve(d->scratch, &d->code, d->binary->inst_count);
-    program->cell_count = FIRST_FREE_CELL;
+    program->kept_cells = ASSAY_NEW(d->arena, interp_kept_cells);
+    interp_allocate_common(d, FIRST_FREE_CELL);
     for (uint32_t i = 0; i < FIRST_VARIABLE; i++)
         assay_push(d->arena, &program->variables, (interp_variable){0});
     d->inst = d->binary->insts;

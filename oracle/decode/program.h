@@ -226,7 +226,7 @@ typedef enum interp_code {
     OP_SWITCH, /* on a, to one of the `extra` interp_cases in data, else b */
     OP_RETURN,
     OP_STOP,    /* sub: the terminator, which ends the invocation */
-    OP_CALL,    /* b */
+    OP_CALL,    /* b; with n set, from the block numbered dst */
     OP_BARRIER, /* a: only for the subgroup */
     OP_FENCE,
     OP_MEET,   /* waits for the other waves of the workgroup, and orders no memory */
@@ -315,6 +315,17 @@ typedef struct interp_image_op {
 
 typedef ASSAY_VEC(interp_op) interp_ops;
 
+typedef struct interp_cell_range {
+    uint32_t first, end;
+} interp_cell_range;
+
+/* What a program keeps between runs: see run/cells.c. */
+typedef struct interp_kept_cells {
+    uint32_t *cells;
+    struct cell_state *states;
+    size_t words, clear_words;
+} interp_kept_cells;
+
 struct assay_program {
     assay_arena *arena;
     const assay_binary *binary;
@@ -326,7 +337,10 @@ struct assay_program {
     interp_ops ops;           /* the first of which set the constants, up to an OP_END */
     struct interp_uses *uses; /* once a load or a constant has asked */
     uint32_t cell_count;
-    uint64_t copies; /* the fuel for copying each large value once */
+    /* A cell is written only by the block in whose range it lies, unless it is a common one. */
+    ASSAY_VEC(interp_cell_range) block_cells, common_cells;
+    interp_kept_cells *kept_cells; /* NULL if a stray pointer could write any cell */
+    uint64_t copies;               /* the fuel for copying each large value once */
     ASSAY_VEC(interp_entry) entries;
     ASSAY_VEC(interp_variable) variables; /* from FIRST_VARIABLE on */
     ASSAY_VEC(interp_variable) locals;    /* ascending by cell; only for the access hook */

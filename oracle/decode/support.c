@@ -39,17 +39,30 @@ interp_id *interp_info(decoder *d, assay_id id) {
     return &d->ids[id];
 }
 
-uint32_t interp_allocate(decoder *d, uint32_t cells) {
+static uint32_t take_cells(decoder *d, uint32_t cells) {
     uint32_t first = d->program->cell_count;
     if (cells >= MOST_CELLS - first) interp_malformed(d, "the module's values are too large");
     d->program->cell_count += cells;
     return first;
 }
 
+uint32_t interp_allocate_common(decoder *d, uint32_t cells) {
+    assay_program *program = d->program;
+    uint32_t first = take_cells(d, cells);
+    if (!program->common_cells.count || assay_last(&program->common_cells).end != first)
+        assay_push(d->arena, &program->common_cells, (interp_cell_range){first});
+    assay_last(&program->common_cells).end = first + cells;
+    return first;
+}
+
+uint32_t interp_allocate(decoder *d, uint32_t cells) {
+    return d->in_block ? take_cells(d, cells) : interp_allocate_common(d, cells);
+}
+
 uint32_t interp_temporary(decoder *d, uint32_t cells) {
     enum { SHARED_CELLS = 48 };
     if (cells > SHARED_CELLS - d->temporary_count) return interp_allocate(d, cells);
-    if (!d->temporary) d->temporary = interp_allocate(d, SHARED_CELLS);
+    if (!d->temporary) d->temporary = interp_allocate_common(d, SHARED_CELLS);
     d->temporary_count += cells;
     return d->temporary + d->temporary_count - cells;
 }
@@ -60,8 +73,9 @@ interp_value interp_value_of(decoder *d, assay_id id) {
     interp_require(d, def->type);
     if (!info->type) info->type = interp_type_of(d, def->type);
     if (!info->cell)
-        info->cell = info->pointer ? interp_pointer_cell(d, interp_pointer_of(d, id))
-                                   : interp_allocate(d, info->type->cells);
+        info->cell = info->pointer       ? interp_pointer_cell(d, interp_pointer_of(d, id))
+                     : id == d->inst->id ? interp_allocate(d, info->type->cells)
+                                         : interp_allocate_common(d, info->type->cells);
     return (interp_value){info->cell, info->type};
 }
 
@@ -123,7 +137,7 @@ void interp_move(decoder *d, uint32_t dst, uint32_t source, uint32_t cells) {
 
 uint32_t interp_constant(decoder *d, uint64_t value) {
     interp_ops *out = d->out;
-    uint32_t cell = interp_allocate(d, 2);
+    uint32_t cell = interp_allocate_common(d, 2);
     d->out = &d->constants;
     if ((uint32_t)value) interp_emit(d, OP_CONSTANT, cell, 1)->a = (uint32_t)value;
     if (value >> 32) interp_emit(d, OP_CONSTANT, cell + 1, 1)->a = value >> 32;

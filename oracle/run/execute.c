@@ -231,6 +231,7 @@ static void stop_lanes(machine *m, const interp_op *op) {
                      m->report->fault_taint);
     if (op->sub == SpvOpKill || op->sub == SpvOpTerminateInvocation) interp_discard(m, op);
     m->wave->alive &= ~m->active;
+    m->ended_lanes = true;
 }
 
 /* True if the wave must wait for the others. */

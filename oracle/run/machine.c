@@ -54,11 +54,6 @@ void interp_do_trace(machine *m, const interp_op *op) {
     assay_arena_rewind(m->scratch, mark);
 }
 
-void interp_allocate_wave(machine *m, wave *w, uint32_t cells) {
-    w->cells = ASSAY_NEW_ARRAY(m->scratch, uint32_t, (size_t)cells * m->width);
-    w->states = ASSAY_NEW_ARRAY(m->scratch, cell_state, cells);
-}
-
 static void start_wave(machine *m, wave *w, uint32_t first, uint32_t count) {
     uint32_t with_helpers =
         m->entry->public.model == SpvExecutionModelFragment ? (count + 3) & ~3u : count;
@@ -138,8 +133,7 @@ static void dispatch(machine *m) {
         return;
     }
     wave *waves = ASSAY_NEW_ARRAY(m->scratch, wave, held);
-    for (uint32_t i = 0; i < held; i++) interp_allocate_wave(m, &waves[i], cells);
-    m->report->cost += (uint64_t)held * cells * m->width / 64;
+    interp_take_cells(m, waves, held);
 
     uint32_t start[3];
     for (uint32_t i = 0; i < 3; i++) {
@@ -153,6 +147,7 @@ static void dispatch(machine *m) {
             for (at[0] = start[0]; at[0] < m->group_end[0] && !m->stopped;
                  at[0]++, m->group_number++)
                 run_group(m, waves, wave_count, first);
+    interp_give_back_cells(m, waves, held);
 }
 
 /* Such a geometry shader emits no vertices: its outputs hold for the primitive that it was given.

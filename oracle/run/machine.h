@@ -89,7 +89,7 @@ typedef struct machine {
     /* What was noted last, to spare most accesses the map. */
     uint32_t used_handles[16];
     assay_place last_aligned;
-    bool aliased, slow_floats, in_constants, stopped;
+    bool aliased, slow_floats, in_constants, stopped, ended_lanes;
     assay_map tests; /* by instruction and invocation: how many tests of equality it has made */
     uint64_t choices, fuel, discarded;
     uint64_t *blocks;
@@ -186,9 +186,13 @@ void interp_log_switch(machine *m, const interp_op *op);
 void interp_log_division(machine *m, const interp_op *op);
 void interp_log_address(machine *m, const interp_op *op);
 void interp_log_extremum(machine *m, const interp_op *op);
-void interp_allocate_wave(machine *m, wave *w, uint32_t cells);
 uint32_t interp_setting(const assay_inputs *inputs, assay_dispatch_setting which,
                         uint32_t otherwise);
+
+/* cells.c */
+void interp_allocate_wave(machine *m, wave *w, uint32_t cells);
+void interp_take_cells(machine *m, wave *waves, uint32_t count);
+void interp_give_back_cells(machine *m, wave *waves, uint32_t count);
 
 /* specialize.c: the program for the run's structural constants; NULL if there can be none. */
 const assay_program *interp_specialize(machine *m, assay_program *base);

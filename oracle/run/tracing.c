@@ -3,7 +3,7 @@
 #include "machine.h"
 
 void interp_trace_arrival(machine *m, const interp_op *op) {
-    while (op->code != OP_END && !interp_ends_block(op)) op++;
+    while (op->code != OP_END && !interp_ends_block(op) && !(op->code == OP_CALL && op->n)) op++;
     wave *w = m->wave;
     uint32_t depth = w->frames.count;
     while (w->controls.count) {

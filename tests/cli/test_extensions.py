@@ -63,3 +63,16 @@ class Extensions(TwinTest):
                r"\1 = OpIMul %uint \2 \3\n\4OpRawAccessChainNV \5 %uint_8 \2 %uint_4\n\6 Aligned 4")
         self.expect(None, source % "2", edit=raw)
         self.expect("", source % "3", edit=raw)
+
+
+class LargeValues(TwinTest):
+    def test_a_struct_of_two_thousand_members_that_is_passed_around(self):
+        members = range(2000)
+        source = f"""struct Wide {{ {"".join(f"uint m{i};" for i in members)} }};
+        Wide stir(Wide w, uint k) {{ w.m7 += k; w.m1999 ^= X(w.m3, %s); return w; }}
+        void main() {{ Wide w; {"".join(f"w.m{i} = n + {i};" for i in members)}
+            for (uint i = 0; i < 3; i++) w = stir(w, i);
+            results[self] = w.m7 + w.m1000 + w.m1999; }}"""
+        self.expect(None, source % "w.m2 + 1")
+        self.expect("", source % "w.m4")
+        self.assay("check", "-O", "a.spvasm")

@@ -102,6 +102,39 @@ ARENA_TEST(integer_instructions_give_what_the_specification_says) {
     }
 }
 
+/* A program this large keeps its cells. The bits of a variable that was never written would show
+ * what the run before left there. */
+ARENA_TEST(a_run_leaves_nothing_behind_for_the_next) {
+    enum { SUMS = 3000 };
+    assay_text sums = {0};
+    for (unsigned i = 0; i < SUMS; i++)
+        assay_text_printf(arena, &sums, "%%s%u = OpIAdd %%uint %%s%u %%1u |", i + 1, i);
+    char *text = assay_format(
+        arena,
+        "OpCapability Shader | OpCapability Linkage | OpMemoryModel Logical GLSL450 |"
+        "OpDecorate %%f LinkageAttributes \"f\" Export | %s %%ptr = OpTypePointer Function %%uint |"
+        "%%sig = OpTypeFunction %%uint %%uint | %%f = OpFunction %%uint None %%sig |"
+        "%%s0 = OpFunctionParameter %%uint | %%entry = OpLabel | %%v = OpVariable %%ptr Function |"
+        "%%c = OpIEqual %%bool %%s0 %%0u | OpSelectionMerge %%end None |"
+        "OpBranchConditional %%c %%end %%long_way | %%long_way = OpLabel | %s OpStore %%v %%s%u |"
+        "OpBranch %%end | %%end = OpLabel | %%r = OpLoad %%uint %%v | OpReturnValue %%r | "
+        "OpFunctionEnd",
+        types, sums.items, SUMS);
+    assay_program *program = assay_program_decode(arena, load(arena, text), NULL);
+    static const struct {
+        uint32_t argument, invocations, bits;
+    } runs[] = {{5, 64, 5 + SUMS}, {0, 1, 0}, {1, 1, 1 + SUMS}, {0, 1, 0}, {0, 64, 0}};
+    for (size_t i = 0; i < ASSAY_COUNT(runs); i++) {
+        assay_inputs *inputs = assay_inputs_create(arena, 0, ASSAY_STYLE_ZERO);
+        assay_inputs_set(inputs, assay_argument_place(0, 0), ASSAY_WORD_UINT, runs[i].argument);
+        assay_inputs_set(inputs, assay_dispatch_place(ASSAY_DISPATCH_INVOCATIONS), ASSAY_WORD_UINT,
+                         runs[i].invocations);
+        assay_outcome outcome =
+            assay_program_run(program, arena, &(assay_request){.inputs = inputs});
+        assert_int_equal(assay_outcome_find(&outcome, assay_result_place(0))->bits, runs[i].bits);
+    }
+}
+
 /* 100 invocations, so two waves, of which the second is not full. Each has %i, and %mine in %words.
  */
 static assay_outcome dispatch(assay_arena *arena, const char *body, uint32_t *words,
@@ -255,6 +288,7 @@ ARENA_TEST(places_survive_being_text) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integer_instructions_give_what_the_specification_says),
+        cmocka_unit_test(a_run_leaves_nothing_behind_for_the_next),
         cmocka_unit_test(lanes_leave_a_loop_apart_and_meet_again_after_it),
         cmocka_unit_test(a_barrier_orders_the_waves),
         cmocka_unit_test(a_column_of_a_row_major_matrix_is_gathered),
