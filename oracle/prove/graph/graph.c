@@ -1,0 +1,123 @@
+/* Interning. */
+#include "graph.h"
+
+enum { FIRST_TABLE_SIZE = 1024, MOST_DEPTH = 1000 };
+
+graph *term_graph_create(assay_arena *arena) {
+    graph *g = ASSAY_NEW(arena, graph);
+    g->arena = arena;
+    g->budget = INT64_MAX;
+    g->table_size = FIRST_TABLE_SIZE;
+    g->table = ASSAY_NEW_ARRAY(arena, term, g->table_size);
+    term_node *none = ASSAY_NEW(arena, term_node);
+    none->op = TERM_RECORD;
+    assay_push(arena, &g->nodes, none);
+    term_constant(g, WIDTH_BOOL, 0);
+    term_constant(g, WIDTH_BOOL, 1);
+    return g;
+}
+
+void term_give_up(graph *g, const char *reason) {
+    g->gave_up = reason;
+    g->depth = g->stack.count = 0;
+    assay_fail(g->arena->context, ASSAY_BAD_INPUT, "%s", reason);
+}
+
+void term_descend(graph *g) {
+    if (++g->depth > MOST_DEPTH) term_give_up(g, "it is nested too deeply");
+}
+
+bool term_commutes(const term_node *node) {
+    switch (node->op) {
+    case TERM_PRODUCT: return node->count == 2;
+    case TERM_AND:
+    case TERM_OR:
+    case TERM_XOR:
+    case TERM_UMUL_HIGH:
+    case TERM_SMUL_HIGH:
+    case TERM_EQUAL:
+    case TERM_FADD:
+    case TERM_FMUL:
+    case TERM_FMIN:
+    case TERM_FMAX:
+    case TERM_FEQUAL:
+    case TERM_FUNEQUAL: return true;
+    default: return false;
+    }
+}
+
+static void grow_table(graph *g) {
+    uint32_t size = g->table_size * 4;
+    term *table = ASSAY_NEW_ARRAY(g->arena, term, size);
+    for (term t = TERM_FALSE; t < g->nodes.count; t++) {
+        uint32_t slot = term_at(g, t)->hash & (size - 1);
+        while (table[slot]) slot = (slot + 1) & (size - 1);
+        table[slot] = t;
+    }
+    g->table = table;
+    g->table_size = size;
+}
+
+static unsigned own_traits(const term_node *node) {
+    switch (node->op) {
+    case TERM_IF:
+    case TERM_CHOICE: return TRAIT_CHOICE;
+    case TERM_SPACE: return node->payload & SPACE_UNIFORM ? 0 : TRAIT_VARIES;
+    case TERM_HAZARD:
+    case TERM_PARAMETER:
+    case TERM_CARRIED:
+    case TERM_GROUP:
+    case TERM_PART: return TRAIT_VARIES;
+    default: return term_is_float_op(node->op) || node->op == TERM_NOT_FINITE ? TRAIT_FLOAT : 0;
+    }
+}
+
+static void describe(const graph *g, term_node *node) {
+    node->traits = own_traits(node) | (node->op > TERM_IS_INFINITE ? TRAIT_INPUT : 0);
+    node->is_float = node->op >= TERM_FNEGATE && node->op <= TERM_FORMULA;
+    for (uint32_t i = 0; i < node->count; i++) {
+        const term_node *argument = term_at(g, node->args[i]);
+        node->traits |= argument->traits | (argument->width == WIDTH_BOOL ? TRAIT_CHOICE : 0);
+        node->newest_loop = ASSAY_MAX(node->newest_loop, argument->newest_loop);
+        node->is_float |= node->op == TERM_CHOICE && argument->is_float;
+    }
+    if (node->op == TERM_CARRIED) {
+        node->newest_loop = (uint16_t)(node->payload >> CARRIED_LOOP_SHIFT);
+        node->is_float = node->payload >> CARRIED_FLOAT_SHIFT & 1;
+    }
+    term_find_bounds(g, node);
+}
+
+static bool has_arguments(const term_node *node, const term *args, uint32_t count) {
+    if (node->count != count) return false;
+    for (uint32_t i = 0; i < count; i++)
+        if (node->args[i] != args[i]) return false;
+    return true;
+}
+
+term term_intern(graph *g, term_op op, unsigned width, uint64_t payload, const term *args,
+                 uint32_t count) {
+    uint64_t mixed = assay_hash(assay_hash(0, op << 8 | width), payload);
+    for (uint32_t i = 0; i < count; i++) mixed = assay_hash(mixed, args[i]);
+    uint32_t hash = (uint32_t)(mixed >> 16), slot = hash & (g->table_size - 1);
+    term_spend(g, 1);
+    for (; g->table[slot]; slot = (slot + 1) & (g->table_size - 1)) {
+        const term_node *node = term_at(g, g->table[slot]);
+        if (node->hash == hash && node->op == op && node->width == width &&
+            node->payload == payload && has_arguments(node, args, count)) {
+            if (width == WIDTH_BOOL && op > TERM_IF && g->table[slot] < g->first_of_module)
+                g->anchor = node->anchor;
+            return g->table[slot];
+        }
+    }
+    if (count > MOST_ARGUMENTS) term_give_up(g, "an instruction has too many operands");
+    term_node *node = assay_alloc(g->arena, sizeof *node + count * sizeof(term));
+    *node = (term_node){.payload = payload, .hash = hash, .op = op, .width = width, .count = count};
+    for (uint32_t i = 0; i < count; i++) node->args[i] = args[i];
+    node->anchor = g->anchor ? g->anchor : g->nodes.count;
+    describe(g, node);
+    assay_push(g->arena, &g->nodes, node);
+    g->table[slot] = g->nodes.count - 1;
+    if (g->nodes.count > g->table_size / 2) grow_table(g);
+    return g->nodes.count - 1;
+}

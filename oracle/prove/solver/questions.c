@@ -1,0 +1,147 @@
+/* The two questions for the solver. One that is to prove something is first put with little of what
+ * the two sides share, since small formulas are the ones that it answers. */
+#include "solver.h"
+
+#include <stdlib.h>
+
+typedef enum verdict { UNKNOWN, SATISFIABLE, UNSATISFIABLE } verdict;
+
+typedef struct answer {
+    const char *question;
+    verdict verdict;
+} answer;
+
+/* A search for inputs may take this many times the work of a proof. */
+enum { WITNESS_EFFORT = 16 };
+
+static const char *check_of(const formula *f) {
+    return f->has_floats ? "(check-sat-using (then simplify solve-eqs qffp))\n"
+                         : "(check-sat-using qfbv)\n";
+}
+
+/* An error comes before the answer, and so makes it unknown. */
+static verdict verdict_of(const char *reply) {
+    if (!strncmp(reply, "unsat\n", strlen("unsat\n"))) return UNSATISFIABLE;
+    return !strncmp(reply, "sat\n", strlen("sat\n")) ? SATISFIABLE : UNKNOWN;
+}
+
+static verdict ask(solver *s, assay_arena *scratch, const formula *f) {
+    if (!f->text.count) return UNKNOWN;
+    uint64_t key = assay_hash_bytes(0, f->text.items, f->text.count) >> 1;
+    uint64_t known = assay_map_get(&s->answers, key);
+    if (known && !strcmp(s->known.items[known - 1].question, f->text.items))
+        return s->known.items[known - 1].verdict;
+    if (s->budget <= 0) return UNKNOWN;
+    const char *commands = assay_format(scratch, "%s%s", f->text.items, check_of(f));
+    answer result = {assay_copy(s->arena, f->text.items, f->text.count + 1),
+                     verdict_of(prove_solver_run(s, scratch, commands, s->limit))};
+    assay_push(s->arena, &s->known, result);
+    *assay_map_at(s->arena, &s->answers, key) = s->known.count;
+    return result.verdict;
+}
+
+bool prove_solver_refutes(solver *s, graph *g, assay_arena *scratch, const solver_query *query) {
+    static const uint32_t depths[] = {0, 2, FORMULA_WHOLE};
+    if (query->condition <= TERM_TRUE) return query->condition == TERM_FALSE;
+    assay_arena *arena = assay_arena_create(scratch->context);
+    verdict result = SATISFIABLE;
+    bool is_cut = true;
+    for (size_t i = 0; i < ASSAY_COUNT(depths) && result == SATISFIABLE && is_cut; i++) {
+        formula f = prove_write_formula(g, arena, query, depths[i], false);
+        result = ask(s, arena, &f);
+        is_cut = f.is_cut;
+    }
+    assay_arena_destroy(arena);
+    s->gave_up |= result == UNKNOWN;
+    return result == UNSATISFIABLE;
+}
+
+typedef struct model {
+    graph *g;
+    const formula *formula;
+    uint64_t *values; /* by number */
+} model;
+
+static void read_values(model *m, const char *reply) {
+    for (const char *at = strstr(reply, "(t"); at; at = strstr(at + 1, "(t")) {
+        char *end;
+        unsigned long number = strtoul(at + 2, &end, 10);
+        if (number > m->formula->numbers.count || *end != ' ') continue;
+        m->values[number] =
+            end[1] == '#' ? strtoull(end + 3, NULL, end[2] == 'x' ? 16 : 2) : end[1] == 't';
+    }
+}
+
+static uint64_t value_of(const model *m, term t) {
+    uint64_t bits;
+    return term_is_constant(m->g, t, &bits) ? bits
+                                            : m->values[assay_map_get(&m->formula->numbers, t)];
+}
+
+/* The place of a load's first word, and its first byte there. An input is taken for a vector. */
+static bool locate_load(const model *m, const term_node *load, assay_place *place, unsigned *byte) {
+    enum { INPUT_PART_BYTES = 8, WORDS_PER_LOCATION = 4 };
+    const term_node *space = term_at(m->g, load->args[AT_SPACE]);
+    uint32_t major = (uint32_t)value_of(m, space->args[SPACE_MAJOR]),
+             minor = (uint32_t)value_of(m, space->args[SPACE_MINOR]);
+    uint64_t offset = value_of(m, load->args[AT_OFFSET]);
+    *byte = offset % 4;
+    place->index = offset - *byte;
+    switch (value_of(m, space->args[SPACE_STORAGE])) {
+    case SpvStorageClassStorageBuffer:
+        place->space = assay_binding_space(ASSAY_PLACE_BUFFER, major, minor,
+                                           (uint16_t)value_of(m, load->args[AT_ELEMENT]));
+        break;
+    case SpvStorageClassPushConstant: place->space = assay_space(ASSAY_PLACE_PUSH, 0); break;
+    case SpvStorageClassInput:
+        place->space = assay_space(ASSAY_PLACE_INPUT, 0);
+        place->index = major * WORDS_PER_LOCATION + minor +
+                       offset / INPUT_PART_BYTES * (load->width == 64 ? 2 : 1);
+        return major != UINT32_MAX;
+    default: return false;
+    }
+    return term_is(m->g, load->args[AT_MEMORY], TERM_BLANK);
+}
+
+static void add_word(solver *s, solver_inputs *inputs, assay_input word) {
+    assay_foreach (assay_input, other, inputs) {
+        if (!assay_same_place(other->place, word.place)) continue;
+        other->bits |= word.bits;
+        return;
+    }
+    assay_push(s->arena, inputs, word);
+}
+
+static void add_input(solver *s, const model *m, term t, solver_inputs *inputs) {
+    const term_node *node = term_at(m->g, t);
+    assay_place place;
+    unsigned byte = 0;
+    if (node->op == TERM_SPECIALIZATION)
+        place = assay_spec_place((uint32_t)node->payload, 0);
+    else if (node->op == TERM_PARAMETER)
+        place = assay_argument_place((uint32_t)(node->payload >> 32), (uint32_t)node->payload);
+    else if (node->op != TERM_LOAD || !locate_load(m, node, &place, &byte))
+        return;
+    uint64_t bits = value_of(m, t);
+    uint8_t type = node->is_float && node->width == 32 ? ASSAY_WORD_FLOAT : ASSAY_WORD_UINT;
+    add_word(s, inputs, (assay_input){place, (uint32_t)bits << 8 * byte, type});
+    if (node->width < 64) return;
+    assay_place_kind kind = assay_kind_of_place(place);
+    place.index += kind == ASSAY_PLACE_BUFFER || kind == ASSAY_PLACE_PUSH ? 4 : 1;
+    add_word(s, inputs, (assay_input){place, (uint32_t)(bits >> 32), type});
+}
+
+bool prove_solver_satisfies(solver *s, graph *g, assay_arena *scratch, const solver_query *query,
+                            solver_inputs *inputs) {
+    formula f = prove_write_formula(g, scratch, query, FORMULA_WHOLE, true);
+    if (!f.text.count || !f.numbers.count || s->budget <= 0) return false;
+    assay_text_printf(scratch, &f.text, "%s(get-value (", check_of(&f));
+    for (uint32_t i = 1; i <= f.numbers.count; i++) assay_text_printf(scratch, &f.text, " t%u", i);
+    assay_text_printf(scratch, &f.text, "))\n");
+    const char *reply = prove_solver_run(s, scratch, f.text.items, s->limit * WITNESS_EFFORT);
+    if (verdict_of(reply) != SATISFIABLE) return false;
+    model m = {g, &f, ASSAY_NEW_ARRAY(scratch, uint64_t, f.numbers.count + 1)};
+    read_values(&m, reply);
+    assay_foreach (term, t, &f.variables) add_input(s, &m, *t, inputs);
+    return inputs->count;
+}
