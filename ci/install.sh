@@ -24,7 +24,7 @@ install_packages() {
 
 install_build_packages() {
     install_packages gcc g++ libc6-dev cmake ninja-build pkgconf python3 spirv-headers spirv-tools \
-        glslang-tools libjansson-dev libvulkan-dev libcmocka-dev libmpfr-dev "$@"
+        glslang-tools libjansson-dev libvulkan-dev libz3-dev libcmocka-dev libmpfr-dev "$@"
 }
 
 install_lint_packages() {

@@ -1,9 +1,12 @@
 /* Turns the options of the checking commands into a plan. */
 #include "cli.h"
+#include <assay/internal/prove.h>
 #include <assay/unstable/plugin.h>
 #include <dlfcn.h>
 
 const cli_option cli_judge_options[] = {
+    {"--prove", NULL, "also use Z3; what is neither proved nor a finding is inconclusive"},
+    {"--no-proofs", NULL, "judge by runs alone"},
     {"--seed", "N", "try other inputs; the same seed gives the same verdict"},
     {"--effort", "N", "try N times as many inputs"},
     {"--input", "PLACE=VALUE", "pin an input, as in 'buffer(set=0,binding=1,offset=4)=-3'"},
@@ -53,6 +56,16 @@ static assay_judge_options judge_options(const cli_args *args) {
         .pin_count = texts.count};
 }
 
+static assay_proofs proofs_of(const cli_args *args) {
+    if (!cli_has(args, "--prove"))
+        return cli_has(args, "--no-proofs") ? ASSAY_PROOFS_NONE : ASSAY_PROOFS_WHERE_EASY;
+    if (cli_has(args, "--no-proofs"))
+        cli_usage_error(args, "give --prove or --no-proofs, not both");
+    const char *missing = assay_solver_missing();
+    if (missing) cli_usage_error(args, "%s", missing);
+    return ASSAY_PROOFS_REQUIRED;
+}
+
 assay_plan cli_plan(const cli_args *args, const char *default_flag) {
     assay_arena *arena = args->arena;
     assay_plan plan = {
@@ -60,7 +73,9 @@ assay_plan cli_plan(const cli_args *args, const char *default_flag) {
         .timeout = (uint32_t)cli_number(args, "--timeout", 0, 1, ASSAY_LONGEST_TIMEOUT),
         .limits_rewrites = cli_has(args, "--bisect-limit"),
         .rewrite_limit = cli_number(args, "--bisect-limit", UINT64_MAX, 0, UINT64_MAX),
-        .keeps_steps = cli_has(args, "--html")};
+        .keeps_steps = cli_has(args, "--html"),
+        .proofs = proofs_of(args),
+        .searches_if_proved = cli_has(args, "--save-inputs")};
     assay_strings plugins = cli_values(args, "--load");
     assay_foreach (const char *, path, &plugins) load_plugin(args, &plan, *path);
 

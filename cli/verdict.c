@@ -64,7 +64,10 @@ static void describe_clean(cli_job *job, const assay_check_result *result) {
     assay_arena *arena = job->arena;
     const assay_run_counts *runs = &result->overall.runs;
     uint32_t discarded = runs->undefined + runs->raced + runs->out_of_fuel + runs->skipped;
-    if (runs->judged) {
+    const char *proof = assay_proof_text(arena, result);
+    if (result->proved) {
+        assay_text_printf(arena, &job->out, "%s", proof);
+    } else if (runs->judged) {
         assay_text_printf(arena, &job->out, "no difference on %u input%s", runs->judged,
                           runs->judged == 1 ? "" : "s");
         if (discarded) assay_text_printf(arena, &job->out, " (%u more discarded)", discarded);
@@ -74,6 +77,7 @@ static void describe_clean(cli_job *job, const assay_check_result *result) {
     }
     assay_text_printf(arena, &job->out, "; %u -> %u instructions\n", result->input->inst_count,
                       result->output->inst_count);
+    if (proof && !result->proved) assay_text_printf(arena, &job->out, "  proof    %s\n", proof);
 }
 
 /* The file's own name tells a reader which it is; the hash tells apart two of that name. */
@@ -103,8 +107,9 @@ static void add_words(assay_arena *arena, assay_strings *words, const char *firs
 /* The command line again, for this one file or for its saved folder. */
 static const char *replay_command(const cli_job *job, const assay_plan *plan,
                                   const assay_check_result *result, const char *folder) {
-    static const char *const kept[] = {"--load",  "--with",    "--seed",         "--effort",
-                                       "--input", "--timeout", "--bisect-limit", "--robust"};
+    static const char *const kept[] = {"--load",  "--with",     "--seed",         "--effort",
+                                       "--input", "--timeout",  "--bisect-limit", "--robust",
+                                       "--prove", "--no-proofs"};
     const cli_args *args = job->args;
     assay_arena *arena = job->arena;
     assay_strings words = {0};

@@ -72,7 +72,10 @@ const char *cli_html_details(assay_arena *arena, const assay_check_result *resul
     const assay_binary *before = result->input;
     assay_foreach (assay_checked_step, step, &result->steps) {
         if (!step->after) continue;
-        put_change(&out, assay_format(arena, "step %u: %s", step->number, step->pass),
+        const char *note = !step->proved    ? ""
+                           : step->as_reals ? " (proved, as real expressions)"
+                                            : " (proved)";
+        put_change(&out, assay_format(arena, "step %u: %s%s", step->number, step->pass, note),
                    step->verdict == ASSAY_DIFFERS, before, step->after);
         before = step->after;
     }
@@ -155,6 +158,9 @@ static void put_result(markup *out, const json_t *result, bool open) {
         put(out, " <span class=note>inputs judged: %d; %d of %d blocks reached</span>",
             cli_number_field(json_object_get(result, "runs"), "judged"),
             count - (int)json_array_size(json_object_get(blocks, "unreached")), count);
+    if (cli_text_field(result, "proof"))
+        put(out, " <span class=note>%s</span>",
+            cli_escaped(arena, cli_text_field(result, "proof")));
     put(out, "</summary><div>");
     if (*cli_result_message(result))
         put(out, "<pre>%s</pre>", cli_escaped(arena, cli_result_message(result)));
@@ -236,7 +242,7 @@ assay_text cli_html(assay_arena *arena, const json_t *document) {
         "refX=6 refY=3 markerWidth=7 markerHeight=7 orient=auto><path d=\"M0 0L6 3L0 "
         "6z\"/></marker>"
         "</svg><h1>assay %s</h1><p>%u finding%s%s. "
-        "<span class=note>Passing is evidence from the inputs tried, not proof. Assay "
+        "<span class=note>Unless it says proved, passing is evidence from the inputs tried. Assay "
         "%s.</span></p>\n",
         command, style, command, counts[CLI_FINDING], counts[CLI_FINDING] == 1 ? "" : "s", rest,
         assay_version());

@@ -52,6 +52,9 @@ assay_text cli_junit(assay_arena *arena, const json_t *document) {
         if (status != CLI_OK)
             put(&cases, "<%s message=\"%.*s\">%s</%s>", elements[status],
                 (int)strcspn(message, "\n"), message, message, elements[status]);
+        if (cli_text_field(result, "proof"))
+            put(&cases, "<system-out>%s</system-out>",
+                cli_escaped(arena, cli_text_field(result, "proof")));
         put(&cases, "</testcase>\n");
     }
     json_decref(all);

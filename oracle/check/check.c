@@ -92,14 +92,18 @@ assay_check_result assay_check_pair(assay_arena *arena, const assay_plan *plan,
     if (before->undecoded || after->undecoded)
         return not_understood(before, before->undecoded ? before : after);
     assay_check_result result = {.is_pair = true, .input = before, .output = after};
-    assay_judge *judge = assay_judge_create(arena, &plan->judge);
-    assay_subject *first = assay_subject_prepare(judge, arena, before);
-    assay_subject *second = assay_subject_prepare(judge, arena, after);
-    assay_terms terms = assay_terms_of_flags(arena, plan);
-    assay_judge_sample(judge, plan->inputs_end_to_end);
-    assay_judgement judgement = assay_judge_pair(judge, first, second, &terms);
+    assay_referee referee = assay_referee_start(arena, plan);
+    assay_contest pair = {before, after, .terms = assay_terms_of_flags(arena, plan),
+                          .is_searched_anyway = plan->searches_if_proved};
+    pair.subjects[0] = assay_subject_prepare(referee.judge, arena, before);
+    pair.subjects[1] = assay_subject_prepare(referee.judge, arena, after);
+    assay_proof proof = assay_referee_prove(&referee, &pair);
+    assay_judgement judgement = assay_referee_run(&referee, &pair, &proof);
+    assay_referee_finish(&referee);
     if (assay_add_judgement(arena, &result, &judgement)) result.finding->after = after;
+    assay_add_proof(arena, plan, &result, &proof, "");
     assay_check_rules(arena, plan, &result, after);
+    result.proved = proof.proved && !result.finding;
     return result;
 }
 

@@ -2,6 +2,7 @@
 #ifndef ASSAY_CHECK_INTERNAL_H
 #define ASSAY_CHECK_INTERNAL_H
 
+#include <assay/internal/prove.h>
 #include <assay/unstable/checker.h>
 
 static inline uint32_t assay_plan_timeout(const assay_plan *plan) {
@@ -29,6 +30,34 @@ assay_terms assay_terms_of_flags(assay_arena *arena, const assay_plan *plan);
 /* What a step that declares ASSAY_CHANGED_LAYOUT must satisfy. */
 bool assay_only_layout_differs(assay_arena *arena, const assay_binary *before,
                                const assay_binary *after);
+
+/* ---- referee.c ---- */
+
+/* The judge and the prover of one chain of modules. */
+typedef struct assay_referee {
+    assay_arena *arena;
+    const assay_plan *plan;
+    assay_judge *judge;
+    assay_prover *prover;
+} assay_referee;
+
+typedef struct assay_contest {
+    const assay_binary *before, *after;
+    assay_subject *subjects[2];
+    assay_terms terms;
+    uint32_t inputs; /* as for assay_judge_sample, unless it is proved */
+    bool is_searched_anyway;
+} assay_contest;
+
+assay_referee assay_referee_start(assay_arena *arena, const assay_plan *plan);
+void assay_referee_finish(assay_referee *r);
+/* Neither proved nor with a reason, if the plan asks for no proofs. */
+assay_proof assay_referee_prove(assay_referee *r, const assay_contest *pair);
+/* May take the proof back. */
+assay_judgement assay_referee_run(assay_referee *r, const assay_contest *pair, assay_proof *proof);
+/* Folds a proof into the result, after its judgement. `where` is put before its reason. */
+void assay_add_proof(assay_arena *arena, const assay_plan *plan, assay_check_result *result,
+                     const assay_proof *proof, const char *where);
 
 /* ---- steps.c ---- */
 

@@ -36,7 +36,8 @@ static assay_judgement run_on(assay_referee *r, const assay_contest *pair, const
     options.min_coverage = options.setup_count = 0;
     assay_judge *judge = assay_judge_create(r->arena, &options);
     assay_subject *before = assay_subject_prepare(judge, r->arena, pair->before);
-    return assay_judge_pair(judge, before, assay_subject_prepare(judge, r->arena, pair->after), &pair->terms);
+    return assay_judge_pair(judge, before, assay_subject_prepare(judge, r->arena, pair->after),
+                            &pair->terms);
 }
 
 /* Only the judge compares what was promised of things that are never used. */
@@ -49,7 +50,8 @@ assay_judgement assay_referee_run(assay_referee *r, const assay_contest *pair, a
     if (proof->proved && !pair->is_searched_anyway && (!inputs || inputs > INPUTS_IF_PROVED))
         inputs = INPUTS_IF_PROVED;
     assay_judge_sample(r->judge, inputs);
-    assay_judgement judgement = assay_judge_pair(r->judge, pair->subjects[0], pair->subjects[1], &pair->terms);
+    assay_judgement judgement =
+        assay_judge_pair(r->judge, pair->subjects[0], pair->subjects[1], &pair->terms);
     if (judgement.verdict == ASSAY_INCONCLUSIVE && proof->proved) {
         if (promises_interface(&pair->terms) && !judgement.block_count) {
             *proof = (assay_proof){.reason = judgement.reason};
@@ -60,7 +62,8 @@ assay_judgement assay_referee_run(assay_referee *r, const assay_contest *pair, a
     }
     const assay_input *guess;
     uint32_t count;
-    while (judgement.verdict != ASSAY_DIFFERS && !proof->proved && assay_prover_guess(r->prover, &guess, &count)) {
+    while (judgement.verdict != ASSAY_DIFFERS && !proof->proved &&
+           assay_prover_guess(r->prover, &guess, &count)) {
         assay_judgement replayed = run_on(r, pair, guess, count);
         if (replayed.verdict == ASSAY_DIFFERS) judgement = replayed;
     }
@@ -72,7 +75,8 @@ void assay_add_proof(assay_arena *arena, const assay_plan *plan, assay_check_res
     assay_finding *finding = result->finding;
     if (finding) {
         const assay_difference *difference = &finding->difference;
-        finding->was_proved = proof->proved && (difference->kind != ASSAY_DIFFERENCE_INTERFACE || difference->input_count);
+        finding->was_proved = proof->proved && (difference->kind != ASSAY_DIFFERENCE_INTERFACE ||
+                                                difference->input_count);
         return;
     }
     result->as_reals |= proof->proved && proof->as_reals;
@@ -80,14 +84,17 @@ void assay_add_proof(assay_arena *arena, const assay_plan *plan, assay_check_res
     result->unproved = assay_format(arena, "%s%s", where, proof->reason);
     if (plan->proofs != ASSAY_PROOFS_REQUIRED || result->verdict != ASSAY_REFINES) return;
     result->verdict = ASSAY_INCONCLUSIVE;
-    result->reason = assay_format(arena, "no difference found, but not proved: %s", result->unproved);
+    result->reason =
+        assay_format(arena, "no difference found, but not proved: %s", result->unproved);
 }
 
 const char *assay_proof_text(assay_arena *arena, const assay_check_result *result) {
     if (result->finding || !(result->proved || result->unproved)) return NULL;
-    if (result->proved) return result->as_reals ? "proved, with floats equal as real expressions" : "proved";
+    if (result->proved)
+        return result->as_reals ? "proved, with floats equal as real expressions" : "proved";
     uint32_t count = 0;
     assay_foreach (assay_checked_step, step, &result->steps) count += step->proved;
     if (!result->steps.count) return assay_format(arena, "not proved: %s", result->unproved);
-    return assay_format(arena, "%u of %u steps proved; %s", count, result->steps.count, result->unproved);
+    return assay_format(arena, "%u of %u steps proved; %s", count, result->steps.count,
+                        result->unproved);
 }

@@ -6,6 +6,9 @@
 #include <assay/internal/signals.h>
 #include <assay/unstable/claims.h>
 
+/* Of a proved chain, the analyses are tested on this many inputs, since no search was made. */
+enum { INPUTS_FOR_CLAIMS_IF_PROVED = 4 };
+
 /* The module at one point of the chain. Two take turns, so memory does not grow with the steps. */
 typedef struct stage {
     assay_arena *arena;
@@ -23,7 +26,9 @@ typedef struct chain {
     const char *last_rewrite;
 
     assay_baseline *baseline;
-    assay_judge *judge;
+    assay_referee referee;
+    assay_proof proof; /* of the last pair */
+    bool all_proved;   /* so far */
     stage input, turns[2], *current;
     assay_changes changes;
     assay_words output;
@@ -36,8 +41,8 @@ typedef struct chain {
 } chain;
 
 static assay_subject *subject_of(chain *c, stage *s) {
-    if (!c->judge) c->judge = assay_judge_create(c->arena, &c->plan->judge);
-    if (!s->subject) s->subject = assay_subject_prepare(c->judge, s->arena, s->binary);
+
+    if (!s->subject) s->subject = assay_subject_prepare(c->referee.judge, s->arena, s->binary);
     return s->subject;
 }
 
@@ -94,22 +99,56 @@ static void keep_side(assay_side *side, const assay_binary *from, const assay_bi
     if (side->inst) side->inst = to->insts + (side->inst - from->insts);
 }
 
-static assay_verdict judge_stages(chain *c, stage *before, stage *after,
-                                  const assay_changes *changes, uint32_t inputs) {
-    assay_terms terms = assay_terms_of_passes(c->arena, &c->plan->pipeline->options, changes);
-    assay_subject *first = subject_of(c, before), *second = subject_of(c, after);
-    assay_judge_sample(c->judge, inputs);
-    assay_judge_in_step(c->judge, changes != &c->changes);
-    assay_judgement judgement = assay_judge_pair(c->judge, first, second, &terms);
+static assay_contest contest_of(chain *c, stage *before, stage *after, const assay_changes *changes,
+                                uint32_t inputs) {
+    assay_contest pair = {before->binary, after->binary, {subject_of(c, before)}, .inputs = inputs};
+    pair.subjects[1] = subject_of(c, after);
+    pair.terms = assay_terms_of_passes(c->arena, &c->plan->pipeline->options, changes);
+    return pair;
+}
+
+/* Takes the proof from the chain. */
+static assay_verdict judge_contest(chain *c, const assay_contest *pair) {
+    assay_judgement judgement = assay_referee_run(&c->referee, pair, &c->proof);
     assay_finding *finding = assay_add_judgement(c->arena, &c->result, &judgement);
     if (finding) {
-        finding->before = keep(c, before->binary);
-        finding->after = keep(c, after->binary);
-        keep_side(&finding->difference.before, before->binary, finding->before);
-        keep_side(&finding->difference.after, after->binary, finding->after);
+        finding->before = keep(c, pair->before);
+        finding->after = keep(c, pair->after);
+        keep_side(&finding->difference.before, pair->before, finding->before);
+        keep_side(&finding->difference.after, pair->after, finding->after);
         c->result.overall.difference = finding->difference;
     }
     return judgement.verdict;
+}
+
+static assay_verdict judge_step(chain *c, stage *next, const assay_changes *changes) {
+    assay_contest pair = contest_of(c, c->current, next, changes, c->plan->inputs_per_step);
+    bool was_clear = c->result.verdict == ASSAY_REFINES;
+    const char *where =
+        assay_format(c->arena, "at pass '%s' (step %u): ", c->step.pass->name, c->number);
+    assay_judge_in_step(c->referee.judge, true);
+    c->proof = assay_referee_prove(&c->referee, &pair);
+    assay_verdict verdict = judge_contest(c, &pair);
+    if (was_clear && verdict == ASSAY_INCONCLUSIVE && c->current != &c->input)
+        c->result.reason = assay_format(c->arena, "%s%s", where, c->result.reason);
+    assay_add_proof(c->arena, c->plan, &c->result, &c->proof, where);
+    c->all_proved &= c->proof.proved;
+    return verdict;
+}
+
+/* The input against the output. Proofs of the steps prove it, if the output is the last of them. */
+static void judge_chain(chain *c, stage *end) {
+    assay_contest pair = contest_of(c, &c->input, end, &c->changes, c->plan->inputs_end_to_end);
+    pair.is_searched_anyway = c->plan->searches_if_proved;
+    assay_judge_in_step(c->referee.judge, false);
+    c->proof = (assay_proof){.proved = c->all_proved};
+    if (c->all_proved && end != c->current) {
+        assay_contest rest = {c->current->binary, end->binary, .terms = {.exact_floats = true}};
+        c->proof = assay_referee_prove(&c->referee, &rest);
+    }
+    judge_contest(c, &pair);
+    assay_add_proof(c->arena, c->plan, &c->result, &c->proof, "as written: ");
+    c->all_proved &= c->proof.proved;
 }
 
 static void record_step(chain *c, const assay_binary *after, assay_verdict verdict) {
@@ -121,6 +160,8 @@ static void record_step(chain *c, const assay_binary *after, assay_verdict verdi
         .instructions = after ? after->inst_count : 0,
         .words = after ? after->word_count : 0,
         .verdict = verdict,
+        .proved = verdict == ASSAY_REFINES && c->proof.proved,
+        .as_reals = c->proof.proved && c->proof.as_reals,
         .after = after && c->plan->keeps_steps ? keep(c, after) : NULL};
     assay_push(c->arena, &c->result.steps, step);
     assay_finding *finding = c->result.finding;
@@ -169,9 +210,12 @@ static void take_new_layout(chain *c, stage *next) {
         blame_step(c, ASSAY_FINDING_INVARIANT, "layout", "changed more than the layout");
         return;
     }
-    if (c->current != &c->input)
-        judge_stages(c, &c->input, c->current, &c->changes, c->plan->inputs_end_to_end);
+    if (c->current != &c->input) judge_chain(c, c->current);
     if (c->result.finding) return;
+    bool tries = c->plan->proofs != ASSAY_PROOFS_NONE;
+    c->proof = (assay_proof){.reason = tries ? "a step changes the layout on purpose" : NULL};
+    assay_add_proof(c->arena, c->plan, &c->result, &c->proof, "");
+    c->all_proved = false;
     record_step(c, next->binary, ASSAY_REFINES);
     c->input = (stage){c->module_arena, .binary = keep(c, next->binary)};
     c->current = &c->input;
@@ -195,12 +239,7 @@ static bool after_step(void *user, assay_module *m, const assay_step_report *rep
         assay_changes own = {0};
         assay_changes_add(c->arena, &own, report->changed, next->binary);
         assay_changes_add(c->arena, &c->changes, report->changed, next->binary);
-        bool was_clear = c->result.verdict == ASSAY_REFINES;
-        assay_verdict verdict = judge_stages(c, c->current, next, &own, c->plan->inputs_per_step);
-        if (was_clear && verdict == ASSAY_INCONCLUSIVE && c->current != &c->input)
-            c->result.reason = assay_format(c->arena, "at pass '%s' (step %u): %s",
-                                            c->step.pass->name, c->number, c->result.reason);
-        record_step(c, next->binary, verdict);
+        record_step(c, next->binary, judge_step(c, next, &own));
         c->current = next;
     }
     /* Unwinds rather than returns: not even the writer may touch an IR that a pass has broken. */
@@ -247,8 +286,8 @@ static void test_analyses(chain *c, stage *s) {
     const assay_options *options = &c->plan->pipeline->options;
     assay_claims claims = assay_make_claims(c->module_arena, s->binary, options);
     if (!claims.can_be_wrong) return;
-    const assay_finding *wrong_claim =
-        assay_test_claims(c->module_arena, c->judge, subject_of(c, s), s->binary, &claims, options);
+    const assay_finding *wrong_claim = assay_test_claims(
+        c->module_arena, c->referee.judge, subject_of(c, s), s->binary, &claims, options);
     if (wrong_claim)
         assay_add_finding(c->arena, &c->result, wrong_claim->kind, wrong_claim->detail,
                           wrong_claim->message)
@@ -268,9 +307,11 @@ static void judge_ends(chain *c) {
         if (c->current != &c->input) end = c->current;
     }
     c->result.output = output;
-    judge_stages(c, &c->input, end, &c->changes, c->plan->inputs_end_to_end);
+    judge_chain(c, end);
     assay_check_rules(c->arena, c->plan, &c->result, output);
-    assay_judge_sample(c->judge, c->plan->inputs_per_step);
+    uint32_t inputs = c->plan->inputs_per_step;
+    assay_judge_sample(c->referee.judge,
+                       c->all_proved && !inputs ? INPUTS_FOR_CLAIMS_IF_PROVED : inputs);
     test_analyses(c, &c->input);
     if (c->current != &c->input) test_analyses(c, end);
 }
@@ -282,6 +323,8 @@ assay_check_result assay_check_steps(assay_arena *arena, const assay_plan *plan,
     chain c = {arena, assay_arena_create(context), plan, {.input = input}, focus};
     c.input = (stage){c.module_arena, .binary = input};
     c.current = &c.input;
+    c.referee = assay_referee_start(arena, plan);
+    c.all_proved = true;
     assay_options options = assay_plan_options(plan);
     c.baseline = assay_baseline_create(c.module_arena, input, &options);
     for (int i = 0; i < 2; i++) {
@@ -293,6 +336,8 @@ assay_check_result assay_check_steps(assay_arena *arena, const assay_plan *plan,
         account_for_failure(&c, status);
     else if (!focus)
         judge_ends(&c);
+    assay_referee_finish(&c.referee);
+    c.result.proved = c.all_proved && !focus && c.result.verdict == ASSAY_REFINES;
     if (last_rewrite) *last_rewrite = c.last_rewrite;
     assay_arena_destroy(c.turns[1].arena);
     assay_arena_destroy(c.turns[0].arena);

@@ -141,6 +141,8 @@ const char *assay_finding_text(assay_arena *arena, const assay_finding *finding)
         add_line(arena, &text, edit == edits ? "edit" : "",
                  assay_format(arena, "%c %s", edit->before ? '-' : '+',
                               edit->before ? edit->before : edit->after));
+    if (finding->was_proved)
+        add_line(arena, &text, "prover", "had proved this step, so Assay itself is at fault too");
     if (finding->source) add_line(arena, &text, "source", finding->source);
     if (finding->rewrite)
         add_line(arena, &text, "bisect",

@@ -83,6 +83,7 @@ json_t *assay_finding_json(assay_arena *arena, const assay_finding *finding) {
                             json_pack("{soso}", "before",
                                       excerpt_json(first->before, first->before_value), "after",
                                       excerpt_json(first->after, first->after_value)));
+    if (finding->was_proved) json_object_set_new(object, "was_proved", json_true());
     set_string(object, "text", assay_finding_text(arena, finding));
     return object;
 }
@@ -134,6 +135,9 @@ json_t *assay_check_result_json(assay_arena *arena, const assay_check_result *re
     json_t *object = json_object(), *steps = json_array();
     set_string(object, "verdict", verdict_name(result->verdict));
     set_string(object, "reason", result->reason);
+    json_object_set_new(object, "proved", json_boolean(result->proved));
+    json_object_set_new(object, "as_reals", json_boolean(result->as_reals));
+    set_string(object, "proof", assay_proof_text(arena, result));
     set_number(object, "instructions_before", result->input->inst_count);
     if (result->output) set_number(object, "instructions_after", result->output->inst_count);
     if (!result->finding || result->finding->kind == ASSAY_FINDING_DIFFERENCE) {
@@ -147,9 +151,10 @@ json_t *assay_check_result_json(assay_arena *arena, const assay_check_result *re
     }
     assay_foreach (assay_checked_step, step, &result->steps)
         json_array_append_new(
-            steps, json_pack("{sosisssisi}", "pass", assay_json_string(step->pass), "step",
+            steps, json_pack("{sosisssisisbsb}", "pass", assay_json_string(step->pass), "step",
                              step->number, "verdict", verdict_name(step->verdict), "instructions",
-                             step->instructions, "words", step->words));
+                             step->instructions, "words", step->words, "proved", step->proved,
+                             "as_reals", step->as_reals));
     json_object_set_new(object, "steps", steps);
     assay_json_add_warnings(object, &result->warnings);
     if (result->finding)

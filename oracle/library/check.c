@@ -9,6 +9,8 @@ typedef struct call {
     bool is_pair;
     const char *const *flags;
     const assay_diagnostics *diagnostics;
+    assay_proof_method method;
+    assay_proof_result *proof; /* NULL if it is not asked for */
     assay_conclusion conclusion;
 } call;
 
@@ -41,7 +43,8 @@ static const assay_binary *read_module(assay_arena *arena, const call *c, const 
 static void check(void *argument) {
     call *c = argument;
     assay_arena *arena = assay_arena_create(c->context);
-    assay_plan plan = {0};
+    assay_plan plan = {.proofs = c->method == ASSAY_PROVE_WITH_SOLVER ? ASSAY_PROOFS_REQUIRED
+                                                                      : ASSAY_PROOFS_WHERE_EASY};
     set_flags(arena, &plan, c->flags);
     const assay_binary *before = read_module(arena, c, &plan, 0);
     assay_check_result result =
@@ -52,6 +55,10 @@ static void check(void *argument) {
         c->conclusion = ASSAY_CONCLUSION_FINDING;
     } else if (result.verdict == ASSAY_REFINES) {
         c->conclusion = ASSAY_CONCLUSION_REFINES;
+        if (c->proof && result.proved)
+            *c->proof = result.as_reals ? ASSAY_PROVED_AS_REALS : ASSAY_PROVED;
+        else if (c->proof)
+            report(c, ASSAY_SEVERITY_WARNING, assay_proof_text(arena, &result));
     } else {
         report(c, ASSAY_SEVERITY_WARNING, result.reason);
     }
@@ -60,6 +67,7 @@ static void check(void *argument) {
 
 static assay_status make_call(call *c, assay_conclusion *conclusion) {
     c->conclusion = ASSAY_CONCLUSION_INCONCLUSIVE;
+    if (c->proof) *c->proof = ASSAY_NOT_PROVED;
     assay_status status = assay_try(c->context, check, c);
     if (status != ASSAY_OK) report(c, ASSAY_SEVERITY_ERROR, assay_context_error(c->context));
     *conclusion = c->conclusion;
@@ -78,5 +86,24 @@ assay_status assay_check_refinement(assay_context *context, const uint32_t *befo
                                     const char *const *flags, const assay_diagnostics *diagnostics,
                                     assay_conclusion *conclusion) {
     call c = {context, {before, after}, {before_count, after_count}, true, flags, diagnostics};
+    return make_call(&c, conclusion);
+}
+
+assay_status assay_prove_passes(assay_context *context, const uint32_t *words, size_t word_count,
+                                const char *const *flags, assay_proof_method method,
+                                const assay_diagnostics *diagnostics, assay_conclusion *conclusion,
+                                assay_proof_result *proof) {
+    call c = {context, {words}, {word_count}, false, flags, diagnostics, method, proof};
+    return make_call(&c, conclusion);
+}
+
+assay_status assay_prove_refinement(assay_context *context, const uint32_t *before,
+                                    size_t before_count, const uint32_t *after, size_t after_count,
+                                    const char *const *flags, assay_proof_method method,
+                                    const assay_diagnostics *diagnostics,
+                                    assay_conclusion *conclusion, assay_proof_result *proof) {
+    call c = {
+        context, {before, after}, {before_count, after_count}, true, flags, diagnostics, method,
+        proof};
     return make_call(&c, conclusion);
 }

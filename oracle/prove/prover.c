@@ -8,8 +8,8 @@ enum {
     WORK_PER_WORD = 100,
     MOST_WORK = 20000000,
     MOST_TERMS_KEPT = 200000,
-    SOLVER_WORK_PER_QUESTION = 2000000,
-    SOLVER_WORK = 40000000,
+    SOLVER_WORK_PER_QUESTION = 3000000,
+    SOLVER_WORK = 45000000,
     MOST_GUESSES = 2
 };
 
@@ -238,12 +238,20 @@ static uint32_t try_without_solver(attempt *attempts) {
     return count;
 }
 
+/* Of the header, only the version has a meaning. */
+static bool same_code(const assay_binary *a, const assay_binary *b) {
+    return a->word_count == b->word_count && a->version == b->version &&
+           !memcmp(a->words + ASSAY_HEADER_WORDS, b->words + ASSAY_HEADER_WORDS,
+                   (a->word_count - ASSAY_HEADER_WORDS) * sizeof(uint32_t));
+}
+
 assay_proof assay_prove(assay_prover *p, const assay_binary *before, const assay_binary *after,
                         bool exact_floats) {
     if (!p->g || p->g->nodes.count > MOST_TERMS_KEPT) renew_graph(p);
     p->doubts = p->faults = (assay_words){0};
     p->guesses = 0;
     p->solver.gave_up = false;
+    if (same_code(before, after)) return (assay_proof){.proved = true};
     attempt attempts[UNROLL_ALL + 1] = {{p, {before, after}, exact_floats}};
     uint32_t count = try_without_solver(attempts);
     if (count && attempts[count - 1].proof.proved) return attempts[count - 1].proof;

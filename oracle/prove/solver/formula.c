@@ -267,6 +267,7 @@ static void relate_to_others(writer *w, term t) {
         }
         claim(w, TEXT("(=> %s (= %s %s))", same, name(w, t), name(w, other)));
         related++;
+        w->f.gates += HANDLE_WIDTH * (node->count + 1u);
     }
     assay_push(w->arena, &w->applications, t);
 }
@@ -286,6 +287,37 @@ static void leave_free(writer *w, term t) {
     }
 }
 
+static uint64_t gates_of(const graph *g, const term_node *node) {
+    uint64_t width =
+                 ASSAY_MAX(node->width,
+                           node->count && node->op != TERM_IF ? term_width(g, node->args[0]) : 0),
+             gates = 0;
+    switch (node->op) {
+    case TERM_SUM:
+        for (uint32_t i = 0; i < node->count; i += 2) {
+            uint64_t factor = term_at(g, node->args[i])->payload;
+            int ones = __builtin_popcountll(factor),
+                negated = __builtin_popcountll((0 - factor) & term_ones(node->width));
+            gates += 2 * width * (unsigned)ASSAY_MIN(ones, negated);
+        }
+        return gates;
+    case TERM_PRODUCT: return width * width * (node->count - 1u);
+    case TERM_UDIV:
+    case TERM_UMOD:
+    case TERM_SDIV:
+    case TERM_SREM:
+    case TERM_SMOD:
+    case TERM_UMUL_HIGH:
+    case TERM_SMUL_HIGH: return 3 * width * width;
+    case TERM_FDIV: return 12 * width * width;
+    default:
+        return node->op >= TERM_FADD && node->op <= TERM_TO_UNSIGNED && node->op != TERM_FMIN &&
+                       node->op != TERM_FMAX
+                   ? 4 * width * width
+                   : 2 * width;
+    }
+}
+
 static void write_queued(writer *w) {
     for (; w->next < w->queue.count && w->queue.count <= MOST_TERMS; w->next++) {
         visit v = w->queue.items[w->next];
@@ -296,6 +328,7 @@ static void write_queued(writer *w) {
         const char *equation = is_too_deep ? NULL : equation_of(w, v.t);
         w->f.is_cut |= is_too_deep && (node->op <= TERM_IS_INFINITE || node->op == TERM_LOAD);
         if (equation) {
+            w->f.gates += gates_of(w->g, node);
             claim(w, equation);
             continue;
         }

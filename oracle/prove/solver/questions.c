@@ -12,11 +12,22 @@ typedef struct answer {
 } answer;
 
 /* A search for inputs may take this many times the work of a proof. */
-enum { WITNESS_EFFORT = 16 };
+enum { WITNESS_EFFORT = 8 };
+/* The work of a conflict in the SAT solver, and of making a gate, as measured. */
+enum { GATES_PER_UNIT_OF_CONFLICT = 4, LEAST_CONFLICT = 200, WORK_PER_GATE = 10 };
 
-static const char *check_of(const formula *f) {
-    return f->has_floats ? "(check-sat-using (then simplify solve-eqs qffp))\n"
-                         : "(check-sat-using qfbv)\n";
+/* Z3's own limit on work is a setting of the whole process, and its rewriting of whole words can
+ * run away uncounted. So the formula goes straight to a circuit, with a limit on conflicts. NULL
+ * if there is no budget for it. */
+static const char *check_of(const solver *s, assay_arena *arena, const formula *f, uint64_t limit) {
+    if (!f->text.count || s->budget <= 0) return NULL;
+    limit = ASSAY_MIN(limit, (uint64_t)s->budget);
+    if (f->gates * WORK_PER_GATE > limit) return NULL;
+    uint64_t conflicts = limit / (f->gates / GATES_PER_UNIT_OF_CONFLICT + LEAST_CONFLICT);
+    return assay_format(
+        arena, "(check-sat-using (then simplify %sbit-blast (with sat :max_conflicts %u)))\n",
+        f->has_floats ? "fpa2bv simplify ackermannize_bv " : "",
+        (unsigned)ASSAY_MIN(conflicts, (uint64_t)INT32_MAX));
 }
 
 /* An error comes before the answer, and so makes it unknown. */
@@ -31,10 +42,12 @@ static verdict ask(solver *s, assay_arena *scratch, const formula *f) {
     uint64_t known = assay_map_get(&s->answers, key);
     if (known && !strcmp(s->known.items[known - 1].question, f->text.items))
         return s->known.items[known - 1].verdict;
-    if (s->budget <= 0) return UNKNOWN;
-    const char *commands = assay_format(scratch, "%s%s", f->text.items, check_of(f));
+    const char *check = check_of(s, scratch, f, s->limit);
+    if (!check) return UNKNOWN;
+    const char *commands = assay_format(scratch, "%s%s", f->text.items, check);
+    s->budget -= (int64_t)(f->gates * WORK_PER_GATE);
     answer result = {assay_copy(s->arena, f->text.items, f->text.count + 1),
-                     verdict_of(prove_solver_run(s, scratch, commands, s->limit))};
+                     verdict_of(prove_solver_run(s, scratch, commands))};
     assay_push(s->arena, &s->known, result);
     *assay_map_at(s->arena, &s->answers, key) = s->known.count;
     return result.verdict;
@@ -134,11 +147,12 @@ static void add_input(solver *s, const model *m, term t, solver_inputs *inputs) 
 bool prove_solver_satisfies(solver *s, graph *g, assay_arena *scratch, const solver_query *query,
                             solver_inputs *inputs) {
     formula f = prove_write_formula(g, scratch, query, FORMULA_WHOLE, true);
-    if (!f.text.count || !f.numbers.count || s->budget <= 0) return false;
-    assay_text_printf(scratch, &f.text, "%s(get-value (", check_of(&f));
+    const char *check = check_of(s, scratch, &f, s->limit * WITNESS_EFFORT);
+    if (!check || !f.numbers.count) return false;
+    assay_text_printf(scratch, &f.text, "%s(get-value (", check);
     for (uint32_t i = 1; i <= f.numbers.count; i++) assay_text_printf(scratch, &f.text, " t%u", i);
     assay_text_printf(scratch, &f.text, "))\n");
-    const char *reply = prove_solver_run(s, scratch, f.text.items, s->limit * WITNESS_EFFORT);
+    const char *reply = prove_solver_run(s, scratch, f.text.items);
     if (verdict_of(reply) != SATISFIABLE) return false;
     model m = {g, &f, ASSAY_NEW_ARRAY(scratch, uint64_t, f.numbers.count + 1)};
     read_values(&m, reply);

@@ -43,6 +43,7 @@ typedef struct formula {
     assay_text text;
     assay_words variables; /* the terms that it leaves free */
     assay_map numbers;     /* by term: n, where its name is tn */
+    uint64_t gates;        /* about how large it is as a circuit */
     bool has_floats, is_cut;
 } formula;
 
@@ -56,9 +57,9 @@ formula prove_write_formula(graph *g, assay_arena *arena, const solver_query *qu
 
 /* NULL if the library is there, or else what to do about it. */
 const char *prove_solver_missing(void);
-/* Runs the commands in a scope of their own, with this much work at most. The reply is in `arena`.
+/* Runs the commands in a scope of their own, and charges the budget. The reply is in `arena`.
  */
-const char *prove_solver_run(solver *s, assay_arena *arena, const char *commands, uint64_t limit);
+const char *prove_solver_run(solver *s, assay_arena *arena, const char *commands);
 void prove_solver_close(solver *s);
 
 #endif

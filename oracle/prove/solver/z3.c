@@ -2,13 +2,12 @@
 #include "solver.h"
 
 #include <dlfcn.h>
-#include <inttypes.h>
-#include <stdio.h>
+
 #include <stdlib.h>
 
 typedef struct z3 {
     void *(*make_config)(void);
-    void (*set_parameter)(void *config, const char *name, const char *value);
+
     void (*delete_config)(void *config);
     void *(*make_context)(void *config);
     void (*set_error_handler)(void *context, void (*handler)(void *, int));
@@ -16,11 +15,11 @@ typedef struct z3 {
     void (*delete_context)(void *context);
 
     void *context;
-    uint64_t limit, spent; /* of that context */
+    uint64_t spent; /* of that context */
 } z3;
 
 /* Starting a question costs Z3 time that it does not count. */
-enum { WORK_OF_ASKING = 5000 };
+enum { WORK_OF_ASKING = 10000 };
 
 static bool find(void *library, const char *name, void *function) {
     void *address = dlsym(library, name);
@@ -36,7 +35,7 @@ static bool load(z3 *api) {
     for (size_t i = 0; !chosen && !library && i < ASSAY_COUNT(names); i++)
         library = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
     return library && find(library, "Z3_mk_config", (void *)&api->make_config) &&
-           find(library, "Z3_set_param_value", (void *)&api->set_parameter) &&
+
            find(library, "Z3_del_config", (void *)&api->delete_config) &&
            find(library, "Z3_mk_context", (void *)&api->make_context) &&
            find(library, "Z3_set_error_handler", (void *)&api->set_error_handler) &&
@@ -56,31 +55,29 @@ void prove_solver_close(solver *s) {
     s->z3->context = NULL;
 }
 
-static void open_context(z3 *api, uint64_t limit) {
-    char number[24];
-    snprintf(number, sizeof number, "%" PRIu64, limit);
+static void open_context(z3 *api) {
     void *config = api->make_config();
-    api->set_parameter(config, "rlimit", number);
+
     api->context = api->make_context(config);
     api->delete_config(config);
     api->set_error_handler(api->context, NULL);
-    api->limit = limit;
+
     api->spent = 0;
 }
 
-const char *prove_solver_run(solver *s, assay_arena *arena, const char *commands, uint64_t limit) {
+const char *prove_solver_run(solver *s, assay_arena *arena, const char *commands) {
     if (!s->z3) {
         z3 *api = ASSAY_NEW(s->arena, z3);
         if (!load(api)) return "";
         s->z3 = api;
     }
     z3 *api = s->z3;
-    if (api->limit != limit) prove_solver_close(s);
-    if (!api->context) open_context(api, limit);
+    if (!api->context) open_context(api);
     const char *text = assay_format(arena, "(push)\n%s(pop)\n(get-info :rlimit)\n", commands);
     const char *reply = assay_format(arena, "%s", api->evaluate(api->context, text));
     const char *count = strstr(reply, "(:rlimit ");
-    uint64_t spent = count ? strtoull(count + strlen("(:rlimit "), NULL, 10) : api->spent + limit;
+    uint64_t spent =
+        count ? strtoull(count + strlen("(:rlimit "), NULL, 10) : api->spent + s->limit;
     s->budget -= (int64_t)(spent - api->spent) + WORK_OF_ASKING;
     api->spent = spent;
     if (!count || strstr(reply, "(error")) prove_solver_close(s);

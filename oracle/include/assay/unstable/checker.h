@@ -7,6 +7,12 @@
 #include <assay/unstable/pipeline.h>
 #include <assay/unstable/process.h>
 
+typedef enum assay_proofs {
+    ASSAY_PROOFS_WHERE_EASY, /* without the solver; what is not proved is run */
+    ASSAY_PROOFS_REQUIRED,   /* with it; what is neither proved nor a finding is inconclusive */
+    ASSAY_PROOFS_NONE
+} assay_proofs;
+
 /* What to check. Read-only once built, so threads may share one. */
 typedef struct assay_plan {
     /* Set both through assay_plan_set_flags: a finding stores the flags. */
@@ -25,6 +31,8 @@ typedef struct assay_plan {
     uint64_t rewrite_limit;
     bool keeps_steps;            /* the module after each step, for a report */
     struct assay_device *device; /* unless NULL, its driver is the subject, and no optimizer */
+    assay_proofs proofs;
+    bool searches_if_proved; /* the input against the output, as for its set-ups */
 } assay_plan;
 
 enum { ASSAY_DEFAULT_TIMEOUT = 30, ASSAY_LONGEST_TIMEOUT = 1000000, ASSAY_MOST_EFFORT = 100000 };
@@ -76,6 +84,7 @@ typedef struct assay_finding {
     const char *source;        /* "shader.frag:12" */
     const char *culprit;       /* of another optimizer: the operation that it rewrote wrongly */
     const char *device;        /* whose driver is at fault, with its version; or NULL */
+    bool was_proved;           /* so the prover or the interpreter is wrong too */
 } assay_finding;
 
 typedef struct assay_checked_step {
@@ -84,6 +93,7 @@ typedef struct assay_checked_step {
     uint32_t instructions, words; /* after it */
     assay_verdict verdict;
     const assay_binary *after; /* if the plan keeps steps */
+    bool proved, as_reals;
 } assay_checked_step;
 
 typedef struct assay_check_result {
@@ -97,6 +107,9 @@ typedef struct assay_check_result {
     assay_judgement
         overall; /* of the input against the output, or the one that found a difference */
     assay_warnings warnings; /* rules that the input itself breaks */
+    bool proved;             /* for all inputs, at every step */
+    bool as_reals;           /* some proof shows floats equal only as real expressions */
+    const char *unproved;    /* the first step that was not, and why; NULL if no proof was tried */
 } assay_check_result;
 
 /* The input's ids must have been checked; it is verified here. */
@@ -114,6 +127,10 @@ assay_strings assay_flags_of_steps(assay_arena *arena, const assay_plan *plan,
                                    const assay_check_result *result);
 /* The ASSAY_VERIFY_... that inputs must pass under this plan. */
 unsigned assay_plan_verify_flags(const assay_plan *plan);
+
+/* "proved", or how many steps were and why the first of the others was not. NULL after a finding,
+ * or if no proof was tried. */
+const char *assay_proof_text(assay_arena *arena, const assay_check_result *result);
 
 /* "value", "race" and the other differences; "invariant", "invalid-output", "crash", "hang" or
  * "failure". */
