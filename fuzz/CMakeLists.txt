@@ -31,7 +31,7 @@ elseif(NOT ASSAY_FUZZ_ENGINE MATCHES "^(afl|)$")
 endif()
 
 add_custom_target(fuzz-targets DEPENDS assay-fuzz-dictionary)
-foreach(name reader assembler amber round-trip generated mutated oracle edits)
+foreach(name reader assembler amber round-trip generated mutated oracle edits prover)
   set(target assay-fuzz-${name})
   add_executable(${target} EXCLUDE_FROM_ALL targets/entry.c)
   add_dependencies(fuzz-targets ${target})

@@ -1,4 +1,6 @@
 /* What each target does with its bytes. */
+#include "proofs.h"
+
 #include <assay/unstable/amber.h>
 #include <assay/unstable/generate.h>
 #include <assay/unstable/harness.h>
@@ -120,6 +122,10 @@ static void run_oracle(assay_arena *arena, const uint8_t *data, size_t size) {
                    judgement.reason);
 }
 
+static void run_prover(assay_arena *arena, const uint8_t *data, size_t size) {
+    assay_test_prover(arena, decode_generated(arena, data, size));
+}
+
 const assay_target assay_targets[] = {
     {"reader", .run = run_reader, .module_percent = 5},
     {"assembler", .run = run_assembler},
@@ -129,6 +135,7 @@ const assay_target assay_targets[] = {
     {"mutated", .decode = decode_module, .module_percent = 100},
     {"oracle", .run = run_oracle},
     {"edits", .run = assay_check_edits},
+    {"prover", .run = run_prover},
     {NULL},
 };
 

@@ -251,9 +251,10 @@ assay_proof assay_prove(assay_prover *p, const assay_binary *before, const assay
     p->doubts = p->faults = (assay_words){0};
     p->guesses = 0;
     p->solver.gave_up = false;
-    if (same_code(before, after)) return (assay_proof){.proved = true};
+
     attempt attempts[UNROLL_ALL + 1] = {{p, {before, after}, exact_floats}};
     uint32_t count = try_without_solver(attempts);
+    if (!count && same_code(before, after)) return (assay_proof){.proved = true};
     if (count && attempts[count - 1].proof.proved) return attempts[count - 1].proof;
     for (uint32_t i = 0; i < count && p->options.uses_solver; i++) {
         /* With loops gone from one side, the first attempt cannot succeed. */

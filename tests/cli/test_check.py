@@ -22,7 +22,7 @@ class WrongPasses(CommandTest):
 
     def test_the_passes_around_them_are_clean(self):
         done = self.assay("check", *LOAD, "--harmless", "--strip-debug", "in.spvasm")
-        self.assertRegex(done.out, r"no difference on \d+ inputs.*1 of 1 blocks")
+        self.assertIn("in.spvasm: proved", done.out)
 
     def test_swapped_operands(self):
         finding = self.finding("--swap-operands")
@@ -57,7 +57,7 @@ class WrongPasses(CommandTest):
         self.write("all/e.spvasm", SUBTRACT.replace("OpISub", "OpIMul"))
         done = self.assay("check", *LOAD, "--crash", "-j2", "all", status=1)
         self.assertEqual(done.out.count("crash in pass 'crash'"), 4)
-        self.assertIn("e.spvasm: no difference", done.out)
+        self.assertIn("e.spvasm: proved", done.out)
 
     def test_bisect_limit_by_hand(self):
         self.assay("check", *LOAD, "--swap-operands", "--bisect-limit", "1", "in.spvasm")

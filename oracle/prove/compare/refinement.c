@@ -52,6 +52,13 @@ static bool are_identical(const summary *before, const summary *after) {
     return keeps_faults(before, after);
 }
 
+/* Anything refines such a module, and saying that it is proved would hide what is wrong with it. */
+static bool is_never_defined(const summary *s) {
+    assay_foreach (fault, f, &s->faults)
+        if (f->path == TERM_TRUE && f->condition == TERM_TRUE) return true;
+    return false;
+}
+
 static void list_roots(comparison *c, side *s) {
     const summary *of = s->summary;
     assay_words *roots = &s->roots;
@@ -141,6 +148,7 @@ static bool holds(comparison *c, bool (*claim)(comparison *)) {
 bool prove_refinement(comparison *c) {
     const summary *before = c->sides[BEFORE].summary, *after = c->sides[AFTER].summary;
     if (before->interface != after->interface) return fail(c, "the interface differs");
+    if (is_never_defined(before)) return fail(c, "the input has undefined behaviour on every run");
     if (are_identical(before, after)) return true;
     if (!prove_pair_loops(c)) return fail(c, "a loop has no counterpart");
     list_roots(c, &c->sides[BEFORE]);
