@@ -48,8 +48,10 @@ assay_prover *assay_prover_create(assay_arena *arena, assay_prover_options optio
     p->arena = arena;
     p->options = options;
     if (!p->options.effort) p->options.effort = 1;
+    if (!p->options.work_per_question) p->options.work_per_question = SOLVER_WORK_PER_QUESTION;
     p->solver = (solver){arena, .budget = (int64_t)SOLVER_WORK * p->options.effort,
-                         .limit = (uint64_t)SOLVER_WORK_PER_QUESTION * p->options.effort};
+                         .exhaustive_bits = ASSAY_MIN(options.exhaustive_bits, 32u),
+                         .limit = (uint64_t)p->options.work_per_question * p->options.effort};
     p->graph_arena = assay_arena_create(arena->context);
     p->empty = assay_arena_mark(p->graph_arena);
     return p;
@@ -150,6 +152,7 @@ static bool refines(attempt *a, const summary *before, const summary *after, boo
     if (holds) {
         a->proof.as_reals |= c.used_reals;
         a->proof.used_solver |= c.used_solver;
+        a->proof.tried_every_input = p->solver.tried_every_input;
     } else {
         a->proof.reason = c.failure;
         keep_doubts(p, &c);
@@ -250,7 +253,7 @@ assay_proof assay_prove(assay_prover *p, const assay_binary *before, const assay
     if (!p->g || p->g->nodes.count > MOST_TERMS_KEPT) renew_graph(p);
     p->doubts = p->faults = (assay_words){0};
     p->guesses = 0;
-    p->solver.gave_up = false;
+    p->solver.gave_up = p->solver.tried_every_input = false;
 
     attempt attempts[UNROLL_ALL + 1] = {{p, {before, after}, exact_floats}};
     uint32_t count = try_without_solver(attempts);

@@ -3,8 +3,6 @@
  * in its own small neighbourhood, and all that follows it is then shared. */
 #include "comparison.h"
 
-#include <stdlib.h>
-
 enum { MOST_CANDIDATES = 4, FUEL_OF_MERGE = 20000, FUEL_OF_CLAIM = 200000 };
 
 static bool keeps(void *user, term t) {
@@ -86,10 +84,6 @@ term prove_image(comparison *c, unsigned which, term t) {
     return term_rewrite(&c->sides[which].rewriter, t);
 }
 
-static int oldest_first(const void *a, const void *b) {
-    return (*(const term *)a > *(const term *)b) - (*(const term *)a < *(const term *)b);
-}
-
 static void find_orphans(comparison *c) {
     assay_words terms[2] = {{0}};
     for (unsigned which = BEFORE; which <= AFTER; which++) {
@@ -104,7 +98,7 @@ static void find_orphans(comparison *c) {
         if (!prove_is_of(c, *t, AFTER) && node->op != TERM_IF && node->op != TERM_CONSTANT)
             assay_push(c->arena, &c->orphans, *t);
     }
-    if (c->orphans.count) qsort(c->orphans.items, c->orphans.count, sizeof(term), oldest_first);
+    term_sort(&c->orphans);
 }
 
 void prove_start_sweep(comparison *c, bool merges) {

@@ -29,12 +29,12 @@ static void transfer_cells(transfer *t, const pointer *p, scalar *s) {
 }
 
 /* Another invocation may touch the word, unless BEFORE too touched it since it last synchronized.
- */
-static void risk_race(transfer *t, const pointer *p, unsigned width, unsigned flags) {
+ * Shaders get away with racing stores of one value, so a store's hazard has its value. */
+static void risk_race(transfer *t, const pointer *p, unsigned flags, term stored) {
     executor *x = t->x;
-    term args[] = {prove_cell(x, CELLS_EPOCH), p->at.space, p->at.element, p->at.offset};
-    uint64_t detail = assay_pair(flags, width);
-    prove_fault(x, term_hazard(x->g, HAZARD_READ_RACE, detail, args, ASSAY_COUNT(args)));
+    term args[] = {prove_cell(x, CELLS_EPOCH), p->at.space, p->at.element, p->at.offset, stored};
+    uint64_t detail = assay_pair(flags, p->pointee->width);
+    prove_fault(x, term_hazard(x->g, HAZARD_READ_RACE, detail, args, ASSAY_COUNT(args) - 1));
     if (t->stores)
         prove_fault(x, term_hazard(x->g, HAZARD_WRITE_RACE, detail, args, ASSAY_COUNT(args)));
 }
@@ -45,7 +45,7 @@ static void transfer_memory(transfer *t, const pointer *p, scalar *s) {
              flags = (p->marks | t->marks) & (MARK_COHERENT | MARK_NON_PRIVATE);
     bool is_read_only = term_at(x->g, p->at.space)->payload & SPACE_READ_ONLY;
     prove_require(x, !(is_read_only && t->stores));
-    if (p->is_shared && !is_read_only) risk_race(t, p, width, flags);
+    if (p->is_shared && !is_read_only) risk_race(t, p, flags, s->bits);
     term memory = prove_cell(x, p->group);
     if (t->stores) {
         prove_set_cell(x, p->group, term_store(x->g, memory, p->at, *s, flags));

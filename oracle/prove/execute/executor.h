@@ -146,6 +146,7 @@ typedef struct executor {
     uint32_t *earlier_decoration; /* by instruction index, as `decorations` */
     assay_words globals, entries, modes;
     assay_map bindings; /* marks of all variables, by set and binding */
+    uint64_t *is_used;  /* by id: a function mentions it; NULL until needed */
     uint32_t group_count;
     term addressing, workgroup_size;
     bool has_addresses, has_aliased_images, has_volatile_images, has_demotion;
@@ -155,6 +156,7 @@ typedef struct executor {
     unsigned float_flags;
     assay_map last_fault; /* by condition: 1 + its index */
     arrival *discarded;
+    assay_map nameless; /* by description: how many such variables there are */
     uint32_t opaque_locals;
     bool is_scouting; /* see loops.c */
 

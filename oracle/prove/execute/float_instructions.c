@@ -75,12 +75,13 @@ static scalar undefined_if(const algebra *f, term condition, scalar s) {
     return (scalar){s.bits, term_either(f->g, s.undefined, condition)};
 }
 
-static term not_finite(const algebra *f, term t) {
-    return term_intern(f->g, TERM_NOT_FINITE, WIDTH_BOOL, is_strict(f), &t, 1);
+static term not_finite(const algebra *f, unsigned kind, term t) {
+    return term_intern(f->g, TERM_NOT_FINITE, WIDTH_BOOL,
+                       kind | (is_strict(f) ? NOT_FINITE_MATTERS : 0), &t, 1);
 }
 
 static scalar undefined_at_poles(const algebra *f, scalar s) {
-    return undefined_if(f, not_finite(f, s.bits), s);
+    return undefined_if(f, not_finite(f, 0, s.bits), s);
 }
 
 static scalar undefined_if_nan(const algebra *f, scalar operand, scalar s) {
@@ -89,7 +90,7 @@ static scalar undefined_if_nan(const algebra *f, scalar operand, scalar s) {
         return s;
     term tested = operand.bits;
     while (term_is(f->g, tested, TERM_FNEGATE)) tested = term_arg(f->g, tested, 0);
-    return undefined_if(f, not_finite(f, tested), s);
+    return undefined_if(f, not_finite(f, NOT_FINITE_ONLY_NAN, tested), s);
 }
 
 static scalar choose(const algebra *f, scalar condition, scalar then, scalar otherwise) {
@@ -313,7 +314,8 @@ static scalar geometric_lane(const algebra *f, uint32_t code, const scalar *cons
         return length_of(f, sides, count);
     case GLSLstd450Normalize: {
         scalar length = length_of(f, v[0], count);
-        return undefined_if(f, not_finite(f, length.bits), binary(f, TERM_FDIV, v[0][i], length));
+        term is_zero = not_finite(f, 0, binary(f, TERM_FDIV, number(f, 1), length).bits);
+        return undefined_if(f, is_zero, binary(f, TERM_FDIV, v[0][i], length));
     }
     case GLSLstd450Cross: {
         uint32_t next = (i + 1) % 3, last = (i + 2) % 3;

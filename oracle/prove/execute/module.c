@@ -1,8 +1,6 @@
 /* What comes before the functions: decorations, types, constants and global variables. */
 #include "executor.h"
 
-#include <stdlib.h>
-
 void prove_unsupported(executor *x) {
     term_give_up(x->g, assay_format(x->g->arena, "this use of %s is not modelled",
                                     assay_opcode_name(x->opcode)));
@@ -74,12 +72,8 @@ const uint32_t *prove_decoration(const executor *x, assay_id id, uint32_t member
     return NULL;
 }
 
-static int by_number(const void *a, const void *b) {
-    return (*(const term *)a > *(const term *)b) - (*(const term *)a < *(const term *)b);
-}
-
 term prove_describe_list(executor *x, assay_words *terms, bool as_set) {
-    if (as_set && terms->count > 1) qsort(terms->items, terms->count, sizeof(term), by_number);
+    if (as_set) term_sort(terms);
     term list = TERM_FALSE;
     for (uint32_t first = 0; first < terms->count; first += MOST_ARGUMENTS) {
         uint32_t count = ASSAY_MIN(terms->count - first, (uint32_t)MOST_ARGUMENTS);

@@ -181,6 +181,27 @@ static void start_buffer(executor *x, pointer *p) {
     p->among_descriptors = p->pointee->element;
 }
 
+static void find_uses(executor *x) {
+    const assay_binary *binary = x->binary;
+    x->is_used = assay_bits_create(x->arena, binary->id_limit);
+    const assay_raw_inst *inst = binary->insts, *end = inst + binary->inst_count;
+    while (inst < end && inst->opcode != SpvOpFunction) inst++;
+    for (uint32_t i = inst < end ? inst->offset : binary->word_count; i < binary->word_count; i++)
+        if (binary->kinds[i] == ASSAY_KIND_IdRef && binary->words[i] < binary->id_limit)
+            assay_bit_set(x->is_used, binary->words[i]);
+}
+
+/* A variable that the world outside does not know may have any name of its own. So that the two
+ * sides agree, it is named by its rank among those like it that are used. */
+static bool in_nameless_space(executor *x, pointer *p) {
+    if (!x->is_used) find_uses(x);
+    if (!assay_bit(x->is_used, x->inst->id)) return false;
+    term description = describe_variable(x, p);
+    uint64_t *count = assay_map_at(x->arena, &x->nameless, description);
+    in_space(x, p, SPACE_STARTS_UNDEFINED, ++*count, description);
+    return true;
+}
+
 /* False if the storage class is not modelled. */
 static bool locate(executor *x, pointer *p) {
     switch (p->storage) {
@@ -210,12 +231,13 @@ static bool locate(executor *x, pointer *p) {
         p->among_descriptors = p->pointee->element;
         return prove_innermost(p->pointee)->is_opaque && !prove_innermost(p->pointee)->width;
     case SpvStorageClassWorkgroup:
-        /* Any names would do. Passes mostly keep ids. Blocks all start at the same address. */
         p->has_layout = prove_innermost(p->pointee)->marks & MARK_BLOCK;
         p->is_shared = true;
-        in_space(x, p, SPACE_STARTS_UNDEFINED, p->has_layout ? 0 : x->inst->id,
-                 x->count > 1 ? TERM_TRUE : TERM_FALSE);
-        return !(p->has_layout && x->count > 1);
+        if (!p->has_layout) return in_nameless_space(x, p);
+        /* Blocks all start at the same address. */
+        in_space(x, p, SPACE_STARTS_UNDEFINED, 0, TERM_FALSE);
+        prove_require(x, x->count == 1);
+        return true;
     case SpvStorageClassTaskPayloadWorkgroupEXT:
     case SpvStorageClassIncomingRayPayloadKHR:
     case SpvStorageClassIncomingCallableDataKHR:
@@ -224,9 +246,7 @@ static bool locate(executor *x, pointer *p) {
         in_interface(x, p, SPACE_STARTS_UNDEFINED);
         return x->count == 1;
     case SpvStorageClassRayPayloadKHR:
-    case SpvStorageClassCallableDataKHR:
-        in_space(x, p, SPACE_STARTS_UNDEFINED, x->inst->id, describe_variable(x, p));
-        return x->count == 1;
+    case SpvStorageClassCallableDataKHR: return x->count == 1 && in_nameless_space(x, p);
     default: return false;
     }
 }
@@ -264,6 +284,7 @@ static bool binds_pipeline(executor *x, const pointer *p) {
 void prove_start_globals(executor *x, const assay_raw_inst *entry) {
     assay_words declared = {0};
     assay_map spaces = {0};
+    x->nameless = (assay_map){0};
     assay_foreach (uint32_t, index, &x->globals) {
         prove_begin_instruction(x, *index);
         id_info *info = &x->ids[x->inst->id];

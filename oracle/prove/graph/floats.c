@@ -173,7 +173,7 @@ static term loosened_power(graph *g, term t, term base, term exponent) {
 
 term term_loosen(graph *g, term t) {
     const term_node *node = term_at(g, t);
-    if (node->op == TERM_NOT_FINITE) return node->payload ? t : TERM_FALSE;
+    if (node->op == TERM_NOT_FINITE) return node->payload & NOT_FINITE_MATTERS ? t : TERM_FALSE;
     if (!term_is_loose(node)) return t;
     term a = node->args[0], b = node->args[node->count - 1];
     switch (node->op) {

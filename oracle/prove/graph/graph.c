@@ -1,6 +1,8 @@
 /* Interning. */
 #include "graph.h"
 
+#include <stdlib.h>
+
 enum { FIRST_TABLE_SIZE = 1024, MOST_DEPTH = 1000 };
 
 graph *term_graph_create(assay_arena *arena) {
@@ -44,6 +46,14 @@ bool term_commutes(const term_node *node) {
     case TERM_FUNEQUAL: return true;
     default: return false;
     }
+}
+
+static int oldest_first(const void *a, const void *b) {
+    return (*(const term *)a > *(const term *)b) - (*(const term *)a < *(const term *)b);
+}
+
+void term_sort(assay_words *terms) {
+    if (terms->count > 1) qsort(terms->items, terms->count, sizeof(term), oldest_first);
 }
 
 static void grow_table(graph *g) {

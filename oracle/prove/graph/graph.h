@@ -101,6 +101,8 @@ enum {
     SPACE_UNIFORM = 16, /* all invocations read the same from it */
     SPACE_STARTS_UNDEFINED = 32
 };
+/* The payload of TERM_NOT_FINITE. */
+enum { NOT_FINITE_MATTERS = 1, NOT_FINITE_ONLY_NAN = 2 };
 enum { BLANK_OUTSIDE, BLANK_UNDEFINED, BLANK_ZERO };
 
 /* In the payload of an effect whose first argument is the memory before it. */
@@ -198,6 +200,7 @@ static inline bool term_is_float_op(unsigned op) {
 static inline uint64_t term_order(const graph *g, term atom) {
     return assay_pair(term_at(g, atom)->anchor, atom);
 }
+void term_sort(assay_words *terms);
 bool term_commutes(const term_node *node);
 
 static inline uint64_t term_ones(unsigned width) {
@@ -321,6 +324,8 @@ bool term_compute_function(uint32_t instruction, double x, double y, double *res
 
 /* ---- samples.c: values on a few inputs. They only choose what to try. ---- */
 
+/* From the samples that its arguments have. */
+uint64_t term_evaluate(const graph *g, const term_node *node, unsigned sample);
 const uint64_t *term_samples(graph *g, term t);
 bool term_samples_close(const graph *g, term a, term b, unsigned sample, bool as_reals);
 

@@ -40,10 +40,25 @@ static uint64_t uninterpreted(const graph *g, const term_node *node, unsigned sa
     return made_up(node, seed, sample);
 }
 
-static uint64_t evaluate(const graph *g, const term_node *node, unsigned sample) {
+/* A load sees a recent store that happens to be to its place. */
+static uint64_t loaded(const graph *g, const term_node *load, unsigned sample) {
+    enum { MOST_STORES = 16 };
+    const term_node *store = term_at(g, load->args[AT_MEMORY]);
+    for (unsigned i = 0; i < MOST_STORES && store->op == TERM_STORE; i++) {
+        if (store->args[AT_SPACE] == load->args[AT_SPACE] &&
+            sample_of(g, store->args[AT_OFFSET], sample) ==
+                sample_of(g, load->args[AT_OFFSET], sample))
+            return sample_of(g, store->args[STORE_VALUE], sample);
+        store = term_at(g, store->args[AT_MEMORY]);
+    }
+    return uninterpreted(g, load, sample);
+}
+
+uint64_t term_evaluate(const graph *g, const term_node *node, unsigned sample) {
     uint64_t args[2] = {0}, result;
     switch (node->op) {
     case TERM_CONSTANT: return node->payload;
+    case TERM_LOAD: return loaded(g, node, sample);
     case TERM_IF:
     case TERM_CHOICE:
         return sample_of(g, node->args[sample_of(g, node->args[0], sample) ? 1 : 2], sample);
@@ -82,7 +97,7 @@ const uint64_t *term_samples(graph *g, term t) {
         if (g->stack.count > height) continue;
         uint64_t mask = node->width ? term_ones(node->width) : UINT64_MAX;
         for (unsigned sample = 0; sample < SAMPLE_COUNT && !node->sampled; sample++)
-            node->samples[sample] = evaluate(g, node, sample) & mask;
+            node->samples[sample] = term_evaluate(g, node, sample) & mask;
         node->sampled = true;
         g->stack.count--;
     }

@@ -228,6 +228,8 @@ static const char *equation_of(writer *w, term t) {
     if (term_is_float_op(node->op)) return float_equation(w, t, node);
     if (node->op <= TERM_SLESS && node->width)
         return TEXT("(= %s %s)", name(w, t), integer_expression(w, node));
+    if (node->op == TERM_NOT_FINITE && node->payload & NOT_FINITE_ONLY_NAN)
+        return TEXT("(= %s %s)", name(w, t), against_infinity(w, "bvugt", node->args[0]));
     if (w->seeks_inputs && (node->op == TERM_HAZARD || node->op == TERM_NOT_FINITE))
         return TEXT("(not %s)", name(w, t));
     term choice = term_load_past_store(w->g, t);

@@ -64,6 +64,11 @@ bool prove_solver_refutes(solver *s, graph *g, assay_arena *scratch, const solve
         result = ask(s, arena, &f);
         is_cut = f.is_cut;
     }
+    if (result != UNSATISFIABLE && s->exhaustive_bits && query->is_ieee &&
+        prove_by_every_input(g, arena, query, s->exhaustive_bits)) {
+        result = UNSATISFIABLE;
+        s->tried_every_input = true;
+    }
     assay_arena_destroy(arena);
     s->gave_up |= result == UNKNOWN;
     return result == UNSATISFIABLE;

@@ -14,6 +14,8 @@ typedef struct solver {
     uint64_t limit;    /* for one question that is to prove something */
     assay_map answers; /* by the hash of a question's text: 1 + an index in `known` */
     ASSAY_VEC(struct answer) known;
+    unsigned exhaustive_bits;
+    bool tried_every_input;
     bool gave_up; /* on some question, for want of budget */
 } solver;
 
@@ -52,6 +54,12 @@ enum { FORMULA_WHOLE = 1 << 20 };
  * hazard to be absent. The text is empty if it would be too large. */
 formula prove_write_formula(graph *g, assay_arena *arena, const solver_query *query, uint32_t depth,
                             bool seeks_inputs);
+
+/* ---- exhaustive.c ---- */
+
+/* Whether the condition holds on no input. False if there are over 2^most_bits. */
+bool prove_by_every_input(graph *g, assay_arena *arena, const solver_query *query,
+                          unsigned most_bits);
 
 /* ---- z3.c ---- */
 

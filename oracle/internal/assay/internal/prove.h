@@ -13,14 +13,19 @@ typedef struct assay_prover assay_prover;
 
 typedef struct assay_prover_options {
     bool uses_solver;
-    uint32_t effort; /* multiplies the budgets of work; 0 means 1 */
+    uint32_t effort;            /* multiplies the budgets of work; 0 means 1 */
+    uint32_t work_per_question; /* for the solver, in its units; 0 is the default */
+    /* For exported functions: what the solver leaves open is tried on all inputs, if they have no
+     * more bits than this, at most 32. No budget limits that. */
+    unsigned exhaustive_bits;
 } assay_prover_options;
 
 typedef struct assay_proof {
     bool proved;
-    bool as_reals;      /* it relies on Vulkan's float permissions */
-    bool used_solver;   /* it relies on the solver */
-    const char *reason; /* unless proved: one line, in the prover's arena */
+    bool as_reals;          /* it relies on Vulkan's float permissions */
+    bool used_solver;       /* it relies on the solver */
+    bool tried_every_input; /* for some part of it */
+    const char *reason;     /* unless proved: one line, in the prover's arena */
 } assay_proof;
 
 /* NULL if the solver can be opened, or else what to install. */
