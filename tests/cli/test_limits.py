@@ -112,7 +112,8 @@ class Limits(CommandTest):
         self.assertIn("inconclusive", self.optimize_and_check(nested_types(200, members=2), 3))
 
     def test_a_huge_workgroup_is_not_run(self):
-        self.assertIn("inconclusive", self.optimize_and_check(shader(size=4_000_000_000), 3))
+        self.assertIn("proved", self.optimize_and_check(shader(size=4_000_000_000), 0))
+        self.assertIn("inconclusive", self.capped("check", "--no-proofs", "big.spvasm", status=3))
 
     def test_types_nest_as_deep_as_the_specification_asks(self):
         self.optimize_and_check(nested_types(255), 0)
