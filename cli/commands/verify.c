@@ -9,7 +9,7 @@ typedef struct audit {
 
 static void verify_module(void *argument) {
     audit *a = argument;
-    unsigned flags = ASSAY_VERIFY_IR;
+    unsigned flags = 0;
     if (cli_has(a->job->args, "--before-hlsl-legalization"))
         flags |= ASSAY_VERIFY_BEFORE_LEGALIZATION;
     assay_arena *arena = a->job->arena;

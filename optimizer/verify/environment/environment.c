@@ -26,6 +26,7 @@ static void survey_body(survey *s, const assay_func *f) {
     unsigned stages = s->stages[f->id];
     assay_foreach_block (block, f) {
         assay_foreach_inst (inst, block) {
+            if (inst->records) assay_survey_records(s, inst);
             s->inst = inst;
             assay_survey_features_of(s, inst);
             if (!s->v->is_shader) continue;

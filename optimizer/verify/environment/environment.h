@@ -127,6 +127,8 @@ void assay_survey_declared_features(survey *s);
 void assay_survey_features_of(survey *s, const assay_inst *inst);
 /* accesses.c */
 void assay_survey_access(survey *s, const assay_inst *inst, unsigned stages);
+/* debug_records.c */
+void assay_survey_records(survey *s, const assay_inst *holder);
 /* images.c */
 void assay_survey_image_type(survey *s, const assay_inst *type);
 void assay_survey_image(survey *s, const assay_inst *inst);

@@ -141,6 +141,16 @@ ARENA_TEST(one_missing_capability_does_not_excuse_another) {
     assert_string_equal(new_breach(arena, before, after, (assay_options){0}), "capability");
 }
 
+ARENA_TEST(a_debug_definition_stays_in_the_entry_block) {
+    const char *text =
+        replaced(arena, whole(arena), "OpMemoryModel",
+                 "%debug = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"\nOpMemoryModel");
+    text = replaced(arena, text, "OpReturn",
+                    "%d = OpExtInst %void %debug DebugFunctionDefinition %u0 %main\nOpReturn");
+    const char *moved = replaced(arena, text, "%d = ", "OpBranch %next\n%next = OpLabel\n%d = ");
+    assert_string_equal(new_breach(arena, text, moved, (assay_options){0}), "debug-definition");
+}
+
 ARENA_TEST(options_admit_looser_layouts) {
     const char *text = whole(arena);
     const char *packed = replaced(arena, text, "ArrayStride 16", "ArrayStride 4");
@@ -157,6 +167,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_rule_binds_only_where_the_input_obeyed_it),
         cmocka_unit_test(one_missing_capability_does_not_excuse_another),
+        cmocka_unit_test(a_debug_definition_stays_in_the_entry_block),
         cmocka_unit_test(options_admit_looser_layouts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
