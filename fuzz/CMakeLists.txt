@@ -40,6 +40,12 @@ foreach(name reader assembler amber round-trip generated mutated oracle edits pr
   if(name MATCHES "reader|round-trip|mutated")
     target_compile_definitions(${target} PRIVATE ASSAY_FUZZ_MODULES)
   endif()
+  if(name STREQUAL "mutated")
+    # A pass that ASSAY_FUZZ_LOAD brings calls into the target, and may call what nothing else does.
+    target_link_options(${target} PRIVATE
+      "SHELL:-Wl,--whole-archive $<TARGET_FILE:assay-optimizer> $<TARGET_FILE:assay-spirv> -Wl,--no-whole-archive")
+    set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
+  endif()
   if(ASSAY_FUZZ_ENGINE STREQUAL "external")
     target_link_libraries(${target} PRIVATE $ENV{LIB_FUZZING_ENGINE})
     set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)

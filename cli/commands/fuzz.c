@@ -56,10 +56,6 @@ static assay_engine engine(const cli_args *args) {
     const char *name = cli_value(args, "--engine");
     if (!name || strcmp(name, "builtin") == 0 || strcmp(name, "built-in") == 0)
         return ASSAY_BUILT_IN;
-    if (cli_has(args, "--load"))
-        cli_usage_error(
-            args,
-            "--load needs the built-in engine; for the others, build a target with the pass in it");
     if (strcmp(name, "libfuzzer") == 0) return ASSAY_LIBFUZZER;
     if (strcmp(name, "afl") == 0 || strcmp(name, "afl++") == 0) return ASSAY_AFL;
     cli_usage_error(args, "--engine is builtin, libfuzzer or afl, not '%s'", name);
@@ -234,6 +230,7 @@ static int run(const cli_args *args) {
     campaign.seed = campaign.plan.judge.seed;
     campaign.plan.judge.seed = 0;
     campaign.plan.keeps_steps = false;
+    campaign.plugins = cli_values(args, "--load");
     campaign.programs = programs(args, campaign.engine);
     assay_strings known = cli_values(args, "--known");
     campaign.known = (assay_strings){known.items, known.count};

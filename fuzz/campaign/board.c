@@ -48,8 +48,15 @@ void board_fail(assay_board *board, const char *message) {
     board->stop = true;
 }
 
-static void hear(void *board, const char *what) {
-    board_find(((assay_board *)board)->rewrites, what);
+typedef struct hearing {
+    assay_board *board;
+    assay_rewrite_listener next;
+} hearing;
+
+static void hear(void *user, const char *what) {
+    const hearing *h = user;
+    board_find(h->board->rewrites, what);
+    if (h->next.hear) h->next.hear(h->next.user, what);
 }
 
 typedef struct checking {
@@ -68,7 +75,8 @@ assay_check_result assay_check_case(assay_arena *arena, assay_plan *plan,
                                     const assay_binary *module, assay_board *board) {
     if (!board) return assay_check(arena, plan, module);
     assay_pipeline *pipeline = assay_copy(arena, plan->pipeline, sizeof *pipeline);
-    pipeline->options.listener = (assay_rewrite_listener){hear, board};
+    hearing listener = {board, pipeline->options.listener};
+    pipeline->options.listener = (assay_rewrite_listener){hear, &listener};
     assay_plan listening = *plan;
     listening.pipeline = pipeline;
     checking call = {arena, &listening, module};

@@ -74,6 +74,10 @@ void campaign_become_engine(const campaign *c, uint32_t slot, uint32_t starts, u
     setenv("ASSAY_FUZZ_PASSES", assay_join_words(c->arena, plan->flags.items, plan->flags.count),
            true);
     setenv("ASSAY_FUZZ_WITH", assay_join_words(c->arena, plan->with.items, plan->with.count), true);
+    const assay_strings *plugins = &c->options->plugins;
+    setenv("ASSAY_FUZZ_LOAD", assay_join_words(c->arena, plugins->items, plugins->count), true);
+    assay_gen_options generator = campaign_generator(c);
+    setenv("ASSAY_FUZZ_GENERATOR", assay_gen_options_text(c->arena, &generator), true);
     const char *log = assay_format(c->arena, "%s/engine-%u.log", c->options->folder, slot);
     int file = open(log, O_WRONLY | O_CREAT | O_APPEND, 0666);
     if (file >= 0 && dup2(file, STDOUT_FILENO) >= 0 && dup2(file, STDERR_FILENO) >= 0) {

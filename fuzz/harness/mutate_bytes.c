@@ -3,8 +3,10 @@
 #include <assay/unstable/harness.h>
 #include <assay/unstable/mutate.h>
 #include <assay/unstable/text.h>
+#include <stdlib.h>
 
-enum { GENERATOR_WORD = 2 };
+/* A new module reaches more rewrites than a mutant does, and a mutant the edges between them. */
+enum { GENERATOR_WORD = 2, PERCENT_GENERATED = 60 };
 
 typedef struct request {
     assay_context *context;
@@ -13,6 +15,7 @@ typedef struct request {
     uint8_t *out;
     size_t capacity, written;
     uint64_t random;
+    const assay_gen_options *generator;
 } request;
 
 static void mutate(void *argument) {
@@ -29,9 +32,9 @@ static void mutate(void *argument) {
             assay_mutate(arena, binary, donor, assay_random(&r->random), ASSAY_MUTATE_ANY, count);
         generator = binary->generator;
     } else {
-        words = assay_generate(arena, assay_random(&r->random), NULL);
+        words = assay_generate(arena, assay_random(&r->random), r->generator);
     }
-    if (assay_random(&r->random) % 4 == 0)
+    if (assay_random(&r->random) % 4 < (r->data ? 1 : 3))
         generator =
             (uint32_t)ASSAY_RECIPE_MARK << 24 | (assay_random(&r->random) & ASSAY_RECIPE_MASK);
     words.items[GENERATOR_WORD] = generator;
@@ -42,14 +45,43 @@ static void mutate(void *argument) {
     assay_arena_destroy(arena);
 }
 
-size_t assay_mutate_bytes(assay_context *context, const uint8_t *data, size_t size,
-                          const uint8_t *other, size_t other_size, uint8_t *out, size_t capacity,
-                          uint64_t seed) {
-    request r = {context, data, other, size, other_size, out, capacity, 0, seed};
-    /* Fresh modules keep a corpus from growing inbred. */
-    if (assay_random(&r.random) % 16 != 0 && assay_try(context, mutate, &r) == ASSAY_OK)
+size_t assay_mutate_or_generate(assay_context *context, const uint8_t *data, size_t size,
+                                const uint8_t *other, size_t other_size, uint8_t *out,
+                                size_t capacity, uint64_t seed,
+                                const assay_gen_options *generator) {
+    request r = {context, data, other, size, other_size, out, capacity, 0, seed, generator};
+    if (assay_random(&r.random) % 100 >= PERCENT_GENERATED &&
+        assay_try(context, mutate, &r) == ASSAY_OK)
         return r.written;
     r.data = NULL;
     assay_try(context, mutate, &r);
     return r.written;
+}
+
+size_t assay_mutate_bytes(assay_context *context, const uint8_t *data, size_t size,
+                          const uint8_t *other, size_t other_size, uint8_t *out, size_t capacity,
+                          uint64_t seed) {
+    return assay_mutate_or_generate(context, data, size, other, other_size, out, capacity, seed,
+                                    NULL);
+}
+
+const char *assay_gen_options_text(assay_arena *arena, const assay_gen_options *options) {
+    return assay_format(arena, "%x %x %x %x %x %x", (unsigned)options->stage, options->size,
+                        options->with, options->without, options->device_with,
+                        options->device_without);
+}
+
+assay_gen_options assay_gen_options_parse(const char *text) {
+    uint32_t numbers[6] = {0};
+    for (size_t i = 0; text && i < ASSAY_COUNT(numbers); i++) {
+        char *end;
+        numbers[i] = (uint32_t)strtoul(text, &end, 16);
+        text = end;
+    }
+    return (assay_gen_options){numbers[0] % ASSAY_GEN_STAGE_COUNT,
+                               numbers[1],
+                               numbers[2],
+                               numbers[3],
+                               numbers[4],
+                               numbers[5]};
 }

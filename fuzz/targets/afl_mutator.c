@@ -7,6 +7,7 @@ enum { MAX_MODULE_BYTES = 65536, MUTANTS_PER_ENTRY = 32 };
 typedef struct state {
     assay_context *context;
     uint64_t random;
+    assay_gen_options generator;
     uint8_t mutant[MAX_MODULE_BYTES];
 } state;
 
@@ -22,6 +23,7 @@ void *afl_custom_init(void *afl, unsigned seed) {
     if (!s) abort();
     s->context = assay_context_create(NULL);
     s->random = seed;
+    s->generator = assay_gen_options_parse(getenv("ASSAY_FUZZ_GENERATOR"));
     return s;
 }
 
@@ -35,9 +37,9 @@ size_t afl_custom_fuzz(void *opaque, unsigned char *data, size_t size, unsigned 
                        unsigned char *other, size_t other_size, size_t capacity) {
     state *s = opaque;
     *out = s->mutant;
-    return assay_mutate_bytes(s->context, data, size, other_size ? other : NULL, other_size,
-                              s->mutant, ASSAY_MIN(capacity, sizeof s->mutant),
-                              assay_random(&s->random));
+    return assay_mutate_or_generate(s->context, data, size, other_size ? other : NULL, other_size,
+                                    s->mutant, ASSAY_MIN(capacity, sizeof s->mutant),
+                                    assay_random(&s->random), &s->generator);
 }
 
 void afl_custom_deinit(void *opaque) {

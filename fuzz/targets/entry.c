@@ -4,6 +4,7 @@
 #include <assay/unstable/campaign.h>
 #include <assay/unstable/finding_folder.h>
 #include <assay/unstable/plugin.h>
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,6 +17,38 @@ static assay_context *settings;
 static assay_plan plan;
 static assay_board *board;
 static const char *campaign_folder;
+static assay_gen_options generator;
+
+/* The rules are rows of tables, so edges cannot tell one from another. Each rewrite that fires is
+ * therefore a feature of its own. */
+#ifdef __AFL_COMPILER
+extern unsigned char *__afl_area_ptr; /* NOLINT(bugprone-reserved-identifier) */
+extern unsigned int __afl_map_size;   /* NOLINT(bugprone-reserved-identifier) */
+#define FEATURES __afl_area_ptr
+#define FEATURE_COUNT __afl_map_size
+#else
+enum { FEATURE_COUNT = 1 << 14 };
+__attribute__((used, section("__libfuzzer_extra_counters"))) static uint8_t FEATURES[FEATURE_COUNT];
+#endif
+
+static void note_rewrite(void *unused, const char *name) {
+    (void)unused;
+    FEATURES[assay_hash_bytes(0, name, strlen(name)) % FEATURE_COUNT] |= 1;
+}
+
+static void add_passes(assay_arena *arena, const assay_plugin *plugin) {
+    for (size_t i = 0; i < ASSAY_COUNT(plugin->passes) && plugin->passes[i]; i++)
+        assay_push(arena, &plan.extra_passes, plugin->passes[i]);
+}
+
+static void load_plugin(assay_arena *arena, const char *path) {
+    void *library = dlopen(strchr(path, '/') ? path : assay_format(arena, "./%s", path), RTLD_NOW);
+    const assay_plugin *plugin = library ? dlsym(library, "assay_this_plugin") : NULL;
+    if (!plugin || plugin->layout != ASSAY_PLUGIN_LAYOUT)
+        assay_fail(arena->context, ASSAY_BAD_USAGE, "cannot load %s: %s", path,
+                   plugin ? "built against another Assay's headers" : dlerror());
+    add_passes(arena, plugin);
+}
 
 static const char *variable(const char *name) {
     const char *value = getenv(name);
@@ -26,9 +59,12 @@ static void read_settings(void *unused) {
     (void)unused;
     assay_arena *arena = assay_arena_create(settings);
 #ifdef ASSAY_FUZZ_PLUGIN
-    for (const assay_pass *const *pass = assay_this_plugin.passes; *pass; pass++)
-        assay_push(arena, &plan.extra_passes, *pass);
+    add_passes(arena, &assay_this_plugin);
 #endif
+    assay_strings plugins =
+        assay_split_words(arena, variable("ASSAY_FUZZ_LOAD") ? variable("ASSAY_FUZZ_LOAD") : "");
+    assay_foreach (const char *, path, &plugins) load_plugin(arena, *path);
+    generator = assay_gen_options_parse(variable("ASSAY_FUZZ_GENERATOR"));
     const char *passes = variable("ASSAY_FUZZ_PASSES"), *command = variable("ASSAY_FUZZ_WITH");
     assay_strings flags = assay_split_words(arena, passes ? passes : "");
     if (command) assay_plan_set_command(arena, &plan, command);
@@ -61,6 +97,9 @@ static void run(void *argument) {
     }
     assay_case decoded = target->decode(arena, in->data, in->size);
     assay_plan own = assay_case_plan(arena, &plan, decoded);
+    assay_pipeline *listening = assay_copy(arena, own.pipeline, sizeof *listening);
+    listening->options.listener = (assay_rewrite_listener){note_rewrite};
+    own.pipeline = listening;
     assay_check_result result = assay_check_case(arena, &own, decoded.module, board);
     if (!result.finding) return;
     if (board) {
@@ -94,12 +133,14 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed) {
     if (seed % 100 >= target->module_percent) return LLVMFuzzerMutate(data, size, capacity);
-    return assay_mutate_bytes(settings, data, size, NULL, 0, data, capacity, seed);
+    return assay_mutate_or_generate(settings, data, size, NULL, 0, data, capacity, seed,
+                                    &generator);
 }
 
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *other,
                                  size_t other_size, uint8_t *out, size_t capacity, unsigned seed) {
     if (seed % 100 >= target->module_percent) return 0;
-    return assay_mutate_bytes(settings, data, size, other, other_size, out, capacity, seed);
+    return assay_mutate_or_generate(settings, data, size, other, other_size, out, capacity, seed,
+                                    &generator);
 }
 #endif

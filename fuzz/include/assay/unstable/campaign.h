@@ -68,6 +68,8 @@ typedef struct assay_campaign {
     void (*progress)(void *user, const assay_campaign_status *status); /* a few times a second */
     void *user;
     assay_gen_options generator; /* `size` above, unless 0, replaces its size */
+    assay_strings
+        plugins; /* the files of the plan's extra passes, which an engine's target loads */
 } assay_campaign;
 
 assay_campaign_status assay_campaign_run(assay_arena *arena, const assay_campaign *campaign);

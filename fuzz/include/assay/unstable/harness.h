@@ -3,6 +3,7 @@
 #define ASSAY_HARNESS_H
 
 #include <assay/unstable/checker.h>
+#include <assay/unstable/generate.h>
 
 /* A module and the passes to run on it. */
 typedef struct assay_case {
@@ -36,6 +37,14 @@ const assay_target *assay_find_target(const char *name);
 size_t assay_mutate_bytes(assay_context *context, const uint8_t *data, size_t size,
                           const uint8_t *other, size_t other_size, uint8_t *out, size_t capacity,
                           uint64_t seed);
+
+/* The same, where `generator`, unless NULL, says which modules to generate. */
+size_t assay_mutate_or_generate(assay_context *context, const uint8_t *data, size_t size,
+                                const uint8_t *other, size_t other_size, uint8_t *out,
+                                size_t capacity, uint64_t seed, const assay_gen_options *generator);
+/* As a campaign tells them to an engine, in ASSAY_FUZZ_GENERATOR. NULL text gives the defaults. */
+const char *assay_gen_options_text(assay_arena *arena, const assay_gen_options *options);
+assay_gen_options assay_gen_options_parse(const char *text);
 
 /* Random edits, against a model of def-use that is too simple to be wrong. */
 void assay_check_edits(assay_arena *arena, const uint8_t *data, size_t size);
