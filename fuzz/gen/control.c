@@ -408,6 +408,9 @@ void gen_statements(gen *g, uint32_t count) {
             conditional_jump(g);
         } else if (choice == 9 && HAS(g, LOOPS) && HAS(g, PHIS) && gen_chance(g, 50)) {
             construct(g, gen_twin_loops);
+        } else if (choice == 12 && HAS(g, LOOPS) && HAS(g, LOCALS) && g->nesting.trips == 1 &&
+                   gen_chance(g, 20)) {
+            gen_locals_in_nest(g);
         } else if ((choice == 10 || (choice == 11 && g->uniform)) &&
                    g->nesting.trips <= MAX_NESTED_TRIPS) {
             gen_device_statement(g);

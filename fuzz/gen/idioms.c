@@ -2,6 +2,8 @@
  * builds. Unlike rules.c, they do not depend on what our own optimizer knows. */
 #include "gen.h"
 
+enum { NEST_LOCALS = 3, NEST_DEPTH = 2 };
+
 static assay_id edge_constant(gen *g, assay_id type) {
     uint32_t width = gen_info(g, type)->width;
     return gen_int(g, type, gen_chance(g, 30) ? 1ull << (width - 1) : gen_edge_bits(g, width));
@@ -49,16 +51,16 @@ void gen_overlapping_inserts(gen *g) {
         gen_observe(g, OP(g, SpvOpCompositeExtract, uint, value, i / 2, i % 2));
 }
 
-static assay_id scratch_word(gen *g, assay_id counter) {
-    assay_id type = gen_pointer_type(g, g->io.buffer_class, g->uint_type);
-    assay_id index = gen_chance(g, 75) ? counter : gen_uint(g, gen_below(g, GEN_SCRATCH));
+static assay_id array_word(gen *g, assay_id array, assay_id counter) {
+    assay_id index =
+        gen_chance(g, 65) ? counter : gen_int(g, gen_type_of(g, counter), gen_below(g, 2));
     /* At most four trips, so that these stay in range. */
     assay_id int_type = gen_type_of(g, counter);
     if (index == counter && gen_chance(g, 15))
         index = OP(g, SpvOpIMul, int_type, counter, gen_int(g, int_type, 2));
     else if (index == counter && gen_chance(g, 60))
         index = OP(g, SpvOpIAdd, int_type, counter, gen_int(g, int_type, ONE_OF(g, 1, 1, 2, 4, 4)));
-    return OP(g, SpvOpAccessChain, type, g->scratch, index);
+    return gen_element(g, array, index);
 }
 
 static void begin_block(gen *g, assay_id label) {
@@ -73,7 +75,7 @@ static void go_on_in(gen *g, assay_id label) {
 
 /* The loop that a front end makes of `for (i = 0; i < trips; i++) a[x] = a[y] + i`, with up
  * to two such statements. */
-static void copying_loop(gen *g, uint32_t trips) {
+static void copying_loop(gen *g, assay_id array, uint32_t trips) {
     assay_id uint = g->uint_type, before = g->at.block, header = gen_new_id(g),
              body = gen_new_id(g);
     assay_id latch = gen_new_id(g), merge = gen_new_id(g);
@@ -87,9 +89,9 @@ static void copying_loop(gen *g, uint32_t trips) {
     EMIT(g, code, SpvOpBranchConditional, goes_on, body, merge);
     begin_block(g, body);
     for (uint32_t statements = ONE_OF(g, 1, 1, 1, 2); statements > 0; statements--) {
-        assay_id word = OP(g, SpvOpLoad, uint, scratch_word(g, counter));
+        assay_id word = OP(g, SpvOpLoad, uint, array_word(g, array, counter));
         word = OP(g, SpvOpIAdd, uint, word, counter);
-        assay_id target = scratch_word(g, counter);
+        assay_id target = array_word(g, array, counter);
         EMIT(g, code, SpvOpStore, target, word);
     }
     go_on_in(g, latch);
@@ -101,11 +103,60 @@ static void copying_loop(gen *g, uint32_t trips) {
 
 /* Two loops with one range, of which the second may depend on all of the first. */
 void gen_twin_loops(gen *g) {
-    if (!g->scratch) return;
+    assay_id array = g->scratch;
+    if (!array || gen_chance(g, 60))
+        array = gen_local(g, gen_array_type(g, g->uint_type, GEN_SCRATCH, 0));
     uint32_t trips = 2 + gen_below(g, 3);
-    copying_loop(g, trips);
-    copying_loop(g, trips);
+    copying_loop(g, array, trips);
+    copying_loop(g, array, trips);
+    gen_observe(g, gen_member(g, array, gen_below(g, 2)));
     gen_debug_scope(g);
+}
+
+/* The first local is only read, so that copies of it make phis that turn out to be trivial. */
+static void assign_local(gen *g, const assay_id *locals) {
+    assay_id word = gen_load(g, locals[gen_below(g, NEST_LOCALS)]);
+    if (gen_chance(g, 50))
+        word =
+            OP(g, SpvOpIAdd, g->uint_type, word,
+               gen_chance(g, 50) ? gen_uint(g, 1) : gen_load(g, locals[gen_below(g, NEST_LOCALS)]));
+    EMIT(g, code, SpvOpStore, locals[1 + gen_below(g, NEST_LOCALS - 1)], word);
+}
+
+/* if (a) { if (b) continue; break; } */
+static void two_ways_out(gen *g, gen_loop *loop) {
+    assay_id word = gen_uniform_word(g);
+    gen_if outer = gen_begin_if(
+        g, OP(g, SpvOpIEqual, g->bool_type, gen_masked(g, word, 3), gen_uint(g, 3)), false);
+    gen_if inner =
+        gen_begin_if(g, OP(g, SpvOpULessThan, g->bool_type, word, gen_uint(g, 4)), false);
+    gen_jump(g, &loop->latch);
+    gen_end_if(g, &inner);
+    gen_jump(g, &loop->merge);
+    gen_end_if(g, &outer);
+}
+
+static void nest(gen *g, const assay_id *locals, uint32_t depth) {
+    gen_loop loop = gen_begin_loop(g);
+    gen_count_to(g, &loop, gen_uint(g, 2));
+    if (depth == 1 && HAS(g, JUMPS) && gen_chance(g, 75)) two_ways_out(g, &loop);
+    assign_local(g, locals);
+    if (depth < NEST_DEPTH) {
+        nest(g, locals, depth + 1);
+        assign_local(g, locals);
+    }
+    gen_end_loop(g, &loop);
+}
+
+/* A few locals that nested loops copy about, as a front end leaves them. */
+void gen_locals_in_nest(gen *g) {
+    assay_id locals[NEST_LOCALS];
+    for (uint32_t i = 0; i < NEST_LOCALS; i++) {
+        locals[i] = gen_variable(g, g->uint_type, ASSAY_NO_ID);
+        EMIT(g, code, SpvOpStore, locals[i], i ? gen_uint(g, 0) : gen_uniform_word(g));
+    }
+    nest(g, locals, 1);
+    for (uint32_t i = 1; i < NEST_LOCALS; i++) gen_observe(g, locals[i]);
 }
 
 void gen_dot_product(gen *g) {
