@@ -82,8 +82,7 @@ void campaign_finish(assay_arena *arena, const worker *w, const char *signature,
     board_name *first = campaign_signature(arena, c, signature), *final = first;
     if (assay_subject_is_foreign(plan))
         final = campaign_signature(arena, c, assay_finding_signature(arena, result->finding));
-    /* A folder of an earlier release stands for its cause under another name. */
-    if (final != first && folder_of(c, final)->first_run == 1) final = folder_of(c, final);
+    if (final->has_older_name) final = folder_of(c, final);
     bool is_unreduced = assay_path_exists(campaign_entry(arena, c, "unreduced", final->text));
     if (assay_subject_is_foreign(plan) ? is_unreduced || has_claim(w, final)
                                        : final->first_run == w->run + 1)

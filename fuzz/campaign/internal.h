@@ -15,6 +15,7 @@ typedef struct board_name {
     uint64_t first_run; /* 1 + the lowest run that showed it; 0 if it has no folder */
     uint32_t same_as;   /* 1 + the index of the signature whose folder has this cause; or 0 */
     atomic_bool is_written, is_known, is_fixed;
+    bool has_older_name; /* `same_as` is a folder that an earlier release named */
     char text[BOARD_NAME_BYTES];
 } board_name;
 

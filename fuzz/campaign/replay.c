@@ -125,6 +125,7 @@ static void replay_stored(void *argument) {
     if (!shows_its_own_fault(r) || assay_signature_is_current(r->arena, r->folder)) return;
     board_name *current = current_name(r);
     if (current != name) current->same_as = (uint32_t)(name - c->board->signatures) + 1;
+    current->has_older_name = current != name;
     name->is_known |= current->is_known;
 }
 
