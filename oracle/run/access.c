@@ -245,8 +245,10 @@ static void load_leaf(machine *m, const interp_op *op, unsigned lane, const targ
         interp_track_read(m, op, lane, word, interp_ones(leaf.bytes) << offset % 4, t->taint);
         bits = word->value.bits;
         state->taint |= word->taint;
-        if (word->value.undefined >> offset % 4 & interp_ones(leaf.bytes))
+        if (word->value.undefined >> offset % 4 & interp_ones(leaf.bytes)) {
             state->undefined |= 1ull << lane;
+            m->report->undefined_taint |= t->taint;
+        }
     }
     bits = bits >> offset % 4 * 8 & interp_ones(8 * leaf.bytes);
     interp_at(m, op->dst + i)[lane] = leaf.type == ASSAY_WORD_BOOL ? bits != 0 : bits;

@@ -138,10 +138,12 @@ void interp_do_float(machine *m, const interp_op *op) {
     if (m->logged) interp_log_extremum(m, op);
     for (uint32_t i = 0; i < op->n; i++) {
         cell_state state = interp_operand_state(m, op, i);
+        uint64_t was_undefined = state.undefined;
         if (plain) do_plain(m, op, i);
         interp_foreach_lane (lane, plain ? 0 : m->active) {
             interp_put(m, op->dst + i * cells, lane, op->bits, component(m, op, i, lane, &state));
         }
+        if (state.undefined != was_undefined) m->report->undefined_taint |= state.taint;
         interp_set_state(m, op->dst + i * cells, cells, state);
     }
 }
@@ -200,6 +202,7 @@ void interp_do_float_vector(machine *m, const interp_op *op) {
     }
     for (uint32_t i = 0; i < op->extra; i++) {
         cell_state state = vector_state(m, op, counts, i);
+        if (undefined[i] & ~state.undefined) m->report->undefined_taint |= state.taint;
         state.undefined |= doubted | undefined[i];
         interp_set_state(m, op->dst + i * cells, cells, state);
     }

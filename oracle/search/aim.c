@@ -5,7 +5,8 @@
 
 enum {
     NARROW = 8,       /* instructions: so few differences can each get runs of their own */
-    AIMED_RUNS = 96,  /* that reach a narrow difference, however rare it is */
+    AIMED_RUNS = 200, /* that reach a narrow difference, however rare it is */
+ SEEKING = 4, /* times as many, while none has */
     AIMED_BUDGET = 40 /* budgets: what those may cost */
 };
 
@@ -62,7 +63,9 @@ const uint64_t *judge_differing_blocks(pair *p) {
     return p->differing;
 }
 
+/* Most steps of a chain are narrow, and its ends are judged again. */
 bool judge_is_narrow(pair *p) {
+    if (p->judge->in_step) return false;
     judge_differing_blocks(p);
     return p->differences && p->differences <= NARROW;
 }
@@ -80,41 +83,69 @@ static uint64_t steering_taint(const run_result *before) {
     return taint;
 }
 
-/* Other data on the same way: keeps either all inputs that a comparison saw, or most of all. */
-static assay_inputs *vary(pair *p, const judged_case *from) {
+typedef enum variation { KEEP_WAY, REDRAW_SOME, SCALE_SOME, VARIATION_COUNT, LEAVE_WAY } variation;
+
+static bool is_varied(uint64_t *random, const assay_input *input, variation how, uint64_t steering, uint32_t count) {
+    enum { REDRAWN = 4, SCALED = 3 }; /* one in so many; so many */
+    bool steers = interp_taint_of(input->place) & steering;
+    switch (how) {
+    case KEEP_WAY: return !steers;
+    case LEAVE_WAY: return steers && judge_below(random, 2);
+    case REDRAW_SOME: return !judge_below(random, REDRAWN);
+    default: return input->type == ASSAY_WORD_FLOAT && judge_below(random, count) < SCALED;
+    }
+}
+
+/* One large or small factor undoes a saturation or a coarse rounding that no style does. */
+static uint32_t scaled(uint64_t *random, uint32_t bits) {
+    enum { MOST_DOUBLINGS = 9 };
+    float factor = 1u << (1 + judge_below(random, MOST_DOUBLINGS));
+    return interp_float_bits(judge_below(random, 3) ? interp_float(bits) * factor : interp_float(bits) / factor);
+}
+
+static assay_inputs *vary(pair *p, const judged_case *from, variation how) {
     static const uint8_t styles[] = {ASSAY_STYLE_SIGNED, ASSAY_STYLE_TAME,  ASSAY_STYLE_WILD,
                                      ASSAY_STYLE_FAINT,  ASSAY_STYLE_EXACT, ASSAY_STYLE_EDGES};
-    enum { ONE_IN = 4 };
-    const assay_inputs *old = p->corpus->cases.items[from->index].inputs;
-    uint64_t *random = &p->corpus->random;
-    assay_inputs *inputs = assay_inputs_copy(p->judge->arena, old);
+    uint64_t *random = &p->corpus->random, steering = steering_taint(from->before);
+    assay_inputs *inputs = assay_inputs_copy(p->judge->arena, p->corpus->cases.items[from->index].inputs);
     inputs->seed = assay_random(random);
     inputs->style = styles[judge_below(random, ASSAY_COUNT(styles))];
-    bool keeps_way = judge_below(random, 2);
-    uint64_t steering = keeps_way ? steering_taint(from->before) : 0;
     assay_foreach (assay_input, input, &inputs->values) {
-        assay_place_kind kind = assay_kind_of_place(input->place);
-        if (kind <= ASSAY_PLACE_SPEC || kind == ASSAY_PLACE_BUFFER_SIZE ||
-            judge_is_of_setup(p, input->place) ||
-            (keeps_way ? interp_taint_of(input->place) & steering : judge_below(random, ONE_IN)))
+        if (!judge_is_data(p, input->place) || !is_varied(random, input, how, steering, inputs->values.count))
             continue;
-        input->bits = assay_inputs_generate(inputs, input->place, input->type);
+        input->bits = how == SCALE_SOME ? scaled(random, input->bits)
+                                        : assay_inputs_generate(inputs, input->place, input->type);
     }
     return inputs;
 }
 
+/* A word that is 0, 1 or undefined has seldom kept a trace of what went into it. */
+static bool is_telling(const judged_case *judged) {
+    const assay_outcome *outcome = &judged->before->outcome;
+    for (uint32_t i = 0; i < outcome->value_count; i++) {
+        const assay_value *value = &outcome->values[i];
+        if (!value->undefined && (value->type == ASSAY_WORD_FLOAT ? value->bits << 16 : value->bits > 1))
+            return true;
+    }
+    return false;
+}
+
 void judge_aim(pair *p, uint64_t budget) {
-    uint64_t limit = p->spent + AIMED_BUDGET * budget;
-    assay_words reaching = {0};
-    for (uint32_t seen = 0, tries = 0;
-         !p->over && p->spent < limit && tries < AIMED_RUNS * p->judge->options.effort; tries++) {
-        for (; seen < p->judged_cases.count; seen++)
-            if (reaches_difference(p, p->judged_cases.items[seen].before))
-                assay_push(p->scratch, &reaching, seen);
-        if (!reaching.count) return;
-        uint32_t chosen = reaching.items[judge_below(&p->corpus->random, reaching.count)];
+    enum { ALL, REACHING, TELLING, RANKS };
+    uint64_t limit = p->spent + AIMED_BUDGET * budget, *random = &p->corpus->random;
+    assay_words ranked[RANKS] = {{0}};
+    for (uint32_t seen = 0, tries = 0; !p->over && p->spent < limit; tries++) {
+        if (tries >= AIMED_RUNS * p->judge->options.effort * (ranked[REACHING].count ? 1 : SEEKING)) return;
+        for (; seen < p->judged_cases.count; seen++) {
+            const judged_case *judged = &p->judged_cases.items[seen];
+            unsigned top = !reaches_difference(p, judged->before) ? ALL : is_telling(judged) ? TELLING : REACHING;
+            for (unsigned rank = ALL; rank <= top; rank++) assay_push(p->scratch, &ranked[rank], seen);
+        }
+        unsigned rank = ranked[TELLING].count && judge_below(random, 3) ? TELLING : ranked[REACHING].count ? REACHING : ALL;
+        if (!ranked[rank].count) return;
+        const judged_case *from = &p->judged_cases.items[ranked[rank].items[judge_below(random, ranked[rank].count)]];
         const run_result *runs[2];
-        judge_try(p, vary(p, &p->judged_cases.items[chosen]), runs);
-        if (!p->over) judge_pursue(p, tries % 2);
+        judge_try(p, vary(p, from, rank == ALL ? LEAVE_WAY : judge_below(random, VARIATION_COUNT)), runs);
+        if (!p->over && tries % 2) judge_pursue(p, tries % 4 == 1);
     }
 }

@@ -92,15 +92,15 @@ void judge_draw_setup(changer c, setup *s) {
     judge_draw_data(c, s);
 }
 
-/* The lengths of arrays, the workgroup's size and the subgroup's leave no taint on what they bound.
- */
+/* The subgroup's size leaves no taint on what it bounds. */
 static uint32_t odds_of(const parameter *which, uint64_t taint) {
-    enum { TAINTED = 24, BOUNDING = 6, OTHER = 1 };
+    enum { TAINTED = 32, BOUNDING = 8, OTHER = 1 };
     bool is_setting = assay_kind_of_place(which->place) == ASSAY_PLACE_DISPATCH;
     if (is_setting && which->place.index == ASSAY_DISPATCH_SUBGROUP_SIZE) return BOUNDING;
     if (is_setting && which->place.index <= ASSAY_DISPATCH_GROUPS_Z) return 2 * OTHER;
-    if (interp_taint_of(which->place) & taint) return is_setting ? TAINTED / 2 : TAINTED;
-    return which->is_structural ? BOUNDING : OTHER;
+    bool is_size = which->is_structural || which->uses & ~USED_AS_INDEX;
+    if (interp_taint_of(which->place) & taint) return is_setting || (!is_size && taint == UINT64_MAX) ? BOUNDING : TAINTED;
+    return which->is_structural ? 2 * OTHER : OTHER;
 }
 
 static uint32_t choose(changer c, uint64_t taint) {

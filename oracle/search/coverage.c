@@ -59,13 +59,6 @@ static void trace_case(tracer *t, const judged_case *judged) {
     if (count) trace(t, judged, waiting, count);
 }
 
-static bool is_all_compared(const judged_case *judged) {
-    const assay_outcome *outcome = &judged->before->outcome;
-    for (uint32_t i = 0; i < outcome->value_count; i++)
-        if (outcome->values[i].undefined == 15) return false;
-    return !judged->excused;
-}
-
 void judge_find_judged_blocks(pair *p) {
     const flow *f = judge_flow(p, BEFORE);
     tracer t = {p, f, ASSAY_NEW_ARRAY(p->scratch, uint8_t, f->count),
@@ -79,7 +72,8 @@ void judge_find_judged_blocks(pair *p) {
         memset(t.traces, 0, f->count);
         assay_foreach (judged_case, judged, &p->judged_cases) {
             bool is_essential = p->corpus->cases.items[judged->index].is_essential;
-            if (rank == (is_all_compared(judged) ? !is_essential : RANKS - 1))
+            bool is_all_compared = !judged->excused && judge_is_all_defined(&judged->before->outcome);
+            if (rank == (is_all_compared ? !is_essential : RANKS - 1))
                 trace_case(&t, judged);
         }
     }

@@ -72,6 +72,34 @@ parameters *judge_list_parameters(const pair *p) {
     return all;
 }
 
+const uint64_t *judge_sizing_taints(const pair *p, assay_arena *arena) {
+    const assay_program *program = judge_program(p, BEFORE);
+    const assay_binary *binary = program->binary;
+    uint64_t *taints = ASSAY_NEW_ARRAY(arena, uint64_t, binary->id_limit), group = 0;
+    for (const interp_op *op = program->ops.items; op->code != OP_END; op++)
+        if (op->code == OP_SPEC)
+            taints[binary->insts[op->inst].id] = interp_taint_of(assay_spec_place(program->specs.items[op->a].id, 0));
+    const uint32_t *block_of = judge_flow(p, BEFORE)->block_of;
+    for (uint32_t i = 0; i < binary->inst_count; i++) {
+        const assay_raw_inst *inst = &binary->insts[i], *type = assay_raw_def(binary, inst->type);
+        bool is_pointer = type && type->opcode == SpvOpTypePointer;
+        uint32_t count = !inst->id ? 0 : !block_of[i] ? inst->count : is_pointer && inst->count;
+        for (uint32_t k = 0; k < count; k++)
+            if (assay_kind_is_id(assay_raw_kinds(binary, inst)[k]))
+                taints[inst->id] |= taints[assay_raw_operands(binary, inst)[k]];
+        if (inst->id) taints[inst->id] |= taints[inst->type];
+    }
+    for (const assay_raw_inst *inst = binary->insts; inst->opcode != SpvOpFunction; inst++) {
+        const uint32_t *words = assay_raw_operands(binary, inst);
+        if (inst->opcode == SpvOpDecorate && words[1] == SpvDecorationBuiltIn && words[2] == SpvBuiltInWorkgroupSize)
+            group |= taints[words[0]];
+        if (inst->opcode == SpvOpExecutionModeId && words[1] == SpvExecutionModeLocalSizeId)
+            group |= taints[words[2]] | taints[words[3]] | taints[words[4]];
+    }
+    taints[ASSAY_NO_ID] = group;
+    return taints;
+}
+
 /* It is pairs of sizes that must agree. */
 uint64_t judge_allowance(const pair *p) {
     enum { PER_PAIR = 100000, MOST = 8000000 };

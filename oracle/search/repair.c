@@ -4,6 +4,7 @@
 enum {
     LONG_RUN = 100, /* times the fuel */
     LONG_RUNS = 2,
+    MENDINGS = 8, /* of one case: each mends a pair of crossed bounds as often as not */
     REPAIRS = 2,
     REPAIRS_WHILE_NONE_IS_JUDGED = 6
 };
@@ -92,5 +93,53 @@ void judge_try_and_repair(pair *p, assay_inputs *inputs, const run_result *runs[
         inputs = assay_inputs_copy(p->judge->arena, inputs);
         if (!repair(p, inputs, runs[BEFORE], step)) return;
         judge_try(p, inputs, runs);
+    }
+}
+
+bool judge_is_all_defined(const assay_outcome *outcome) {
+    for (uint32_t i = 0; i < outcome->value_count; i++)
+        if (outcome->values[i].undefined == 15) return false;
+    return true;
+}
+
+/* False if nothing that can be drawn had a part. */
+static bool redraw(pair *p, assay_inputs *inputs, uint64_t taint) {
+    assay_inputs tame = {.seed = assay_random(&p->corpus->random), .style = ASSAY_STYLE_TAME};
+    bool changed = false;
+    assay_foreach (assay_input, input, &inputs->values) {
+        if (!(interp_taint_of(input->place) & taint) || !judge_is_data(p, input->place) ||
+            input->type != ASSAY_WORD_FLOAT)
+            continue;
+        input->bits = assay_inputs_generate(&tame, input->place, input->type);
+        changed = true;
+    }
+    return changed;
+}
+
+static bool has_other_blocks(const uint64_t *blocks, const uint64_t *known, uint32_t words) {
+    for (uint32_t i = 0; i < words; i++)
+        if (blocks[i] & ~known[i]) return true;
+    return false;
+}
+
+void judge_mend_undefined(pair *p, uint64_t budget) {
+    uint32_t blocks = judge_program(p, BEFORE)->labels.count, words = blocks / 64 + 1;
+    uint64_t *defined = assay_bits_create(p->scratch, blocks), limit = p->spent + budget;
+    for (uint32_t next = 0, counted = 0, count = p->judged_cases.count; next < count; next++) {
+        judged_case judged = p->judged_cases.items[next];
+        for (uint32_t tries = 0; tries < MENDINGS && !p->over && p->spent < limit; tries++) {
+            for (; counted < p->judged_cases.count; counted++) {
+                const assay_outcome *outcome = &p->judged_cases.items[counted].before->outcome;
+                if (!judge_is_all_defined(outcome)) continue;
+                p->corpus->cases.items[p->judged_cases.items[counted].index].is_essential |=
+                    has_other_blocks(outcome->blocks, defined, words);
+                for (uint32_t i = 0; i < words; i++) defined[i] |= outcome->blocks[i];
+            }
+            if (!has_other_blocks(judged.before->outcome.blocks, defined, words)) break;
+            assay_inputs *inputs = assay_inputs_copy(p->judge->arena, p->corpus->cases.items[judged.index].inputs);
+            const run_result *runs[2];
+            if (!redraw(p, inputs, judged.before->report.undefined_taint)) break;
+            judge_try(p, inputs, runs);
+        }
     }
 }

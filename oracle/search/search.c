@@ -227,6 +227,7 @@ static void search_first_pair(pair *p, uint64_t budget, uint32_t attempts) {
     pursue_goals(p, budget > usual ? budget / 2 : budget, budget > usual ? 0 : FIRST_GOAL_RUNS,
                  attempts / 2);
     spend_the_rest(p, budget, attempts);
+    judge_mend_undefined(p, REPLAY_BUDGET * usual);
     if (!p->over && !p->judge->options.impatient && judge_is_narrow(p))
         judge_aim(p, ASSAY_MAX(usual, budget / MOST_SHARES));
 }

@@ -34,6 +34,11 @@ void judge_search_setups(pair *p);
 void judge_retry_setups(pair *p);
 /* parameters.c: whether set-ups have been found, and say what is at this place. */
 bool judge_is_of_setup(const pair *p, assay_place place);
+/* Whether the input may be drawn anew and leave the set-up, the dispatch and the sizes as they are. */
+static inline bool judge_is_data(const pair *p, assay_place place) {
+    assay_place_kind kind = assay_kind_of_place(place);
+    return kind > ASSAY_PLACE_SPEC && kind != ASSAY_PLACE_BUFFER_SIZE && !judge_is_of_setup(p, place);
+}
 /* Adds to the judgement those of a few cases that reach most between them. */
 void judge_list_setups(pair *p);
 
@@ -65,6 +70,9 @@ void judge_search(pair *p);
 /* Whether the input may have a part in what has this taint in this invocation. */
 bool judge_may_influence(const pair *p, const assay_input *input, uint64_t taint,
                          uint32_t invocation);
+/* Draws anew what made stored words undefined, in the cases that alone reached some block. */
+void judge_mend_undefined(pair *p, uint64_t budget);
+bool judge_is_all_defined(const assay_outcome *outcome);
 /* Tries the test case, and where BEFORE is undefined there, changes the inputs at fault and tries
  * again. */
 void judge_try_and_repair(pair *p, assay_inputs *inputs, const run_result *runs[2]);

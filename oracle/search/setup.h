@@ -31,6 +31,9 @@ typedef struct setup {
 
 /* parameters.c */
 parameters *judge_list_parameters(const pair *p);
+/* By id: the taint of the specialization constants that size it, or what it points into. At
+ * ASSAY_NO_ID, of those that size the workgroup. A run's taints know nothing of sizes. */
+const uint64_t *judge_sizing_taints(const pair *p, assay_arena *arena);
 /* The work that is worth spending with nothing new to show, by how many sizes must agree. */
 uint64_t judge_allowance(const pair *p);
 void judge_apply_setup(const parameters *all, const setup *s, assay_inputs *inputs);

@@ -42,10 +42,12 @@ typedef struct attempt {
     uint32_t feature_count;
     bool shows_work, runs_away;
     double merit;
+    uint64_t cause;    /* the taint of what kept it from showing work */
+    uint32_t episodes; /* that started from it */
 } attempt;
 
 typedef struct feature {
-    const attempt *best;
+    attempt *best;
     uint32_t shown;    /* by so many runs that showed work */
     uint32_t episodes; /* that had it as their target */
 } feature;
@@ -59,6 +61,8 @@ typedef struct searcher {
     const uint64_t *differing;
     feature *features;
     assay_map tried;
+    assay_map experience; /* by obstacle, parameter and direction: changes that helped, and all */
+    const uint64_t *sizing;
     float *worths; /* by block: of the best that lies behind it */
     uint32_t feature_count;
     uint32_t attempts, last_progress, long_runs, worked, shown_blocks;
@@ -97,8 +101,29 @@ static void find_runaway(const searcher *s, attempt *a) {
             continue;
         most = trips_of(s, visits, b);
         a->runs_away = most > RUNAWAY_TRIPS;
-        a->run.report.fault_taint = taint_of_loop(s, visits, b);
+        a->cause = taint_of_loop(s, visits, b);
     }
+}
+
+/* Where an invocation's index has a part, so has the workgroup's size. */
+static uint64_t with_group_size(const searcher *s, uint64_t taint) {
+    uint64_t of_index = interp_taint_of(assay_dispatch_place(ASSAY_DISPATCH_FIRST_INVOCATION));
+    return taint & of_index ? taint | s->sizing[ASSAY_NO_ID] : taint;
+}
+
+static void find_cause(const searcher *s, attempt *a) {
+    const assay_binary *binary = judge_program(s->p, BEFORE)->binary;
+    const assay_raw_inst *inst = &binary->insts[a->run.outcome.inst];
+    a->cause = a->run.report.fault_taint;
+    for (uint32_t i = 0; i < inst->count; i++)
+        if (assay_kind_is_id(assay_raw_kinds(binary, inst)[i]))
+            a->cause |= s->sizing[assay_raw_operands(binary, inst)[i]];
+    /* What is read and was never written was left out by some guard. */
+    if (a->run.outcome.status == ASSAY_RUN_DONE || a->run.report.undefined_taint) {
+        a->cause |= a->run.report.undefined_taint;
+        for (uint32_t b = 0; b < s->flow->count; b++) a->cause |= a->run.report.visits[b].taint;
+    }
+    a->cause = with_group_size(s, a->cause);
 }
 
 static void find_features(const searcher *s, assay_arena *arena, attempt *a) {
@@ -149,7 +174,7 @@ static double merit_of(const searcher *s, const attempt *a) {
            size;
 }
 
-static const attempt *copy_of(const searcher *s, const attempt *a) {
+static attempt *copy_of(const searcher *s, const attempt *a) {
     attempt *copy = assay_copy(s->kept, a, sizeof *a);
     interp_report *report = &copy->run.report;
     copy->features =
@@ -161,7 +186,7 @@ static const attempt *copy_of(const searcher *s, const attempt *a) {
 }
 
 static void record(searcher *s, const attempt *a) {
-    const attempt *copy = NULL;
+    attempt *copy = NULL;
     for (uint32_t i = 0; i < s->feature_count; i++) {
         feature *f = &s->features[i];
         if (!assay_bit(a->features, i)) continue;
@@ -194,6 +219,7 @@ static const attempt *try_setup(searcher *s, const setup *next, unsigned turn, u
     a->shows_work = judge_shows_work(s->p, judge_try_once(s->p, arena, w, options, &a->run));
     s->attempts++;
     bool is_long = a->run.outcome.status == ASSAY_RUN_OUT_OF_FUEL;
+    find_cause(s, a);
     if (is_long) find_runaway(s, a);
     if (is_long && !a->runs_away) {
         s->spent_in_vain += a->run.report.cost;
@@ -217,7 +243,8 @@ static const attempt *try_setup(searcher *s, const setup *next, unsigned turn, u
 
 typedef struct target {
     uint32_t feature;
-    uint32_t guard, edge; /* while nothing has the feature: the block whose branch decides it */
+    uint32_t guard, edge; /* the block whose branch decides it, or its own */
+    attempt *start;
 } target;
 
 static float worth_of(const searcher *s, uint32_t block) {
@@ -243,14 +270,16 @@ typedef struct lottery {
 } lottery;
 
 static void enter(searcher *s, lottery *l, target t, double worth) {
-    double tried = 1 + s->features[t.feature].episodes, odds = worth / (tried * tried);
+    /* One set-up that cannot be mended is the best for all the blocks that only it reached. */
+    double tried = 1 + s->features[t.feature].episodes + (t.start->shows_work ? 0 : t.start->episodes);
+    double odds = worth / (tried * tried);
     l->total += odds;
     if ((double)(assay_random(s->changer.random) >> 11) * 0x1p-53 * l->total < odds) l->winner = t;
 }
 
 /* False if no run has reached anything. */
 static bool choose_target(searcher *s, target *chosen) {
-    enum { SHOWN_DIVISOR = 8 };
+    enum { SHOWN_DIVISOR = 8, FAULTY_DIVISOR = 8 };
     lottery l = {{0}, 0};
     find_worths(s);
     for (uint32_t b = 0; b < s->flow->count; b++) {
@@ -259,18 +288,19 @@ static bool choose_target(searcher *s, target *chosen) {
         if (!own->best) continue;
         /* What has been shown is still worth variations, the more so the rarer it is. */
         double tried = 1 + own->episodes;
-        enter(s, &l, (target){of_block(b), b},
+        enter(s, &l, (target){of_block(b), b, .start = own->best},
               own->shown ? worth_of(s, b) * tried * tried / (SHOWN_DIVISOR + own->shown)
-                         : s->worths[b]);
-        for (uint32_t i = block->call_count; flow_decides(s->flow, b) && i < block->edge_count;
-             i++) {
+                         : s->worths[b] / FAULTY_DIVISOR);
+        for (uint32_t i = block->call_count; flow_decides(s->flow, b) && i < block->edge_count; i++) {
             uint32_t next = flow_edges(s->flow, b)[i];
-            if (!s->features[of_block(next)].best)
-                enter(s, &l, (target){of_block(next), b, i - block->call_count}, s->worths[next]);
+            const feature *behind = &s->features[of_block(next)];
+            if (own->shown ? !behind->shown : !behind->best)
+                enter(s, &l, (target){of_block(next), b, i - block->call_count, own->best},
+                      s->worths[next] / (own->shown ? 1 : FAULTY_DIVISOR));
         }
         for (uint32_t more = 1; block->header && own->shown && more < FEATURES_OF_BLOCK; more++)
             if (!own[more].shown && own[more - 1].shown)
-                enter(s, &l, (target){of_block(b) + more, b}, AIM / SHOWN_DIVISOR);
+                enter(s, &l, (target){of_block(b) + more, b, .start = own[more - 1].best}, AIM / SHOWN_DIVISOR);
     }
     *chosen = l.winner;
     return l.total > 0;
@@ -317,7 +347,7 @@ static setup next_setup(searcher *s, const attempt *a, target t) {
     const assay_outcome *outcome = &a->run.outcome;
     bool at_guard = a->run.report.visits[t.guard].count && !assay_bit(a->features, t.feature);
     if (at_guard && (outcome->status == ASSAY_RUN_DONE || judge_below(c.random, 2))) {
-        uint64_t taint = taint_of_guard(s, a, t);
+        uint64_t taint = with_group_size(s, taint_of_guard(s, a, t));
         const interp_comparison *comparison = choose_comparison(s, a, t, taint);
         if (comparison && judge_below(c.random, 4))
             judge_turn_comparison(c, &next, comparison);
@@ -325,11 +355,9 @@ static setup next_setup(searcher *s, const attempt *a, target t) {
             judge_change_setup(c, &next, taint);
     } else if (outcome->status == ASSAY_RUN_OUT_OF_FUEL &&
                judge_below(c.random, 4) < (a->runs_away ? 1 : 3)) {
-        judge_shrink_setup(c, &next,
-                           judge_below(c.random, 3) ? a->run.report.fault_taint : UINT64_MAX);
+        judge_shrink_setup(c, &next, judge_below(c.random, 3) ? a->cause : UINT64_MAX);
     } else if (!a->shows_work) {
-        bool knows_cause = outcome->status != ASSAY_RUN_DONE && judge_below(c.random, 6);
-        judge_change_setup(c, &next, knows_cause ? a->run.report.fault_taint : UINT64_MAX);
+        judge_change_setup(c, &next, judge_below(c.random, 8) ? a->cause : UINT64_MAX);
     } else {
         vary(s, a, t, &next);
         return next;
@@ -387,6 +415,53 @@ static bool was_tried(searcher *s, const setup *next) {
     return (*assay_map_at(s->kept, &s->tried, key >> 1))++;
 }
 
+/* What stands between the attempt and showing the target: an instruction at fault, the guard, or
+ * undefined values. 0 if nothing does. */
+static uint64_t obstacle_of(const attempt *a, target t) {
+    enum { UNDEFINED = 1, GUARD, FAULT };
+    const assay_outcome *outcome = &a->run.outcome;
+    if (outcome->status == ASSAY_RUN_OUT_OF_FUEL || (outcome->status && !a->feature_count))
+        return assay_hash(FAULT, a->cause) | 1;
+    if (outcome->status != ASSAY_RUN_DONE) return assay_pair(FAULT, outcome->inst);
+    if (!assay_bit(a->features, t.feature)) return assay_pair(GUARD, t.feature);
+    return a->shows_work ? 0 : assay_pair(UNDEFINED, a->feature_count);
+}
+
+static uint64_t key_of_change(uint64_t obstacle, const setup *old, const setup *next, uint32_t i) {
+    return assay_hash(assay_hash(0, obstacle), 2 * i + (next->values[i] > old->values[i])) >> 1;
+}
+
+static void learn(searcher *s, uint64_t obstacle, const setup *old, const setup *next, bool helped) {
+    for (uint32_t i = 0; obstacle && i < s->changer.all->count; i++)
+        if (next->values[i] != old->values[i])
+            *assay_map_at(s->kept, &s->experience, key_of_change(obstacle, old, next, i)) += assay_pair(helped, 1);
+}
+
+/* How often the best of these changes has helped; what is untried is given the benefit of doubt. */
+static double promise(const searcher *s, uint64_t obstacle, const setup *old, const setup *next) {
+    double best = 0;
+    for (uint32_t i = 0; i < s->changer.all->count; i++) {
+        if (next->values[i] == old->values[i]) continue;
+        uint64_t known = assay_map_get(&s->experience, key_of_change(obstacle, old, next, i));
+        best = fmax(best, ((double)(known >> 32) + 0.5) / ((uint32_t)known + 2.0));
+    }
+    return best;
+}
+
+/* The same obstacles come up again and again, and drawing a change costs far less than a run. */
+static setup most_promising(searcher *s, const attempt *a, target t) {
+    enum { CANDIDATES = 4 };
+    uint64_t obstacle = obstacle_of(a, t);
+    setup best = next_setup(s, a, t);
+    for (uint32_t i = 1; obstacle && best.seed == a->setup.seed && i < CANDIDATES; i++) {
+        setup other = next_setup(s, a, t);
+        if (promise(s, obstacle, &a->setup, &other) > promise(s, obstacle, &a->setup, &best)) best = other;
+    }
+    for (uint32_t i = 0; i < EPISODE && was_tried(s, &best); i++)
+        judge_change_setup(s->changer, &best, a->cause);
+    return best;
+}
+
 /* Starts afresh where there is no `a`. */
 static void run_episode(searcher *s, const attempt *a, target t) {
     enum { GROWTH = 3 }; /* of the fuel, past a run that ended */
@@ -404,15 +479,16 @@ static void run_episode(searcher *s, const attempt *a, target t) {
     for (uint32_t left = EPISODE, successes = 0; left && successes <= VARIATIONS && may_go_on(s);) {
         uint64_t used =
             a->run.outcome.status == ASSAY_RUN_OUT_OF_FUEL ? 0 : judge_fuel_used(&a->run);
-        setup changed = next_setup(s, a, t);
-        for (uint32_t i = 0; i < EPISODE && was_tried(s, &changed); i++)
-            judge_change_setup(s->changer, &changed, a->run.report.fault_taint);
+        setup changed = most_promising(s, a, t);
         const attempt *next =
             try_setup(s, &changed, turn, ASSAY_MAX(s->fuel, GROWTH * ASSAY_MIN(used, s->fuel)));
         /* What was refused before it ran cost next to nothing. */
         left -= next->feature_count || !judge_below(s->changer.random, EPISODE / 2);
-        if (is_no_worse(s, next, a, t)) {
-            if (!a->shows_work && next->merit > a->merit) left = EPISODE;
+        bool is_taken = is_no_worse(s, next, a, t);
+        bool helped = is_taken && obstacle_of(next, t) != obstacle_of(a, t);
+        learn(s, obstacle_of(a, t), &a->setup, &changed, helped);
+        if (is_taken) {
+            if (helped && next->merit > a->merit) left = EPISODE;
             a = next;
             turn ^= 1;
         }
@@ -462,6 +538,7 @@ void judge_search_setups(pair *p) {
     s.fuel = (FIRST_FUEL +
               FUEL_PER_INSTRUCTION * (uint64_t)judge_program(p, BEFORE)->binary->inst_count) *
              judge_waves(p);
+    s.sizing = judge_sizing_taints(p, s.kept);
     s.features = ASSAY_NEW_ARRAY(s.kept, feature, s.feature_count);
     s.worths = ASSAY_NEW_ARRAY(s.kept, float, f->count);
     for (unsigned i = 0; i < 2; i++) s.empty[i] = assay_arena_mark(s.turns[i]);
@@ -475,9 +552,11 @@ void judge_search_setups(pair *p) {
         target t = {0};
         bool is_fresh = !judge_below(&p->corpus->random, s.worked ? FRESH : FRESH_WHILE_HOLLOW) ||
                         !choose_target(&s, &t);
-        const attempt *best = s.features[t.feature].best;
-        s.features[t.feature].episodes += !is_fresh;
-        run_episode(&s, is_fresh ? NULL : best ? best : s.features[of_block(t.guard)].best, t);
+        if (!is_fresh) {
+            s.features[t.feature].episodes++;
+            t.start->episodes++;
+        }
+        run_episode(&s, is_fresh ? NULL : t.start, t);
     }
     keep_cover(&s);
     assay_arena_destroy(s.kept);
