@@ -121,7 +121,7 @@ typedef struct interp_report {
     const uint64_t *taints;         /* if tracing: of each of the outcome's values */
     interp_comparisons comparisons; /* if logged: the first few that inputs decided */
     uint64_t fault_taint;           /* of the operand at fault, or of the last branch */
-    uint64_t undefined_taint; /* of the operands and addresses that gave undefined values */
+    uint64_t undefined_taint;       /* of the operands and addresses that gave undefined values */
     uint64_t cost;                  /* roughly in proportion to the time taken */
     uint32_t group_size[3];
     uint32_t first_invocation; /* a shader that can tell starts at a whole subgroup */

@@ -6,7 +6,7 @@
 enum {
     NARROW = 8,       /* instructions: so few differences can each get runs of their own */
     AIMED_RUNS = 200, /* that reach a narrow difference, however rare it is */
- SEEKING = 4, /* times as many, while none has */
+    SEEKING = 4,      /* times as many, while none has */
     AIMED_BUDGET = 40 /* budgets: what those may cost */
 };
 
@@ -85,7 +85,8 @@ static uint64_t steering_taint(const run_result *before) {
 
 typedef enum variation { KEEP_WAY, REDRAW_SOME, SCALE_SOME, VARIATION_COUNT, LEAVE_WAY } variation;
 
-static bool is_varied(uint64_t *random, const assay_input *input, variation how, uint64_t steering, uint32_t count) {
+static bool is_varied(uint64_t *random, const assay_input *input, variation how, uint64_t steering,
+                      uint32_t count) {
     enum { REDRAWN = 4, SCALED = 3 }; /* one in so many; so many */
     bool steers = interp_taint_of(input->place) & steering;
     switch (how) {
@@ -100,18 +101,21 @@ static bool is_varied(uint64_t *random, const assay_input *input, variation how,
 static uint32_t scaled(uint64_t *random, uint32_t bits) {
     enum { MOST_DOUBLINGS = 9 };
     float factor = 1u << (1 + judge_below(random, MOST_DOUBLINGS));
-    return interp_float_bits(judge_below(random, 3) ? interp_float(bits) * factor : interp_float(bits) / factor);
+    return interp_float_bits(judge_below(random, 3) ? interp_float(bits) * factor
+                                                    : interp_float(bits) / factor);
 }
 
 static assay_inputs *vary(pair *p, const judged_case *from, variation how) {
     static const uint8_t styles[] = {ASSAY_STYLE_SIGNED, ASSAY_STYLE_TAME,  ASSAY_STYLE_WILD,
                                      ASSAY_STYLE_FAINT,  ASSAY_STYLE_EXACT, ASSAY_STYLE_EDGES};
     uint64_t *random = &p->corpus->random, steering = steering_taint(from->before);
-    assay_inputs *inputs = assay_inputs_copy(p->judge->arena, p->corpus->cases.items[from->index].inputs);
+    assay_inputs *inputs =
+        assay_inputs_copy(p->judge->arena, p->corpus->cases.items[from->index].inputs);
     inputs->seed = assay_random(random);
     inputs->style = styles[judge_below(random, ASSAY_COUNT(styles))];
     assay_foreach (assay_input, input, &inputs->values) {
-        if (!judge_is_data(p, input->place) || !is_varied(random, input, how, steering, inputs->values.count))
+        if (!judge_is_data(p, input->place) ||
+            !is_varied(random, input, how, steering, inputs->values.count))
             continue;
         input->bits = how == SCALE_SOME ? scaled(random, input->bits)
                                         : assay_inputs_generate(inputs, input->place, input->type);
@@ -124,7 +128,8 @@ static bool is_telling(const judged_case *judged) {
     const assay_outcome *outcome = &judged->before->outcome;
     for (uint32_t i = 0; i < outcome->value_count; i++) {
         const assay_value *value = &outcome->values[i];
-        if (!value->undefined && (value->type == ASSAY_WORD_FLOAT ? value->bits << 16 : value->bits > 1))
+        if (!value->undefined &&
+            (value->type == ASSAY_WORD_FLOAT ? value->bits << 16 : value->bits > 1))
             return true;
     }
     return false;
@@ -135,17 +140,25 @@ void judge_aim(pair *p, uint64_t budget) {
     uint64_t limit = p->spent + AIMED_BUDGET * budget, *random = &p->corpus->random;
     assay_words ranked[RANKS] = {{0}};
     for (uint32_t seen = 0, tries = 0; !p->over && p->spent < limit; tries++) {
-        if (tries >= AIMED_RUNS * p->judge->options.effort * (ranked[REACHING].count ? 1 : SEEKING)) return;
+        if (tries >= AIMED_RUNS * p->judge->options.effort * (ranked[REACHING].count ? 1 : SEEKING))
+            return;
         for (; seen < p->judged_cases.count; seen++) {
             const judged_case *judged = &p->judged_cases.items[seen];
-            unsigned top = !reaches_difference(p, judged->before) ? ALL : is_telling(judged) ? TELLING : REACHING;
-            for (unsigned rank = ALL; rank <= top; rank++) assay_push(p->scratch, &ranked[rank], seen);
+            unsigned top = !reaches_difference(p, judged->before) ? ALL
+                           : is_telling(judged)                   ? TELLING
+                                                                  : REACHING;
+            for (unsigned rank = ALL; rank <= top; rank++)
+                assay_push(p->scratch, &ranked[rank], seen);
         }
-        unsigned rank = ranked[TELLING].count && judge_below(random, 3) ? TELLING : ranked[REACHING].count ? REACHING : ALL;
+        unsigned rank = ranked[TELLING].count && judge_below(random, 3) ? TELLING
+                        : ranked[REACHING].count                        ? REACHING
+                                                                        : ALL;
         if (!ranked[rank].count) return;
-        const judged_case *from = &p->judged_cases.items[ranked[rank].items[judge_below(random, ranked[rank].count)]];
+        const judged_case *from =
+            &p->judged_cases.items[ranked[rank].items[judge_below(random, ranked[rank].count)]];
         const run_result *runs[2];
-        judge_try(p, vary(p, from, rank == ALL ? LEAVE_WAY : judge_below(random, VARIATION_COUNT)), runs);
+        judge_try(p, vary(p, from, rank == ALL ? LEAVE_WAY : judge_below(random, VARIATION_COUNT)),
+                  runs);
         if (!p->over && tries % 2) judge_pursue(p, tries % 4 == 1);
     }
 }

@@ -99,7 +99,8 @@ static uint32_t odds_of(const parameter *which, uint64_t taint) {
     if (is_setting && which->place.index == ASSAY_DISPATCH_SUBGROUP_SIZE) return BOUNDING;
     if (is_setting && which->place.index <= ASSAY_DISPATCH_GROUPS_Z) return 2 * OTHER;
     bool is_size = which->is_structural || which->uses & ~USED_AS_INDEX;
-    if (interp_taint_of(which->place) & taint) return is_setting || (!is_size && taint == UINT64_MAX) ? BOUNDING : TAINTED;
+    if (interp_taint_of(which->place) & taint)
+        return is_setting || (!is_size && taint == UINT64_MAX) ? BOUNDING : TAINTED;
     return which->is_structural ? 2 * OTHER : OTHER;
 }
 

@@ -72,9 +72,9 @@ void judge_find_judged_blocks(pair *p) {
         memset(t.traces, 0, f->count);
         assay_foreach (judged_case, judged, &p->judged_cases) {
             bool is_essential = p->corpus->cases.items[judged->index].is_essential;
-            bool is_all_compared = !judged->excused && judge_is_all_defined(&judged->before->outcome);
-            if (rank == (is_all_compared ? !is_essential : RANKS - 1))
-                trace_case(&t, judged);
+            bool is_all_compared =
+                !judged->excused && judge_is_all_defined(&judged->before->outcome);
+            if (rank == (is_all_compared ? !is_essential : RANKS - 1)) trace_case(&t, judged);
         }
     }
 }

@@ -6,7 +6,11 @@
 /* A site's word in `seen` holds, from the low bits up: the relations that it has had, the tries at
  * each target, the relations that it had without solving, and the last attempt that reached it. */
 enum { TRY_SHIFT = 8, BY_CHANCE_SHIFT = 24 };
-enum { MOST_TRIES = 3, MOST_CLOSER_TRIES = 12, MOST_GOALS = 16384 };
+enum {
+    MOST_TRIES = 3,         /* at one relation: each starts from another case */
+    MOST_CLOSER_TRIES = 12, /* while they keep coming closer; four bits count them */
+    MOST_GOALS = 16384      /* waiting, which is more than any budget reaches */
+};
 
 static const uint8_t targets[] = {EQUAL, JUST_LESS, JUST_GREATER, UNORDERED};
 

@@ -78,7 +78,8 @@ const uint64_t *judge_sizing_taints(const pair *p, assay_arena *arena) {
     uint64_t *taints = ASSAY_NEW_ARRAY(arena, uint64_t, binary->id_limit), group = 0;
     for (const interp_op *op = program->ops.items; op->code != OP_END; op++)
         if (op->code == OP_SPEC)
-            taints[binary->insts[op->inst].id] = interp_taint_of(assay_spec_place(program->specs.items[op->a].id, 0));
+            taints[binary->insts[op->inst].id] =
+                interp_taint_of(assay_spec_place(program->specs.items[op->a].id, 0));
     const uint32_t *block_of = judge_flow(p, BEFORE)->block_of;
     for (uint32_t i = 0; i < binary->inst_count; i++) {
         const assay_raw_inst *inst = &binary->insts[i], *type = assay_raw_def(binary, inst->type);
@@ -91,7 +92,8 @@ const uint64_t *judge_sizing_taints(const pair *p, assay_arena *arena) {
     }
     for (const assay_raw_inst *inst = binary->insts; inst->opcode != SpvOpFunction; inst++) {
         const uint32_t *words = assay_raw_operands(binary, inst);
-        if (inst->opcode == SpvOpDecorate && words[1] == SpvDecorationBuiltIn && words[2] == SpvBuiltInWorkgroupSize)
+        if (inst->opcode == SpvOpDecorate && words[1] == SpvDecorationBuiltIn &&
+            words[2] == SpvBuiltInWorkgroupSize)
             group |= taints[words[0]];
         if (inst->opcode == SpvOpExecutionModeId && words[1] == SpvExecutionModeLocalSizeId)
             group |= taints[words[2]] | taints[words[3]] | taints[words[4]];

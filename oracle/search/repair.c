@@ -136,7 +136,8 @@ void judge_mend_undefined(pair *p, uint64_t budget) {
                 for (uint32_t i = 0; i < words; i++) defined[i] |= outcome->blocks[i];
             }
             if (!has_other_blocks(judged.before->outcome.blocks, defined, words)) break;
-            assay_inputs *inputs = assay_inputs_copy(p->judge->arena, p->corpus->cases.items[judged.index].inputs);
+            assay_inputs *inputs =
+                assay_inputs_copy(p->judge->arena, p->corpus->cases.items[judged.index].inputs);
             const run_result *runs[2];
             if (!redraw(p, inputs, judged.before->report.undefined_taint)) break;
             judge_try(p, inputs, runs);

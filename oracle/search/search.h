@@ -34,10 +34,12 @@ void judge_search_setups(pair *p);
 void judge_retry_setups(pair *p);
 /* parameters.c: whether set-ups have been found, and say what is at this place. */
 bool judge_is_of_setup(const pair *p, assay_place place);
-/* Whether the input may be drawn anew and leave the set-up, the dispatch and the sizes as they are. */
+/* Whether the input may be drawn anew and leave the set-up, the dispatch and the sizes as they are.
+ */
 static inline bool judge_is_data(const pair *p, assay_place place) {
     assay_place_kind kind = assay_kind_of_place(place);
-    return kind > ASSAY_PLACE_SPEC && kind != ASSAY_PLACE_BUFFER_SIZE && !judge_is_of_setup(p, place);
+    return kind > ASSAY_PLACE_SPEC && kind != ASSAY_PLACE_BUFFER_SIZE &&
+           !judge_is_of_setup(p, place);
 }
 /* Adds to the judgement those of a few cases that reach most between them. */
 void judge_list_setups(pair *p);

@@ -8,7 +8,11 @@
 
 #include <math.h>
 
-enum { STEPS = 3, DEEPEST = 3, MOST_CANDIDATES = 64 };
+enum {
+    STEPS = 3,           /* of the secant method: a linear relation needs one */
+    DEEPEST = 3,         /* earlier equalities that are turned back, one within another */
+    MOST_CANDIDATES = 64 /* inputs that are considered for one comparison */
+};
 
 static double real_operand(const interp_comparison *c, uint64_t bits) {
     if (c->mode == AS_FLOAT) return assay_real_from_bits(bits, c->bits);
