@@ -25,6 +25,8 @@ static const char *open_instance(assay_arena *arena, assay_driver *d) {
 #define LOAD(name) d->name = (PFN_vk##name)find(d->instance, "vk" #name);
     DRIVER_CALLS(LOAD)
 #undef LOAD
+    d->list_matrix_products = (driver_product_lister *)find(
+        d->instance, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
     return NULL;
 }
 
@@ -77,6 +79,7 @@ static bool has_extension(assay_arena *arena, const assay_driver *d, const char 
 
 static const char *open_device(assay_arena *arena, assay_driver *d) {
     static const char *const mesh_extension = VK_EXT_MESH_SHADER_EXTENSION_NAME;
+    static const char *const matrix_extension = "VK_KHR_cooperative_matrix";
     bool has_meshes = d->can_draw && has_extension(arena, d, mesh_extension);
     d->subgroups.pNext = &d->properties12;
     d->properties12.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES;
@@ -104,15 +107,18 @@ static const char *open_device(assay_arena *arena, assay_driver *d) {
     d->mesh.primitiveFragmentShadingRateMeshShader = false; /* it needs another extension */
 
     float priority = 1;
+    const char *extensions[2];
     VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                      .queueFamilyIndex = d->queue_family, .queueCount = 1,
                                      .pQueuePriorities = &priority};
-    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                               &d->features,
-                               .queueCreateInfoCount = 1,
-                               .pQueueCreateInfos = &queue,
-                               .enabledExtensionCount = has_meshes,
-                               .ppEnabledExtensionNames = &mesh_extension};
+    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &d->features,
+                               .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue,
+                               .ppEnabledExtensionNames = extensions};
+    if (has_meshes) extensions[info.enabledExtensionCount++] = mesh_extension;
+    if (d->list_matrix_products && has_extension(arena, d, matrix_extension)) {
+        extensions[info.enabledExtensionCount++] = matrix_extension;
+        driver_enable_matrices(arena, d, &info);
+    }
     VkResult result = d->CreateDevice(d->physical, &info, NULL, &d->device);
     if (result != VK_SUCCESS) return assay_format(arena, "vkCreateDevice gave %d", result);
     d->GetDeviceQueue(d->device, d->queue_family, 0, &d->queue);

@@ -28,6 +28,21 @@
     X(CmdEndRendering) X(CmdBindVertexBuffers) X(CmdDraw) X(CmdDrawMeshTasksEXT)
 // clang-format on
 
+/* VkPhysicalDeviceCooperativeMatrixFeaturesKHR and VkCooperativeMatrixPropertiesKHR. */
+typedef struct driver_matrix_features {
+    uint32_t type;
+    void *next;
+    VkBool32 has_matrices, is_robust;
+} driver_matrix_features;
+
+typedef struct driver_matrix_product {
+    uint32_t type;
+    void *next;
+    uint32_t m, n, k, components[4], saturates, scope;
+} driver_matrix_product;
+
+typedef VkResult driver_product_lister(VkPhysicalDevice, uint32_t *, driver_matrix_product *);
+
 struct assay_driver {
     VkInstance instance;
     VkPhysicalDevice physical;
@@ -45,11 +60,19 @@ struct assay_driver {
     VkPhysicalDeviceVulkan11Features features11;
     VkPhysicalDeviceVulkan12Features features12;
     VkPhysicalDeviceVulkan13Features features13;
+    driver_matrix_features matrix_features;
+    driver_product_lister *list_matrix_products; /* may be NULL */
+    driver_matrix_product *matrix_products;
+    uint32_t matrix_product_count;
     bool is_busy; /* with a job that did not end: nothing may be destroyed */
 #define DECLARE(name) PFN_vk##name name;
     DRIVER_CALLS(DECLARE)
 #undef DECLARE
 };
+
+/* Adds cooperative matrices to what a device is created with. It must have the extension. */
+void driver_enable_matrices(assay_arena *arena, assay_driver *d, VkDeviceCreateInfo *info);
+bool driver_has_matrix(const assay_driver *d, const assay_module *m, const assay_inst *type);
 
 /* Why the device cannot be given the job, or NULL. */
 const char *driver_refusal(assay_arena *arena, const assay_driver *driver, const assay_job *job,

@@ -70,6 +70,7 @@ static bool has_capability(const assay_driver *d, uint32_t capability) {
     case SpvCapabilityDotProductInputAll:
     case SpvCapabilityDotProductInput4x8Bit:
     case SpvCapabilityDotProductInput4x8BitPacked: return d->features13.shaderIntegerDotProduct;
+    case SpvCapabilityCooperativeMatrixKHR: return d->matrix_product_count;
     case SpvCapabilityGroupNonUniform: return true;
     case SpvCapabilityGroupNonUniformVote:
         return has_subgroup_operations(d, VK_SUBGROUP_FEATURE_VOTE_BIT);
@@ -286,6 +287,12 @@ const char *driver_refusal(assay_arena *arena, const assay_driver *driver, const
     if (job->module->version > 0x10500 && driver->properties.apiVersion < VK_API_VERSION_1_3)
         return "SPIR-V 1.6 needs a device with Vulkan 1.3";
     const assay_module *m = assay_module_load(arena, job->module);
+    assay_foreach_global (type, m, ASSAY_GLOBALS)
+        if (type->opcode == SpvOpTypeCooperativeMatrixKHR && !driver_has_matrix(driver, m, type))
+            return assay_format(
+                arena,
+                "the device lacks the cooperative matrix type %s, or its size is not constant",
+                assay_id_text(arena, m, type->id));
     const char *why = feature_refusal(arena, driver, m, draw->model);
     if (why) return why;
     const assay_inst *found = NULL;

@@ -38,13 +38,35 @@ static void refund_lanes(machine *m, uint32_t each) {
         (uint64_t)each * (m->active_count - 1 - (m->active_count - 1) / VECTOR_LANES);
 }
 
+/* The usual step: forward, within its array. Returns the lanes whose step is not so. */
+static uint64_t step_plainly(machine *m, const interp_op *op, uint64_t lanes) {
+    const uint32_t *offsets = interp_at(m, op->a), *handles = interp_at(m, op->a + 1);
+    const uint32_t *indices = interp_at(m, op->b), limit = op->n ? op->n : INT32_MAX;
+    uint32_t *new_offsets = interp_at(m, op->dst), *new_handles = interp_at(m, op->dst + 1);
+    const uint64_t stride = op->c & INT32_MAX, addend = op->extra;
+    uint64_t others = 0;
+    interp_foreach_lane (lane, lanes) {
+        uint64_t offset = offsets[lane] + indices[lane] * stride + addend;
+        if (indices[lane] >= limit || offset > INT32_MAX) {
+            others |= 1ull << lane;
+            continue;
+        }
+        new_handles[lane] = handles[lane];
+        new_offsets[lane] = offset;
+    }
+    return others;
+}
+
 void interp_do_index(machine *m, const interp_op *op) {
     cell_state state = interp_either(interp_state(m, op->a, 2),
                                      interp_state(m, op->b, interp_cells_of(op->b_bits)));
     bool is_uniform = m->active_count >= VECTOR_LANES && !(op->flags & PHYSICAL) &&
                       !(state.undefined & m->active) &&
                       is_alike(m, op->b, interp_cells_of(op->b_bits)) && is_alike(m, op->a, 2);
-    interp_foreach_lane (lane, is_uniform ? m->active & -m->active : m->active) {
+    uint64_t lanes = is_uniform ? m->active & -m->active : m->active;
+    if (op->b_bits == 32 && !(op->flags & (PHYSICAL | STEPS_HANDLE)))
+        lanes = (lanes & state.undefined) | step_plainly(m, op, lanes & ~state.undefined);
+    interp_foreach_lane (lane, lanes) {
         uint64_t pointer = interp_get(m, op->a, lane, 64);
         int64_t index = interp_signed(interp_get(m, op->b, lane, op->b_bits), op->b_bits);
         bool outside = (index < 0 && !(op->flags & MAY_STEP_BACK)) || (op->n && index >= op->n);
@@ -207,10 +229,10 @@ static memory_word *word_at(machine *m, const target *t, unsigned lane, uint64_t
     return word;
 }
 
-static bool is_within(machine *m, const interp_op *op, unsigned lane, const target *t,
-                      interp_leaf leaf) {
+static inline bool is_within(machine *m, const interp_op *op, unsigned lane, const target *t,
+                             interp_leaf leaf) {
     uint64_t offset = t->offset + leaf.offset;
-    if (offset % leaf.bytes) {
+    if (offset & (leaf.bytes - 1u)) {
         interp_fault(m, op, lane, ASSAY_RUN_UNDEFINED, "a misaligned access", t->taint);
         return false;
     }

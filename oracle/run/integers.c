@@ -132,6 +132,22 @@ static uint64_t evaluate(const interp_op *op, uint64_t a, uint64_t b, uint64_t c
     }
 }
 
+/* Index arithmetic divides unsigned words. Returns the lanes that it left undone. */
+static uint64_t divide_words(machine *m, const interp_op *op, uint32_t i, uint64_t undefined) {
+    if (op->bits != 32 || (op->sub != SpvOpUDiv && op->sub != SpvOpUMod)) return m->active;
+    const uint32_t *a = interp_at(m, op->a + i * op->a_step),
+                   *b = interp_at(m, op->b + i * op->b_step);
+    uint32_t *dst = interp_at(m, op->dst + i);
+    uint64_t others = m->active & undefined;
+    interp_foreach_lane (lane, m->active & ~undefined) {
+        if (b[lane])
+            dst[lane] = op->sub == SpvOpUDiv ? a[lane] / b[lane] : a[lane] % b[lane];
+        else
+            others |= 1ull << lane;
+    }
+    return others;
+}
+
 void interp_do_integer(machine *m, const interp_op *op) {
     uint32_t cells = interp_cells_of(op->bits);
     bool divides = op->sub >= SpvOpUDiv && op->sub <= SpvOpSMod;
@@ -139,7 +155,7 @@ void interp_do_integer(machine *m, const interp_op *op) {
     if (m->logged && divides) interp_log_division(m, op);
     for (uint32_t i = 0; i < op->n; i++) {
         cell_state state = interp_operand_state(m, op, i);
-        interp_foreach_lane (lane, m->active) {
+        interp_foreach_lane (lane, divide_words(m, op, i, state.undefined)) {
             uint64_t a = interp_get(m, op->a + i * op->a_step, lane, op->a_bits);
             uint64_t b = interp_get(m, op->b + i * op->b_step, lane, op->b_bits);
             uint64_t c = interp_get(m, op->c + i * op->c_step, lane, op->extra);

@@ -103,7 +103,7 @@ typedef struct machine {
     uint32_t meetings;                  /* how often the waves have passed an OP_MEET */
 
     ASSAY_VEC(memory_word) words;
-    uint32_t *table, table_size;
+    uint32_t *table, table_size, last_word;
     assay_outcome outcome;
 } machine;
 

@@ -13,12 +13,23 @@ static void grow_table(machine *m) {
 }
 
 memory_word *interp_touch(machine *m, assay_place place, bool *is_new) {
+    /* Neighbouring lanes mostly touch one word, or words in the order of their first touch. */
+    for (uint32_t i = m->last_word; i < ASSAY_MIN(m->last_word + 2, m->words.count); i++) {
+        if (!assay_same_place(m->words.items[i].value.place, place)) continue;
+        m->last_word = i;
+        *is_new = false;
+        return &m->words.items[i];
+    }
     if (m->words.count >= m->table_size / 2) grow_table(m);
     uint32_t at = interp_place_hash(place) & (m->table_size - 1);
     for (; m->table[at]; at = (at + 1) & (m->table_size - 1)) {
         memory_word *word = &m->words.items[m->table[at] - 1];
-        if (assay_same_place(word->value.place, place)) return *is_new = false, word;
+        if (!assay_same_place(word->value.place, place)) continue;
+        m->last_word = m->table[at] - 1;
+        *is_new = false;
+        return word;
     }
+    m->last_word = m->words.count;
     m->table[at] = ++m->words.count;
     /* Memory counts as fuel too, so that a runaway loop cannot take it all. */
     m->outcome.steps += m->request->fuel != 0;

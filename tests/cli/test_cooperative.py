@@ -95,7 +95,7 @@ class Cooperative(CommandTest):
                               "--fill", "exact", module,
                               env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
             report = json.loads(done.out)
-            if "device" not in report or "CooperativeMatrixKHR" in report.get("reason", ""):
+            if "device" not in report or "lacks the cooperative" in report.get("reason", ""):
                 self.skipTest(report["reason"])
             self.assertEqual(report.get("compared"), 128, report.get("reason"))
 
