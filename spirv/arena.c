@@ -27,6 +27,7 @@ struct assay_chunk {
 
 struct assay_context {
     assay_allocator allocator;
+    void *(*allocate_zeroed)(void *user, size_t size); /* or NULL */
     assay_chunk *spare;
     unsigned spare_count;
     assay_arena *newest;
@@ -41,6 +42,11 @@ static void *default_allocate(void *user, size_t size) {
     return malloc(size);
 }
 
+static void *default_allocate_zeroed(void *user, size_t size) {
+    (void)user;
+    return calloc(1, size);
+}
+
 static void default_release(void *user, void *memory) {
     (void)user;
     free(memory);
@@ -52,8 +58,14 @@ assay_context *assay_context_create(const assay_allocator *allocator) {
     assay_allocator chosen = {default_allocate, default_release, NULL};
     if (allocator) chosen = *allocator;
     assay_context *context = chosen.allocate(chosen.user, sizeof *context);
-    if (context) *context = (assay_context){.allocator = chosen};
+    if (context)
+        *context = (assay_context){.allocator = chosen,
+                                   .allocate_zeroed = allocator ? NULL : default_allocate_zeroed};
     return context;
+}
+
+void assay_context_set_zeroing(assay_context *context, void *(*allocate)(void *user, size_t size)) {
+    context->allocate_zeroed = allocate;
 }
 
 static void release_chunk(assay_context *context, assay_chunk *chunk) {
@@ -183,6 +195,17 @@ void *assay_alloc_slow(assay_arena *arena, size_t size) {
     }
     ASAN_UNPOISON_MEMORY_REGION(memory, size);
     return memory;
+}
+
+void *assay_alloc_sparse(assay_arena *arena, size_t size) {
+    assay_context *context = arena->context;
+    if (!context->allocate_zeroed || size > SIZE_MAX / 2)
+        return memset(assay_alloc_slow(arena, size), 0, size);
+    assay_chunk *chunk = context->allocate_zeroed(context->allocator.user, sizeof *chunk + size);
+    if (!chunk) assay_fail(context, ASSAY_OUT_OF_MEMORY, "out of memory");
+    *chunk = (assay_chunk){arena->chunks, size, arena->chunks ? arena->chunks->total : 0};
+    arena->chunks = chunk;
+    return chunk + 1;
 }
 
 void *assay_copy(assay_arena *arena, const void *bytes, size_t size) {

@@ -1,3 +1,4 @@
+#include <assay/unstable/binary.h>
 #include <assay/unstable/containers.h>
 #include <stdio.h>
 
@@ -8,6 +9,19 @@ void *assay_vec_grow(assay_arena *arena, const void *items, size_t item_size, ui
     size_t wanted = count + ASSAY_MAX(ASSAY_MAX(extra, (size_t)count), (size_t)8);
     void *grown = assay_alloc(arena, assay_array_size(wanted, item_size));
     if (count) memcpy(grown, items, count * item_size);
+    *capacity = (uint32_t)wanted;
+    return grown;
+}
+
+void *assay_table_grow(assay_arena *arena, const void *items, size_t item_size, uint32_t *capacity,
+                       uint32_t id) {
+    enum { FEWEST = 256 };
+    size_t wanted = ASSAY_MAX(2 * (size_t)*capacity, (size_t)id + FEWEST);
+    /* Another copy would touch it all. */
+    if (wanted * item_size >= ASSAY_SPARSE_BYTES)
+        wanted = ASSAY_MAX(wanted, (size_t)ASSAY_MAX_ID + 1);
+    void *grown = assay_alloc_zeroed(arena, assay_array_size(wanted, item_size));
+    if (*capacity) memcpy(grown, items, *capacity * item_size);
     *capacity = (uint32_t)wanted;
     return grown;
 }

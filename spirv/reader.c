@@ -80,8 +80,7 @@ static void admit_id(reader *r, uint32_t at) {
         assay_fail(r->arena->context, ASSAY_PAST_LIMIT, "word %u: id %u is above the limit of %u",
                    at, id, r->id_ceiling - 1);
     assay_words *index = &r->def_index;
-    assay_reserve(r->arena, index, id + 1 - index->count);
-    while (index->count <= id) index->items[index->count++] = 0;
+    assay_extend_to(r->arena, index, id);
     r->binary->def_index = index->items;
     r->binary->id_limit = index->count;
 }
@@ -169,8 +168,8 @@ static assay_binary *read_module(assay_arena *arena, const void *bytes, size_t s
     binary->kinds = r.kinds = ASSAY_RAW_ARRAY(arena, assay_kind, binary->word_count);
     memset(r.kinds, ASSAY_KIND_NONE, binary->word_count);
 
-    assay_reserve(arena, &r.def_index, ASSAY_MIN(binary->bound, binary->word_count) + 1);
-    assay_push(arena, &r.def_index, 0);
+    assay_extend_to(arena, &r.def_index, ASSAY_MIN(binary->bound, binary->word_count));
+    r.def_index.count = 1;
     binary->def_index = r.def_index.items;
     binary->id_limit = 1;
 

@@ -87,17 +87,27 @@ static void *allocate_block(size_t size) {
     return malloc(size);
 }
 
-static void *allocate(void *user, size_t size) {
-    (void)user;
+static void *allocate_counted(size_t size, bool zeroed) {
     if (guard.context && guard.growth / (1 << 20) + (int64_t)(size >> 20) > MOST_GROWTH_MIB)
         trip(ASSAY_GUARD_MEMORY);
     guard.in_malloc = true;
-    block_header *block = allocate_block(sizeof *block + size);
+    block_header *block =
+        zeroed ? calloc(1, sizeof *block + size) : allocate_block(sizeof *block + size);
     guard.in_malloc = false;
     if (!block) return NULL;
     block->size = size;
     guard.growth += (int64_t)size;
     return block + 1;
+}
+
+static void *allocate(void *user, size_t size) {
+    (void)user;
+    return allocate_counted(size, false);
+}
+
+static void *allocate_zeroed(void *user, size_t size) {
+    (void)user;
+    return allocate_counted(size, true);
 }
 
 static void release(void *user, void *memory) {
@@ -110,7 +120,9 @@ static void release(void *user, void *memory) {
 }
 
 assay_context *assay_guard_context(void) {
-    return assay_context_create(&(assay_allocator){allocate, release, NULL});
+    assay_context *context = assay_context_create(&(assay_allocator){allocate, release, NULL});
+    if (context) assay_context_set_zeroing(context, allocate_zeroed);
+    return context;
 }
 
 void assay_guard_enter(assay_context *context, uint32_t seconds) {

@@ -23,7 +23,8 @@ void assay_invalidate(assay_func *f, unsigned analyses) {
 
 void assay_invalidate_module(assay_module *m, unsigned analyses) {
     if (analyses & ASSAY_DECORATIONS)
-        for (assay_id id = 0; id < m->ids.count; id++) m->ids.items[id].traits = 0;
+        for (assay_id id = 0; id < m->ids.count; id++)
+            if (m->ids.items[id].traits) m->ids.items[id].traits = 0;
     m->valid &= ~(analyses & (ASSAY_TYPES | ASSAY_CONSTANTS | ASSAY_EFFECTS));
 }
 

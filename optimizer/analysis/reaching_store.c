@@ -51,7 +51,7 @@ static const assay_inst *find_path(const assay_module *m, assay_id pointer, path
 
 static overlap overlap_of(const flow *f, assay_id pointer) {
     const assay_module *m = f->m;
-    path other = {0};
+    path other; /* large, and find_path fills what is read */
     if (find_path(m, pointer, &other) != f->variable) return (overlap){0};
     overlap result = {f->all, true, ASSAY_NOT_BY_CHANNEL};
     const path *stored = &f->stored;

@@ -183,8 +183,9 @@ assay_module *assay_module_load(assay_arena *arena, const assay_binary *binary) 
     m->generator = binary->generator;
     m->ids.count = binary->id_limit;
     m->ids.capacity = binary->id_limit + binary->inst_count / 4 + 16;
-    m->ids.items = ASSAY_RAW_ARRAY(arena, assay_id_info, m->ids.capacity);
-    memset(m->ids.items, 0, m->ids.count * sizeof(assay_id_info));
+    /* Growing the table would copy it, and so touch all of a sparse one. */
+    if (binary->id_limit > binary->word_count) m->ids.capacity += binary->id_limit / 16;
+    m->ids.items = ASSAY_NEW_ARRAY(arena, assay_id_info, m->ids.capacity);
 
     loader l = {.m = m, .binary = binary};
     for (uint32_t i = 0; i < binary->inst_count; i++) {
@@ -202,5 +203,6 @@ assay_module *assay_module_load(assay_arena *arena, const assay_binary *binary) 
     }
     if (l.func) refuse(&l, "ends the module inside a function: is the file truncated?");
     detach_markers(&l);
+    m->loaded_code_size = m->code_size;
     return m;
 }

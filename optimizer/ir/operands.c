@@ -120,10 +120,12 @@ assay_inst *assay_create(assay_module *m, uint32_t opcode, assay_id type, const 
 
 static inline void begin_change(assay_module *m, assay_inst *inst) {
     if (inst->home == ASSAY_GLOBALS) assay_table_remove(m, inst);
+    if (inst->home == ASSAY_IN_BLOCK) m->code_size -= inst->count;
 }
 
 static inline void end_change(assay_module *m, assay_inst *inst) {
     if (inst->home == ASSAY_GLOBALS) assay_table_insert(m, inst);
+    if (inst->home == ASSAY_IN_BLOCK) m->code_size += inst->count;
     if (inst->home == ASSAY_ANNOTATIONS) {
         assay_foreach_id_operand (use, inst) assay_forget_traits(m, use->word);
         assay_note_declaration(m, inst);

@@ -15,7 +15,10 @@ void assay_detach(assay_module *m, assay_inst *inst) {
     } else if (inst->home != ASSAY_AS_LABEL) {
         if (inst->home == ASSAY_GLOBALS) assay_table_remove(m, inst);
         if (inst->records) assay_hand_over_records(&inst->records, inst->block, inst->next);
-        if (inst->block) inst->block->func->removals++;
+        if (inst->block) {
+            inst->block->func->removals++;
+            m->code_size -= assay_size_of(inst);
+        }
         assay_list *list = list_of(m, inst);
         *(inst->previous ? &inst->previous->next : &list->first) = inst->next;
         *(inst->next ? &inst->next->previous : &list->last) = inst->previous;
@@ -37,6 +40,7 @@ static void attach(assay_module *m, assay_inst *inst, assay_block *block, assay_
         assay_note_declaration(m, inst);
     } else {
         block->func->placements++;
+        m->code_size += assay_size_of(inst);
         block->func->contents |= assay_contents_of(m, inst);
     }
     if (block && !next && block->trailing_records)

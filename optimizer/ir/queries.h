@@ -39,6 +39,8 @@ static inline bool assay_is_typed_chain(const assay_inst *inst) {
            ASSAY_OP_CHAIN;
 }
 
+/* Its share of the module's `code_size`: the opcode, the type and the result count as three. */
+static inline uint32_t assay_size_of(const assay_inst *inst) { return 3u + inst->count; }
 /* An image, a sampler or both. */
 static inline bool assay_is_handle(const assay_module *m, const assay_inst *value) {
     return assay_type(value) &&

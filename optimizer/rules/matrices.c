@@ -1,6 +1,8 @@
 /* Coded rules for matrix arithmetic. */
 #include "simplifier.h"
 
+#include <assay/unstable/channels.h>
+
 static bool permits(simplifier *s, const assay_inst *inst, unsigned assumed) {
     return !(assumed & ~assay_float_permissions(&s->floats, inst)) &&
            !(assay_traits(s->m, inst->id) & ~UNDERSTOOD_TRAITS);
@@ -38,11 +40,24 @@ static void product_words(uint32_t opcode, assay_id matrix, assay_id vector, uin
     words[opcode != SpvOpVectorTimesMatrix] = vector;
 }
 
-/* (A B) v is A (B v): as many instructions, and a fraction of the arithmetic. */
+/* A product of matrices costs as much as applying one of them to a vector for each column. */
+static bool pays_to_take_apart(const assay_module *m, const assay_inst *matrix) {
+    uint64_t uses = 0;
+    assay_foreach_use (use, m, matrix->id) {
+        uint32_t opcode = use->user->opcode;
+        if ((opcode != SpvOpMatrixTimesVector && opcode != SpvOpVectorTimesMatrix) ||
+            use->user->block->loop != matrix->block->loop ||
+            ++uses >= assay_element_count(m, assay_type(matrix)))
+            return false;
+    }
+    return true;
+}
+
+/* (A B) v is A (B v), for a fraction of the arithmetic. */
 static bool apply_in_turn(simplifier *s, assay_inst *product, const assay_inst *matrix,
                           assay_id vector) {
     assay_module *m = s->m;
-    if (!assay_sole_use(m, matrix->id) || matrix->block->loop != product->block->loop ||
+    if (!pays_to_take_apart(m, matrix) || matrix->block->loop != product->block->loop ||
         !permits(s, product, REGROUPED) || !permits(s, matrix, REGROUPED))
         return false;
     bool on_left = product->opcode == SpvOpVectorTimesMatrix;
@@ -60,41 +75,67 @@ static bool apply_in_turn(simplifier *s, assay_inst *product, const assay_inst *
     return true;
 }
 
-/* mat3(a.xyz, b.xyz, c.xyz) v is (mat3x4(a, b, c) v).xyz, with one shuffle for three. */
-static bool shuffle_last(simplifier *s, const assay_inst *matrix) {
+/* The matrix that a lane of a vector was taken from, or ASSAY_NO_ID; `at` gets its column and row.
+ */
+static assay_id matrix_of_lane(const assay_module *m, const assay_inst *def, uint32_t lane,
+                               uint32_t at[2]) {
+    enum { MOST_MOVES = 8 };
+    for (uint32_t i = 0; i < MOST_MOVES && assay_is_move(m, def); i++) {
+        const assay_use *source = assay_move_source(m, def, &lane);
+        if (!source) return ASSAY_NO_ID;
+        def = assay_def(m, source->word);
+    }
+    if (def->opcode != SpvOpCompositeExtract ||
+        assay_opcode_of(m, assay_type_of(m, assay_word(def, 0))) != SpvOpTypeMatrix)
+        return ASSAY_NO_ID;
+    at[0] = assay_word(def, 1);
+    at[1] = def->count == 3 ? assay_word(def, 2) : lane;
+    return assay_word(def, 0);
+}
+
+/* The 4x4 matrix of which this 3x3 one is the upper left, or that transposed; else ASSAY_NO_ID. */
+static assay_id whole_of_corner(const assay_module *m, const assay_inst *corner,
+                                bool *is_transposed) {
+    value_shape shape = assay_shape_of(m, corner->id);
+    if (shape.columns != 3 || shape.lanes != 9) return ASSAY_NO_ID;
+    assay_id whole = ASSAY_NO_ID;
+    bool is_straight = true;
+    *is_transposed = true;
+    for (uint32_t i = 0; i < shape.lanes; i++) {
+        uint32_t column = i / 3, row = i % 3, at[2] = {0};
+        assay_id source = matrix_of_lane(m, assay_operand_def(m, corner, column), row, at);
+        if (!source || (whole && source != whole)) return ASSAY_NO_ID;
+        whole = source;
+        is_straight &= at[0] == column && at[1] == row;
+        *is_transposed &= at[0] == row && at[1] == column;
+    }
+    return (is_straight || *is_transposed) && assay_shape_of(m, whole).lanes == 16 ? whole
+                                                                                   : ASSAY_NO_ID;
+}
+
+/* mat3(M) v is (M vec4(v, 0)).xyz. That is shorter, and leaves M free to be applied in turn. */
+static bool apply_whole(simplifier *s, assay_inst *product, const assay_inst *corner,
+                        assay_id vector) {
     assay_module *m = s->m;
-    const assay_inst *first = assay_operand_def(m, matrix, 0);
-    uint32_t columns[4], uses = 0;
-    if (matrix->count > 4 || first->opcode != SpvOpVectorShuffle) return false;
-    assay_id wide = assay_type_of(m, assay_word(first, 0));
-    uint32_t lanes = assay_lane_count(m, wide);
-    assay_foreach_use (use, m, matrix->id) {
-        if (++uses == matrix->count || use->user->opcode != SpvOpMatrixTimesVector ||
-            use->user->block->loop != matrix->block->loop ||
-            (assay_traits(m, use->user->id) & ~UNDERSTOOD_TRAITS))
-            return false;
-    }
-    for (uint32_t i = 0; i < matrix->count; i++) {
-        const assay_inst *column = assay_operand_def(m, matrix, i);
-        if (column->opcode != SpvOpVectorShuffle || !assay_sole_use(m, column->id)) return false;
-        columns[i] = assay_word(column, 0);
-        if (assay_type_of(m, columns[i]) != wide) return false;
-        for (uint32_t k = 2; k < first->count; k++)
-            if (assay_word(column, k) != assay_word(first, k) || assay_word(first, k) >= lanes)
-                return false;
-    }
-    if (lanes > 4 || !assay_allow(m, "shuffle_after_product")) return false;
-    assay_id type = assay_intern(m, SpvOpTypeMatrix, ASSAY_NO_ID, ASSAY_WORDS(wide, matrix->count));
-    assay_id whole = assay_emit_value(s, assay_def(m, matrix->id), SpvOpCompositeConstruct, type,
-                                      columns, matrix->count, assay_traits(m, matrix->id));
-    uint32_t *words = assay_operand_words(s->arena, first), count = first->count;
-    while (uses--) {
-        assay_inst *product = assay_first_use(m, matrix->id)->user;
-        unsigned traits = assay_traits(m, product->id);
-        words[0] = words[1] = assay_emit_value(s, product, SpvOpMatrixTimesVector, wide,
-                                               ASSAY_WORDS(whole, assay_word(product, 1)), traits);
-        assay_recompute(s, product, SpvOpVectorShuffle, words, count, traits);
-    }
+    bool is_transposed = false;
+    assay_id whole = whole_of_corner(m, corner, &is_transposed);
+    if (!whole || !permits(s, product, REGROUPED) ||
+        (assay_traits(m, corner->id) & ~assay_traits(m, product->id)) ||
+        !assay_allow(m, "apply_whole"))
+        return false;
+    assay_id scalar = assay_scalar_type(m, assay_type(product)),
+             wide = assay_vector_type(m, scalar, 4);
+    unsigned traits = assay_traits(m, product->id);
+    uint32_t opcode = (product->opcode == SpvOpVectorTimesMatrix) != is_transposed
+                          ? SpvOpVectorTimesMatrix
+                          : SpvOpMatrixTimesVector,
+             words[2];
+    vector = assay_emit_value(s, product, SpvOpCompositeConstruct, wide,
+                              ASSAY_WORDS(vector, assay_const(m, scalar, 0)), traits);
+    product_words(opcode, whole, vector, words);
+    vector = assay_emit_value(s, product, opcode, wide, words, 2, traits);
+    assay_recompute(s, product, SpvOpVectorShuffle, ASSAY_WORDS(vector, vector, 0, 1, 2), traits);
+    assay_use_permissions(&s->floats, REGROUPED);
     return true;
 }
 
@@ -104,7 +145,7 @@ static bool simplify_vector_product(simplifier *s, assay_inst *product) {
     const assay_inst *matrix = assay_operand_def(m, product, on_left);
     assay_id vector = assay_word(product, !on_left);
     if (matrix->opcode == SpvOpMatrixTimesMatrix) return apply_in_turn(s, product, matrix, vector);
-    if (matrix->opcode == SpvOpCompositeConstruct) return !on_left && shuffle_last(s, matrix);
+    if (matrix->opcode == SpvOpCompositeConstruct) return apply_whole(s, product, matrix, vector);
     if (matrix->opcode != SpvOpTranspose || !assay_allow(m, "product_with_transpose")) return false;
     uint32_t opcode = on_left ? SpvOpMatrixTimesVector : SpvOpVectorTimesMatrix, words[2];
     product_words(opcode, assay_word(matrix, 0), vector, words);

@@ -1,6 +1,6 @@
 /* What -O consists of. The cheap, general passes run to a fixed point; then the others get one
- * turn each on clean code, and if any of them found something it all repeats. Last come the
- * costly, and those whose results would hide things from the rest. */
+ * turn each on clean code, and if any of them found something it all repeats. Then come the
+ * costly, and last, once, those whose results the rest would undo or fail to see through. */
 #include <assay/unstable/pipeline.h>
 
 typedef struct planned_step {
@@ -13,11 +13,13 @@ static const planned_step opening[] = {
     {"eliminate-dead-functions"},
     {"fold-spec-const-op-composite"},
     {"unify-const"},
+    {"inline", 0, "budget"},
+    {"private-to-local"},
 };
 
 static const planned_step clean_up[] = {
     {"scalar-replacement"},
-    {"ssa-rewrite"},
+    {"ssa-rewrite", ASSAY_HAS_LOCALS, "budget"},
     {"simplify-cfg"},
     {"combine-access-chains", ASSAY_HAS_CHAINS},
     {"value-numbering"},
@@ -28,7 +30,6 @@ static const planned_step clean_up[] = {
 };
 
 static const planned_step specialists[] = {
-
     {"known-bits"},
     {"reassociate"},
     {"vectorize-lanes", ASSAY_HAS_VECTORS},
@@ -43,18 +44,22 @@ static const planned_step specialists[] = {
     {"eliminate-dead-array-elements"},
 
     {"loop-invariant-code-motion"},
-    {"loop-unroll"},
+    {"loop-unroll", 0, "budget"},
     {"hoist-common-code", ASSAY_HAS_CHOICES},
     {"sink-common-code", ASSAY_HAS_CHOICES},
     {"if-conversion", ASSAY_HAS_CHOICES},
     {"code-sink", ASSAY_HAS_CHOICES},
+    {"inline", 0, "budget"},
     {"eliminate-dead-functions"},
 };
 
 static const planned_step finishing[] = {
     {"vector-dce", ASSAY_HAS_VECTORS, "no-growth"},
+};
 
-    {"fuse-multiply-add"},
+static const planned_step tuning[] = {
+    {"select-instructions"}, {"loop-invariant-code-motion"}, {"value-numbering"},
+    {"fuse-multiply-add"},   {"eliminate-dead-code"},
 };
 
 static const planned_step closing[] = {{"eliminate-dead-globals"}};
@@ -68,10 +73,7 @@ static void add_steps(assay_pipeline *pipeline, const planned_step *steps, size_
 
 void assay_pipeline_add_optimization(assay_pipeline *pipeline) {
     add_steps(pipeline, opening, ASSAY_COUNT(opening));
-    /* Drivers inline for themselves, so a callee that would swell the module stays a function. */
-    const char *most_growth = pipeline->options.prefer_size ? "100" : "10000";
-    assay_pipeline_add_pass(pipeline, assay_find_pass("inline"), most_growth);
-    assay_pipeline_add_pass(pipeline, assay_find_pass("private-to-local"), NULL);
+
     uint32_t first = pipeline->steps.count;
     add_steps(pipeline, clean_up, ASSAY_COUNT(clean_up));
     assay_pipeline_repeat_from(pipeline, first);
@@ -79,5 +81,6 @@ void assay_pipeline_add_optimization(assay_pipeline *pipeline) {
     assay_pipeline_repeat_from(pipeline, first);
     add_steps(pipeline, finishing, ASSAY_COUNT(finishing));
     assay_pipeline_repeat_from(pipeline, first);
+    add_steps(pipeline, tuning, ASSAY_COUNT(tuning));
     add_steps(pipeline, closing, ASSAY_COUNT(closing));
 }

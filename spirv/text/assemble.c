@@ -8,7 +8,8 @@ typedef struct id_info {
     const char *name;
     assay_id type;
     assay_number_format format; /* of a type */
-    assay_kind set;             /* of an import */
+    bool is_import;
+    assay_kind set;
 } id_info;
 
 typedef struct inst_start {
@@ -71,14 +72,15 @@ static bool at_instruction_end(const assembler *a) {
 static void emit(assembler *a, uint32_t word) { assay_push(a->scratch, &a->words, word); }
 
 static id_info *info_of(assembler *a, assay_id id) {
-    while (a->ids.count <= id)
-        assay_push(a->scratch, &a->ids, (id_info){.set = ASSAY_KIND_SetUnknown});
+    assay_extend_to(a->scratch, &a->ids, id);
     return &a->ids.items[id];
 }
 
 /* For a word that may be anything, since `!` can put it there. */
 static id_info known(const assembler *a, uint32_t id) {
-    return id < a->ids.count ? a->ids.items[id] : (id_info){.set = ASSAY_KIND_SetUnknown};
+    id_info info = id < a->ids.count ? a->ids.items[id] : (id_info){0};
+    if (!info.is_import) info.set = ASSAY_KIND_SetUnknown;
+    return info;
 }
 
 /* A `wanted` of 0 takes the lowest id that is free. */
@@ -265,7 +267,9 @@ static void note_definition(assembler *a, const assay_entry *entry, const uint32
     else if (entry->number != SpvOpExtInstImport)
         info->format = assay_number_format_of(entry->number, words + 2, count - 2);
     else if (count > 2 && words[count - 1] >> 24 == 0)
-        info->set = assay_set_of_import(assay_string_decode(a->scratch, words + 2));
+        *info = (id_info){.name = info->name,
+                          .is_import = true,
+                          .set = assay_set_of_import(assay_string_decode(a->scratch, words + 2))};
 }
 
 static void emit_instruction(assembler *a) {
@@ -340,7 +344,7 @@ static void finish(assembler *a) {
         lines[i] = line_at(a, &index, binary->insts[i].offset);
     const char **names = ASSAY_NEW_ARRAY(a->arena, const char *, binary->id_limit);
     for (assay_id id = 1; id < ASSAY_MIN(a->ids.count, binary->id_limit); id++)
-        names[id] = a->ids.items[id].name;
+        if (a->ids.items[id].name) names[id] = a->ids.items[id].name;
     binary->lines = lines;
     binary->id_names = names;
 }

@@ -1,7 +1,11 @@
 """Small modules that declare huge things, and modules at the limits that docs/limits.md states."""
 
 import array
+import collections
+import os
+import re
 import resource
+import subprocess
 import unittest
 
 from support import ASSAY, SHADERS, CommandTest
@@ -93,6 +97,20 @@ class Limits(CommandTest):
         self.write("big.spv", words.tobytes())
         self.capped("check", "-j1", "-O", "big.spv")
         self.capped("dis", "big.spv", "-o", "out.spvasm")
+
+    def test_ids_near_the_limit_cost_little_memory(self):
+        numbers = iter(range(4_194_000, 0, -50_000))
+        ids = collections.defaultdict(lambda: f"%{next(numbers)}")
+        self.write("far.spvasm", re.sub(r"%\w+", lambda name: ids[name[0]], shader()))
+        self.assay("as", "--preserve-numeric-ids", "far.spvasm", "-o", "far.spv")
+        self.assertGreater(array.array("I", self.read("far.spv"))[3], 4_000_000)
+        for command in ("opt -O -o out.spv", "dis -o out.spvasm", "check -j1 -O"):
+            child = subprocess.Popen([ASSAY, *command.split(), "far.spv"], cwd=self.folder,
+                                     stdout=subprocess.DEVNULL)
+            _, status, usage = os.wait4(child.pid, 0)
+            child.returncode = os.waitstatus_to_exitcode(status)
+            self.assertEqual(child.returncode, 0)
+            self.assertTrue(self.is_sanitized or usage.ru_maxrss < 64 << 10, command)
 
     def test_a_huge_id_is_refused(self):
         words = array.array("I", self.binary())

@@ -1,16 +1,22 @@
 /* A selection whose arms are short and safe to speculate becomes straight code:
  *     if (c) x = a + 1; else x = b;   =>   x = OpSelect c (a + 1) b
  * That covers the branches of && and ||. Inner selections go first, so a nest goes in one run. */
+#include "analysis/cost.h"
 #include "ir/queries.h"
 
 #include <assay/unstable/motion.h>
 
 enum {
-    MAX_COST = 10,
-    MAX_COST_WHEN_ASKED = 64, /* by the Flatten hint, or for size */
+    /* Of both arms and the selects. Where invocations disagree, a branch runs both arms anyway and
+     * costs about this much itself; where they agree, it costs next to nothing and saves an arm. */
+    MAX_COST = 6,
+    MAX_COST_IF_UNIFORM = 2,
+    /* By the Flatten hint or for size; and on a specialization constant, which leaves one arm. */
+    MAX_COST_WHEN_ASKED = 128,
+    MAX_LENGTH = 128, /* instructions, free ones included */
 
     MAX_ARM_BLOCKS = 16,
-    MAX_SCALARS = 16,
+    MAX_SCALARS = 16, /* of the largest matrix */
     SELECTS_ANY_TYPE = SPIRV_1_4
 };
 
@@ -35,7 +41,7 @@ static bool find_arm(assay_motion *motion, assay_block *header, uint32_t operand
             assay_terminator(block)->opcode != SpvOpBranch)
             return false;
         for (const assay_inst *inst = block->insts.first; inst->next; inst = inst->next) {
-            *budget -= assay_op_of(inst)->cost;
+            *budget -= (int)assay_varying_cost(m, inst);
             if (*budget < 0 || --*length_budget < 0 ||
                 !assay_may(motion, ASSAY_SPECULATE, inst, assay_terminator(header)))
                 return false;
@@ -79,16 +85,22 @@ static bool convert(assay_motion *motion, assay_block *header) {
     if (control & SpvSelectionControlDontFlattenMask || merge->scratch != 2 ||
         assay_is_loop_header(merge) || assay_word(branch, 1) == assay_word(branch, 2))
         return false;
-    bool is_asked = control & SpvSelectionControlFlattenMask || run->options->prefer_size;
-    int budget = is_asked ? MAX_COST_WHEN_ASKED : MAX_COST, length_budget = 2 * budget;
+    bool is_asked = control & SpvSelectionControlFlattenMask || run->options->prefer_size ||
+                    !assay_operand_def(m, branch, 0)->block;
+    int most = is_asked ? MAX_COST_WHEN_ASKED : MAX_COST, budget = most, length_budget = MAX_LENGTH;
     arm arms[2];
     if (!find_arm(motion, header, 1, &arms[0], &budget, &length_budget) ||
         !find_arm(motion, header, 2, &arms[1], &budget, &length_budget))
         return false;
-    assay_foreach_phi (phi, merge)
+    assay_foreach_phi (phi, merge) {
         if (!can_select(m, assay_type(phi))) return false;
-    if (!assay_allow(m, "convert a selection")) return false;
+        budget -= (int)assay_computable_scalars(m, assay_type(phi), MAX_SCALARS);
+    }
+    if (budget < 0) return false;
     assay_know_uniformity(motion);
+    if ((!is_asked && most - budget > MAX_COST_IF_UNIFORM && assay_is_uniform(branch)) ||
+        !assay_allow(m, "convert a selection"))
+        return false;
 
     for (const arm *a = arms; a != arms + 2; a++)
         for (uint32_t i = 0; i < a->count; i++)

@@ -3,18 +3,21 @@
  *
  * A call stays if the callee is recursive or DontInline, if it would put an OpKill into a continue
  * construct, if the callee's copies would add more instructions than --inline=N allows, or once the
- * module has grown as far as it may. */
+ * module has grown as far as it may: with --inline=budget, as far as growth.h says. */
 #include "passes/core/inline.h"
 
 #include "debug/debug_info.h"
 #include "passes/core/repair.h"
+#include "passes/growth.h"
 
 /* Calls can multiply a module's size exponentially. This is how many instructions may be added. */
 enum { BASE_ALLOWANCE = 100000, ALLOWANCE_PER_ID = 16 };
+/* About what the constants that a copy meets can be expected to fold away. */
+enum { MOST_PER_CALLEE_FOR_SIZE = 100 };
 
 typedef struct callee {
     bool is_prepared, can_inline, can_abort;
-    uint32_t size;
+    uint32_t size, words;
     assay_blocks blocks;
 } callee;
 
@@ -31,6 +34,7 @@ typedef struct inliner {
     uint64_t allowance;
     const uint32_t *most_per_callee;
     const uint64_t *wanted;
+    bool has_budget;
 } inliner;
 
 static uint64_t growth_by_inlining(const assay_module *m, const assay_func *f) {
@@ -54,7 +58,10 @@ static const callee *prepare(inliner *in, assay_func *f) {
     c->can_inline = assay_merge_returns(in->m, in->scratch, f);
     assay_foreach_block (block, f) {
         assay_push(in->scratch, &c->blocks, block);
-        assay_foreach_inst (inst, block) c->size++;
+        assay_foreach_inst (inst, block) {
+            c->size++;
+            c->words += assay_size_of(inst);
+        }
         c->can_abort |= !assay_is(assay_terminator(block), ASSAY_OP_BRANCH | ASSAY_OP_RETURNS);
     }
     return c;
@@ -147,6 +154,8 @@ static bool try_inline(inliner *in, call_site site) {
     assay_block *block = site.call->block;
     if (!c->can_inline || c->size > in->allowance) return false;
     if (site.in_continue && c->can_abort) return false;
+    bool is_last = assay_sole_use(m, f->id) && !(assay_traits(m, f->id) & ASSAY_TRAIT_LINKAGE);
+    if (in->has_budget && !is_last && c->words > assay_room_to_grow(m)) return false;
     uint32_t argument = 1;
     assay_foreach_param (param, f)
         if (!assay_can_bind_parameter(m, param, assay_word(site.call, argument++))) return false;
@@ -156,6 +165,7 @@ static bool try_inline(inliner *in, call_site site) {
     assay_mark mark = assay_arena_mark(in->per_call);
     inline_call(in, site, f, c);
     assay_arena_rewind(in->per_call, mark);
+    if (is_last) assay_kill(m, f->signature.label);
     return true;
 }
 
@@ -174,10 +184,15 @@ void assay_inline_calls(assay_run *run, const uint64_t *wanted) {
     assay_module *m = run->module;
     if (m->first_func == m->last_func) return;
     assay_funcs order = assay_callees_first(run->scratch, m, NULL);
+    static const uint32_t most_for_size = MOST_PER_CALLEE_FOR_SIZE;
+    bool has_budget = run->argument == assay_within_budget;
     inliner in = {.m = m,
                   .scratch = run->scratch,
-                  .most_per_callee = run->argument,
                   .wanted = wanted,
+                  .has_budget = has_budget,
+                  .most_per_callee = !has_budget                 ? run->argument
+                                     : run->options->prefer_size ? &most_for_size
+                                                                 : NULL,
                   .per_call = assay_arena_create(run->scratch->context),
                   .callees = ASSAY_NEW_ARRAY(run->scratch, callee, order.count + 1),
                   .allowance = BASE_ALLOWANCE + (uint64_t)ALLOWANCE_PER_ID * m->ids.count};
@@ -186,6 +201,7 @@ void assay_inline_calls(assay_run *run, const uint64_t *wanted) {
     for (uint32_t i = 0; i < order.count; i++) order.items[i]->scratch = i + 1;
     for (uint32_t i = order.count; i-- > 0;) {
         assay_func *f = order.items[i];
+        if (assay_is_dead(f->signature.label)) continue;
         if (assay_is_used(m, f->id) || (assay_traits(m, f->id) & ASSAY_TRAIT_LINKAGE))
             inline_into(&in, f);
         else
@@ -198,6 +214,7 @@ static void run_on_module(assay_run *run) { assay_inline_calls(run, NULL); }
 
 static const void *parse(assay_arena *arena, const char *text, assay_options *options) {
     (void)options;
+    if (text && !strcmp(text, assay_within_budget)) return assay_within_budget;
     return text ? assay_parse_number(arena, "inline", text, 0, INT32_MAX, 0) : NULL;
 }
 

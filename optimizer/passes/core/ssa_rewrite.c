@@ -4,14 +4,18 @@
  * dominance frontier of the stores, and only those that are read get operands and a place. */
 #include "debug/debug_info.h"
 #include "passes/core/repair.h"
+#include "passes/growth.h"
 
 enum { MOST_INDICES = 16 };
+/* About the size of the load or store that a variable sheds for each access. */
+enum { ACCESS_SIZE = 5 };
 
 typedef struct variable {
     assay_inst *inst;
     assay_id type;
     assay_id value; /* at the point that the renaming has reached; ASSAY_NO_ID if undefined */
     bool is_promoted;
+    uint32_t accesses;
     assay_block *scope;       /* dominates all accesses */
     assay_block *first_store; /* the block of the first access, if that stores the whole */
     assay_blocks stored_in;
@@ -49,6 +53,8 @@ typedef struct promoter {
     ASSAY_VEC(planned_phi *) phis; /* by id, from first_phi_id */
     ASSAY_VEC(undo) undo_log;
     assay_insts chains;
+    assay_blocks joins; /* of the variable in hand */
+    int64_t room;       /* for phis, beyond what their variables shed */
 } promoter;
 
 /* Extract or insert operands: two slots for the values, then the indices. */
@@ -146,6 +152,7 @@ static void survey_accesses(promoter *p) {
         assay_foreach_inst (inst, block) {
             variable *var = accessed_by(p, inst);
             if (!var) continue;
+            var->accesses++;
             bool stores = inst->opcode == SpvOpStore;
             if (!var->scope && stores && assay_word(inst, 0) == var->inst->id)
                 var->first_store = block;
@@ -179,25 +186,16 @@ static void plan_phi(promoter *p, variable *var, assay_block *block) {
     planned_phi *phi = ASSAY_NEW(p->scratch, planned_phi);
     *phi = (planned_phi){info->phis, var, block, assay_create(p->m, SpvOpPhi, var->type, NULL, 0)};
     info->phis = phi;
-    info->has_phi_for = var;
     assay_push(p->scratch, &p->phis, phi);
 }
 
-static void plan_phis(promoter *p, variable *var) {
-    /* A handle or logical pointer may go through no phi, and may not be undefined. */
-    bool is_handle = !assay_is_plain_data(p->m, var->type);
-    bool is_restricted = is_handle && !p->before_legalization;
-    if ((is_restricted && var->scope &&
-         (var->first_store != var->scope || var->stored_in.count > 1)) ||
-        !assay_allow(p->m, "promote a variable")) {
-        var->is_promoted = false;
-        return;
-    }
-    p->moved_handles |= is_handle;
-    if (!var->scope) return;
+/* Fills p->joins with the blocks that need a phi. False if there is no room for them: a switch in a
+ * loop needs an operand for each variable and case. */
+static bool find_joins(promoter *p, variable *var) {
     /* A value that leaves the scope is read again only if a cycle leads back to a load. */
     bool dies_with_scope =
         var->first_store == var->scope || (!var->scope->loop && !p->has_unstructured_cycle);
+    int64_t room = p->room + (int64_t)var->accesses * ACCESS_SIZE;
     assay_blocks *queue = &var->stored_in;
     assay_foreach (assay_block *, block, queue) p->blocks[(*block)->scratch].queued_for = var;
     while (queue->count) {
@@ -208,11 +206,31 @@ static void plan_phis(promoter *p, variable *var) {
             if (info->has_phi_for == var ||
                 (dies_with_scope && (join == var->scope || !assay_dominates(var->scope, join))))
                 continue;
-            plan_phi(p, var, join);
+            room -= 3 + 2 * (int64_t)join->preds.count;
+            if (room < 0) return false;
+            info->has_phi_for = var;
+            assay_push(p->scratch, &p->joins, join);
             if (info->queued_for != var) assay_push(p->scratch, queue, join);
             info->queued_for = var;
         }
     }
+    p->room = room;
+    return true;
+}
+
+static void plan_phis(promoter *p, variable *var) {
+    /* A handle or logical pointer may go through no phi, and may not be undefined. */
+    bool is_handle = !assay_is_plain_data(p->m, var->type);
+    bool is_restricted = is_handle && !p->before_legalization;
+    p->joins.count = 0;
+    if ((is_restricted && var->scope &&
+         (var->first_store != var->scope || var->stored_in.count > 1)) ||
+        (var->scope && !find_joins(p, var)) || !assay_allow(p->m, "promote a variable")) {
+        var->is_promoted = false;
+        return;
+    }
+    p->moved_handles |= is_handle;
+    assay_foreach (assay_block *, join, &p->joins) plan_phi(p, var, *join);
 }
 
 static assay_id current_value(promoter *p, const variable *var) {
@@ -336,6 +354,7 @@ static void place_phis(promoter *p) {
 
 static void run_on_function(assay_run *run, assay_func *f) {
     promoter p = {run->module, run->scratch, f, run->options->before_legalization};
+    p.room = run->argument ? assay_room_to_grow(p.m) : INT64_MAX / 2;
     find_variables(&p);
     if (!p.vars.count) return;
     assay_require(f, ASSAY_LOOPS);
@@ -355,9 +374,16 @@ static void run_on_function(assay_run *run, assay_func *f) {
     if (p.moved_handles) assay_localize_handles(p.m, f);
 }
 
+static const void *parse(assay_arena *arena, const char *text, assay_options *options) {
+    (void)options;
+    return assay_parse_budget(arena, "ssa-rewrite", text);
+}
+
 const assay_pass assay_pass_ssa_rewrite = {
     .name = "ssa-rewrite",
     .summary = "Turn local variables into SSA values",
     .preserves = ASSAY_TABLES | ASSAY_CONTROL_FLOW,
+    .parse = parse,
+    .example = assay_within_budget,
     .run_on_function = run_on_function,
 };

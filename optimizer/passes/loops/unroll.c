@@ -1,13 +1,14 @@
 /* Unrolling puts copies of the body between the header and the body itself. The original thus
  * stays the last iteration, and keeps the continue construct. Where the trip count is known, the
  * exit test is decided in each copy; once none leads back, the loop is gone. */
+#include "passes/growth.h"
 #include "passes/loops/counters.h"
 
 enum {
-    MAX_HINTED_TRIPS = 1 << 16,
-    MAX_UNHINTED_TRIPS = 32,
-    MAX_UNROLLED_SIZE = 1 << 18,
-    MAX_IDS_FOR_GROWTH = 1 << 21,
+    MAX_HINTED_TRIPS = 1 << 16,   /* counted one by one, so this bounds the time */
+    MAX_UNHINTED_TRIPS = 32,      /* a longer loop hardly ever gets smaller */
+    MAX_UNROLLED_SIZE = 1 << 18,  /* instructions; about a second of optimizing */
+    MAX_IDS_FOR_GROWTH = 1 << 21, /* half the universal limit, so that later passes have some */
     /* The merge instruction, two branches and two labels. */
     LOOP_OVERHEAD = 5,
     SELECTION_OVERHEAD = 6
@@ -163,6 +164,19 @@ static bool has_room(const assay_loop_shape *shape, uint32_t copies) {
                (bound ? ASSAY_MIN(bound, MAX_IDS_FOR_GROWTH) : MAX_IDS_FOR_GROWTH);
 }
 
+/* A loop that is left keeps its mark. Copies of a loop within it would gain nothing. */
+static bool fits_budget(const assay_loop_shape *shape, uint32_t trips) {
+    int64_t size = 0;
+    for (uint32_t i = shape->header->order; i < shape->loop->end; i++) {
+        const assay_block *block = shape->header->func->placed.items[i];
+        if (block->loop != shape->loop && trips > 1) return false;
+        assay_foreach_inst (inst, block)
+            if (inst->opcode != SpvOpBranch && (block != shape->header || inst->opcode != SpvOpPhi))
+                size += assay_size_of(inst);
+    }
+    return size * ((int64_t)trips - 1) <= assay_room_to_grow(shape->run->module);
+}
+
 static bool try_full_unroll(assay_run *run, const assay_loop *loop) {
     assay_loop_shape shape;
     if (assay_loop_has_hint(loop, SpvLoopControlDontUnrollMask) ||
@@ -173,8 +187,9 @@ static bool try_full_unroll(assay_run *run, const assay_loop *loop) {
     assay_counters counters = assay_find_counters(&shape);
     uint32_t trips = 0;
     if (!assay_count_trips(&counters, is_asked ? MAX_HINTED_TRIPS : MAX_UNHINTED_TRIPS, &trips) ||
-        !(is_asked || unrolls_no_larger(&counters, trips)) || !has_room(&shape, trips) ||
-        (shape.exits.count > 1 && !assay_can_close_loop(&shape)) ||
+        !((is_asked && (!run->argument || fits_budget(&shape, trips))) ||
+          (trips <= MAX_UNHINTED_TRIPS && unrolls_no_larger(&counters, trips))) ||
+        !has_room(&shape, trips) || (shape.exits.count > 1 && !assay_can_close_loop(&shape)) ||
         !assay_allow(run->module, "unroll a loop"))
         return false;
     unroll_fully(&shape, trips);
@@ -185,11 +200,18 @@ static void unroll_loops(assay_run *run, assay_func *f) {
     assay_transform_loops(run, f, false, try_full_unroll);
 }
 
+static const void *parse_budget(assay_arena *arena, const char *text, assay_options *options) {
+    (void)options;
+    return assay_parse_budget(arena, "loop-unroll", text);
+}
+
 const assay_pass assay_pass_loop_unroll = {
     .name = "loop-unroll",
     .summary = "Fully unroll loops that are marked Unroll, and any that get no larger by it",
     .needs = ASSAY_CONTROL_FLOW,
     .preserves = ASSAY_TABLES,
+    .parse = parse_budget,
+    .example = assay_within_budget,
     .run_on_function = unroll_loops,
 };
 

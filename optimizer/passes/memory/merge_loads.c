@@ -1,9 +1,10 @@
-/* Loads of the parts of one read-only composite become one load, where that is shorter:
+/* Loads of the parts of one read-only vector or matrix become one load, where that is shorter:
  *     OpLoad %p[0]  OpLoad %p[1]  OpLoad %p[2]   =>   %v = OpLoad %p, and three extracts
- * Beyond a vector, at least half of the composite must be used. */
+ * At least half of a matrix must be used. Structs and arrays stay apart: translators cannot load a
+ * whole block, and a driver would load the parts early and hold them in registers. */
 #include <assay/unstable/motion.h>
 
-enum { MAX_SCALARS = 256 };
+enum { MAX_SCALARS = 16 }; /* of the largest matrix */
 
 /* The loads of a place and of its parts. */
 typedef struct usage {
@@ -11,7 +12,7 @@ typedef struct usage {
     assay_block *dominator;
     uint32_t load_count, saving;
     uint32_t elements_used, scalars_used;
-    bool is_loaded_whole, is_last_element_used;
+    bool is_loaded_whole;
     bool is_decided;
     assay_id merged;
 } usage;
@@ -48,8 +49,6 @@ static void count_load(assay_memory *memory, assay_inst *load, assay_place *plac
         if (parent) {
             usage *above = usage_of(memory->arena, parent);
             above->elements_used += !u->load_count;
-            above->is_last_element_used |=
-                place->steps[parent->depth] + 1 == assay_element_count(m, parent->type);
         }
         if (!u->first) u->first = load;
         u->dominator =
@@ -60,22 +59,12 @@ static void count_load(assay_memory *memory, assay_inst *load, assay_place *plac
     }
 }
 
-/* Whether reading the unused parts too asks nothing more of the application or the device. */
 static bool may_load_whole(const assay_module *m, const assay_place *place, const usage *u) {
     uint32_t opcode = assay_opcode_of(m, place->type);
-    uint32_t storage_class = place->origin->storage_class;
     uint32_t scalars = assay_computable_scalars(m, place->type, MAX_SCALARS);
     if (!scalars || !place->origin->is_tracked) return false;
-    if (u->is_loaded_whole || opcode == SpvOpTypeVector) return true;
-    if (2 * u->scalars_used < scalars) return false;
-    if (opcode == SpvOpTypeMatrix) return true;
-    /* An array of descriptors is no one object. */
-    if (!place->depth && opcode == SpvOpTypeArray && assay_is_buffer_class(storage_class))
-        return false;
-    /* A stage's range of push constants, or the stage before, need only supply what is used. */
-    if (storage_class == SpvStorageClassPushConstant || storage_class == SpvStorageClassInput)
-        return u->scalars_used >= scalars;
-    return u->is_last_element_used; /* the bound range may end there */
+    return opcode == SpvOpTypeVector ||
+           (opcode == SpvOpTypeMatrix && (u->is_loaded_whole || 2 * u->scalars_used >= scalars));
 }
 
 /* Emits the load of the whole place, if that pays. */
@@ -155,7 +144,8 @@ static void merge_loads(assay_run *run, assay_func *f) {
 
 const assay_pass assay_pass_merge_loads = {
     .name = "merge-loads",
-    .summary = "Load a read-only composite once instead of part by part, where that is shorter",
+    .summary =
+        "Load a read-only vector or matrix once instead of part by part, where that is shorter",
     .needs = ASSAY_CONTROL_FLOW,
     .preserves = ASSAY_CONTROL_FLOW | ASSAY_TABLES,
     .run_on_function = merge_loads,

@@ -1,15 +1,24 @@
 /* Regroups a sum, product or bitwise chain where that leaves less to do:
  *     (a + 1) + (b - a) + 2   =>   b + 3
  *     a + a + a               =>   a * 3
- *     (i + a) + b             =>   i + (a + b), if only i changes in the loop */
+ *     (i + a) + b             =>   i + (a + b), if only i changes in the loop, or varies
+ *     v * s * t                 =>   v * (s * t), for a vector v
+ *     (a * b + c * d) + e       =>   (e + a * b) + c * d, so that both products fuse */
+#include "analysis/cost.h"
 #include "rules/simplifier.h"
 
-enum { MAX_LEAVES = 32 };
+#include <assay/unstable/motion.h>
+
+enum { MAX_LEAVES = 32 }; /* taken at once, since cancelling them is quadratic */
+/* Costs are in quarters of an instruction, and a loop is taken to make this many trips. */
+enum { SCALAR_UNIT_COST = 1, LANE_COST = 4, TRIPS = 8 };
 
 typedef struct leaf {
     assay_id id;
     bool negated, varies;
-    uint32_t repeats; /* in a sum: how many more times it is added */
+    bool is_uniform, fuses; /* the latter of a product that an addition can take in */
+    uint32_t lanes;         /* 1 for a vector that repeats a scalar, in a product */
+    uint32_t repeats;       /* in a sum: how many more times it is added */
 } leaf;
 
 typedef struct tree {
@@ -17,7 +26,9 @@ typedef struct tree {
     assay_inst *root;
     uint32_t opcode; /* of its family: see family_of */
     leaf leaves[MAX_LEAVES + 1];
-    uint32_t leaf_count, size, varying_size; /* sizes count instructions */
+    uint32_t leaf_count, size; /* the size counts instructions */
+    uint32_t cost;
+    bool only_counts; /* the cost of a grouping, and emits nothing */
     unsigned traits;
     assay_insts *roots; /* still to visit; a long chain is taken in pieces */
 } tree;
@@ -45,24 +56,56 @@ static bool is_inner(simplifier *s, const assay_inst *inst) {
            may_regroup(s, use->user);
 }
 
-/* Returns whether the value changes in the root's loop. */
-static bool collect(tree *t, assay_inst *inst, bool negated) {
+/* The scalar that a vector repeats in every lane; else the value itself. */
+static assay_id unsplat(assay_module *m, const assay_inst *inst) {
+    if (inst->opcode != SpvOpCompositeConstruct && inst->opcode != SpvOpConstantComposite)
+        return inst->id;
+    for (uint32_t i = 1; i < inst->count; i++)
+        if (assay_word(inst, i) != assay_word(inst, 0)) return inst->id;
+    return inst->count == assay_lane_count(m, assay_type(inst)) ? assay_word(inst, 0) : inst->id;
+}
+
+static leaf leaf_of(const tree *t, const assay_inst *inst, bool negated) {
+    assay_module *m = t->s->m;
+    const assay_loop *loop = t->root->block->loop;
+    if (t->opcode == SpvOpFMul) inst = assay_def(m, unsplat(m, inst));
+    return (leaf){inst->id,
+                  negated,
+                  loop && inst->block && assay_loop_contains(loop, inst->block),
+                  .is_uniform = !is_float(t->opcode) && assay_is_uniform(inst),
+                  .fuses = t->opcode == SpvOpFAdd && family_of(inst->opcode) == SpvOpFMul &&
+                           assay_sole_use(m, inst->id),
+                  .lanes = assay_lane_count(m, assay_type(inst))};
+}
+
+/* Adds the cost of the operation on the two, and describes its result. An integer constant is added
+ * for nothing, as part of an address. */
+static leaf count_operation(tree *t, leaf a, leaf b) {
+    leaf result = {a.id, a.negated, a.varies || b.varies, a.is_uniform && b.is_uniform,
+                   .lanes = ASSAY_MAX(a.lanes, b.lanes)};
+    bool is_free = a.fuses || b.fuses ||
+                   (t->opcode == SpvOpIAdd && b.id && assay_is_constant(assay_def(t->s->m, b.id)));
+    if (!is_free)
+        t->cost += result.lanes * (result.is_uniform ? SCALAR_UNIT_COST : LANE_COST) *
+                   (result.varies ? TRIPS : 1);
+    return result;
+}
+
+static leaf collect(tree *t, assay_inst *inst, bool negated) {
     const assay_module *m = t->s->m;
     if (inst != t->root && (t->size + 1 == MAX_LEAVES || !is_inner(t->s, inst))) {
-        const assay_loop *loop = t->root->block->loop;
-        bool varies = loop ? inst->block && assay_loop_contains(loop, inst->block) : true;
-        t->leaves[t->leaf_count++] = (leaf){inst->id, negated, varies};
         if (t->size + 1 == MAX_LEAVES && is_inner(t->s, inst))
             assay_push(t->s->arena, t->roots, inst);
-        return varies;
+        return t->leaves[t->leaf_count++] = leaf_of(t, inst, negated);
     }
     t->size++;
     t->traits = merge_traits(t->traits, assay_traits(m, inst->id));
     bool subtracts = inst->opcode == SpvOpISub || inst->opcode == SpvOpFSub;
-    bool varies = collect(t, assay_operand_def(m, inst, 0), negated);
-    varies |= collect(t, assay_operand_def(m, inst, 1), negated != subtracts);
-    t->varying_size += varies;
-    return varies;
+    leaf first = collect(t, assay_operand_def(m, inst, 0), negated);
+    leaf result =
+        count_operation(t, first, collect(t, assay_operand_def(m, inst, 1), negated != subtracts));
+    result.id = inst->id;
+    return result;
 }
 
 static void drop(tree *t, uint32_t i) {
@@ -115,6 +158,7 @@ static bool merge_constants(tree *t, leaf *into, const leaf *other) {
         opcode_for(t, into->negated != other->negated), 2, {&a, &b}, {assay_shape_of(m, widest)}};
     if (!assay_evaluate(&e) || !assay_is_tame(&e)) return false;
     into->id = assay_intern_constant(m, assay_type_of(m, widest), &e.result);
+    into->lanes = ASSAY_MAX(into->lanes, other->lanes);
     return true;
 }
 
@@ -130,7 +174,7 @@ static void gather_constants(tree *t) {
 }
 
 static leaf multiply_out(tree *t, leaf own) {
-    if (!own.repeats) return own;
+    if (!own.repeats || t->only_counts) return own;
     assay_module *m = t->s->m;
     assay_id type = assay_type(t->root);
     uint64_t times = own.repeats + 1;
@@ -142,46 +186,90 @@ static leaf multiply_out(tree *t, leaf own) {
 
 static leaf combine(tree *t, leaf a, leaf b) {
     assay_module *m = t->s->m;
-    if (!a.id) return b;
-    uint32_t lanes_a = assay_shape_of(m, a.id).lanes, lanes_b = assay_shape_of(m, b.id).lanes;
-    if (a.negated > b.negated || lanes_a < lanes_b) return combine(t, b, a);
+    if (!a.id || !b.id) return a.id ? a : b;
+    if (a.negated > b.negated || a.lanes < b.lanes) return combine(t, b, a);
+    leaf result = count_operation(t, a, b);
+    if (t->only_counts) {
+        result.id = t->root->id;
+        return result;
+    }
     uint32_t opcode =
-        lanes_a != lanes_b ? SpvOpVectorTimesScalar : opcode_for(t, a.negated != b.negated);
+        a.lanes != b.lanes ? SpvOpVectorTimesScalar : opcode_for(t, a.negated != b.negated);
     assay_id type = is_float(t->opcode) ? assay_type_of(m, a.id) : assay_type(t->root);
-    a.id = assay_emit_value(t->s, t->root, opcode, type, ASSAY_WORDS(a.id, b.id), t->traits);
-    return a;
+    result.id = assay_emit_value(t->s, t->root, opcode, type, ASSAY_WORDS(a.id, b.id), t->traits);
+    assay_def(m, result.id)->uniformity =
+        result.is_uniform ? ASSAY_UNIFORM_IN_SUBGROUP : ASSAY_VARYING;
+    return result;
 }
 
-/* What does not change comes first, for code motion to take; otherwise a constant comes last, where
- * the rules look for it. */
+/* The order of the groups: what does not change comes first, for code motion to take, and what is
+ * narrow before what is wide. */
+enum { NARROW, WIDE, VARYING_NARROW, VARYING_WIDE, OFFSET, GROUPS };
+
+static uint32_t group_of(const tree *t, leaf own) {
+    if (t->opcode == SpvOpIAdd && assay_is_constant(assay_def(t->s->m, own.id))) return OFFSET;
+    bool is_wide = t->opcode == SpvOpFMul ? own.lanes > 1 : !is_float(t->opcode) && !own.is_uniform;
+    return own.varies ? (is_wide ? VARYING_WIDE : VARYING_NARROW) : is_wide ? WIDE : NARROW;
+}
+
+/* Within a group a constant comes last, where the rules look for it. Products come after that, each
+ * to fuse with its addition. */
+static uint32_t turn_of(const tree *t, leaf own) {
+    return own.fuses ? 2 : assay_is_constant(assay_def(t->s->m, own.id));
+}
+
 static leaf rebuild(tree *t) {
-    const assay_module *m = t->s->m;
     leaf result = {ASSAY_NO_ID};
-    bool in_loop = t->root->block->loop;
-    for (uint32_t round = 0; round < 3; round++) {
-        for (uint32_t i = 0; i < t->leaf_count; i++) {
-            leaf own = t->leaves[i];
-            bool is_constant = assay_is_constant(assay_def(m, own.id));
-            if (round == (is_constant ? 2u - in_loop : own.varies * (1u + in_loop)))
-                result = combine(t, result, multiply_out(t, own));
+    for (uint32_t group = 0; group < GROUPS; group++) {
+        /* What is narrow is put together before it meets what is wide. */
+        bool stands_apart = group == VARYING_NARROW && result.id &&
+                            (t->opcode == SpvOpFMul ? result.lanes > 1
+                                                    : !is_float(t->opcode) && !result.is_uniform);
+        leaf part = stands_apart ? (leaf){ASSAY_NO_ID} : result;
+        for (uint32_t turn = 0; turn < 3; turn++) {
+            for (uint32_t i = 0; i < t->leaf_count; i++) {
+                leaf own = t->leaves[i];
+                if (group_of(t, own) == group && turn_of(t, own) == turn)
+                    part = combine(t, part, multiply_out(t, own));
+            }
         }
+        result = stands_apart ? combine(t, result, part) : part;
     }
     return result;
 }
 
-static bool is_worth_it(const tree *t) {
-    uint32_t varying = 0, negated = 0, products = 0;
+/* A driver unrolls a short loop, and then folds a constant into what the counter gives. */
+static bool scales_a_counter(const tree *t) {
+    const assay_module *m = t->s->m;
+    bool has_constant = false, has_counter = false;
     for (uint32_t i = 0; i < t->leaf_count; i++) {
-        varying += t->leaves[i].varies;
+        const assay_inst *def = assay_def(m, t->leaves[i].id);
+        has_constant |= !def->block;
+        has_counter |= t->leaves[i].varies && assay_is(def, ASSAY_OP_CONVERTS) &&
+                       assay_operand_def(m, def, 0)->opcode == SpvOpPhi;
+    }
+    return has_constant && has_counter;
+}
+
+static bool is_worth_it(tree *t) {
+    uint32_t negated = 0, products = 0, old_cost = t->cost, lanes = 0;
+    for (uint32_t i = 0; i < t->leaf_count; i++) {
         negated += t->leaves[i].negated;
         products += t->leaves[i].repeats != 0;
+        lanes = ASSAY_MAX(lanes, t->leaves[i].lanes);
     }
-    if (negated == t->leaf_count) return false;
+    if (negated == t->leaf_count || lanes != assay_lane_count(t->s->m, assay_type(t->root)))
+        return false;
     if (t->leaf_count + products == 1 &&
         assay_type_of(t->s->m, t->leaves[0].id) != assay_type(t->root))
         return false;
-    return t->leaf_count + products <= t->size ||
-           varying - (varying == t->leaf_count) < t->varying_size;
+    if (t->leaf_count + products <= t->size) return true;
+    if (scales_a_counter(t)) return false;
+    t->cost = 0;
+    t->only_counts = true;
+    rebuild(t);
+    t->only_counts = false;
+    return t->cost < old_cost;
 }
 
 static void reassociate_tree(simplifier *s, assay_inst *root, assay_insts *roots) {
@@ -192,7 +280,9 @@ static void reassociate_tree(simplifier *s, assay_inst *root, assay_insts *roots
     cancel_repeats(&t);
     gather_constants(&t);
     count_repeats(&t);
-    if (!t.leaf_count) t.leaves[t.leaf_count++] = (leaf){assay_const(s->m, assay_type(root), 0)};
+    if (!t.leaf_count)
+        t.leaves[t.leaf_count++] =
+            leaf_of(&t, assay_def(s->m, assay_const(s->m, assay_type(root), 0)), false);
     if (!is_worth_it(&t) || (t.traits & ASSAY_TRAIT_NON_UNIFORM) || !assay_allow(s->m, "regroup"))
         return;
     if (is_float(t.opcode)) assay_use_permissions(&s->floats, REGROUPED);
@@ -202,9 +292,14 @@ static void reassociate_tree(simplifier *s, assay_inst *root, assay_insts *roots
 static void reassociate(assay_run *run, assay_func *f) {
     simplifier s = assay_editor_of(run, f);
     assay_insts roots = {0};
+    assay_motion motion = assay_motion_of(run, f);
     assay_foreach_reachable_block (block, f) {
         assay_foreach_inst (inst, block) {
             if (!family_of(inst->opcode) || is_inner(&s, inst) || !may_regroup(&s, inst)) continue;
+            if (!is_inner(&s, assay_operand_def(s.m, inst, 0)) &&
+                !is_inner(&s, assay_operand_def(s.m, inst, 1)))
+                continue;
+            if (!is_float(family_of(inst->opcode))) assay_know_uniformity(&motion);
             reassociate_tree(&s, inst, &roots);
             while (roots.count) {
                 assay_inst *root = assay_pop(&roots);

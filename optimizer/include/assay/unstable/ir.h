@@ -208,6 +208,8 @@ struct assay_module {
     unsigned valid; /* analyses */
     assay_intern_table types, constants;
     unsigned contents; /* as of a function */
+    /* About the words of the instructions in blocks, now and as loaded. */
+    int64_t code_size, loaded_code_size;
 };
 
 /* The module lives in `arena`, as `binary` must while it does. The binary's ids must have been

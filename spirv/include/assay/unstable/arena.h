@@ -71,7 +71,15 @@ static inline void *assay_alloc(assay_arena *arena, size_t size) {
 static inline size_t assay_array_size(size_t count, size_t size) {
     return count > SIZE_MAX / size ? SIZE_MAX : count * size;
 }
+/* A table this large may be sparse, as one by id is. It comes zeroed from the system, so that the
+ * pages that nothing writes cost no memory. */
+enum { ASSAY_SPARSE_BYTES = 4 << 20 };
+void *assay_alloc_sparse(assay_arena *arena, size_t size);
+/* For a context with an allocator of its own: a calloc whose blocks that allocator releases. */
+void assay_context_set_zeroing(assay_context *context, void *(*allocate)(void *user, size_t size));
+
 static inline void *assay_alloc_zeroed(assay_arena *arena, size_t size) {
+    if (size >= ASSAY_SPARSE_BYTES) return assay_alloc_sparse(arena, size);
     return memset(assay_alloc(arena, size), 0, size);
 }
 

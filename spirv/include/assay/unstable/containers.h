@@ -29,6 +29,17 @@ void *assay_vec_grow(assay_arena *arena, const void *items, size_t item_size, ui
 #define assay_foreach(type, item, vec)                                                             \
     for (type *item = (vec)->items; item && item != (vec)->items + (vec)->count; item++)
 
+/* Makes a table by id hold `id`. New entries are zero, and in a large table cost no memory until
+ * they are written. Such a table may grow in no other way. */
+#define assay_extend_to(arena, vec, id)                                                            \
+    ((id) >= (vec)->capacity                                                                       \
+         ? (void)((vec)->items = assay_table_grow(arena, (vec)->items, sizeof *(vec)->items,       \
+                                                  &(vec)->capacity, id))                           \
+         : (void)0,                                                                                \
+     (void)((vec)->count = ASSAY_MAX((vec)->count, (id) + 1)))
+void *assay_table_grow(assay_arena *arena, const void *items, size_t item_size, uint32_t *capacity,
+                       uint32_t id);
+
 static inline uint64_t assay_hash(uint64_t hash, uint64_t value) {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15u;
     return hash ^ hash >> 29;
