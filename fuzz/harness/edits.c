@@ -68,7 +68,7 @@ static void add_value(model *x) {
 }
 
 static void add_decoration(model *x, assay_id target) {
-    entry e = {.words = {target, SpvDecorationNoContraction}, .count = 2};
+    entry e = {.words = {target, SpvDecorationRelaxedPrecision}, .count = 2};
     e.inst = assay_emit_global(x->m, ASSAY_ANNOTATIONS, SpvOpDecorate, ASSAY_NO_ID, e.words, 2);
     x->entries[x->count++] = e;
 }
