@@ -10,6 +10,7 @@ static const struct {
     {"--readers", cli_report_readers},
     {"--array-refs", cli_report_array_refs},
     {"--cfg", cli_report_cfg},
+    {"--uniformity", cli_report_uniformity},
 };
 
 typedef struct loading {
@@ -32,8 +33,10 @@ static int run(const cli_args *args) {
         count++;
     }
     if (count != 1)
-        cli_usage_error(args, "give one of --uses, --readers, --array-refs and --cfg; for example "
-                              "assay analyze --cfg shader.spv");
+        cli_usage_error(
+            args,
+            "give one of --uses, --readers, --array-refs, --cfg and --uniformity; for example "
+            "assay analyze --cfg shader.spv");
     const char *half = cli_value(args, "--half");
     if (half && strcmp(half, "colour") != 0 && strcmp(half, "color") != 0 &&
         strcmp(half, "alpha") != 0)
@@ -59,6 +62,7 @@ static const cli_option options[] = {
     {"--readers", NULL, "who reads which channels of each result and each store to a local"},
     {"--array-refs", NULL, "which variables, and which of their elements, are referenced"},
     {"--cfg", NULL, "blocks, branches, dominators and loops"},
+    {"--uniformity", NULL, "the widest scope in which invocations agree on each value and block"},
     {"--half", "colour|alpha", "with --readers: only xyz, or only w"},
     {"--stop-at-ambiguity", NULL, "with --readers: leave out readers that may see another writer"},
     {"--before-hlsl-legalization", NULL, "accept what an HLSL compiler emits before legalization"},
@@ -67,7 +71,7 @@ static const cli_option options[] = {
 
 const cli_command cli_command_analyze = {
     .name = "analyze",
-    .usage = "--uses|--readers|--array-refs|--cfg FILE",
+    .usage = "--uses|--readers|--array-refs|--cfg|--uniformity FILE",
     .summary = "Print an analysis of a module",
     .options = {options, cli_json_option},
     .operands = 1,

@@ -1,6 +1,7 @@
 #include "internal.h"
 #include <assay/unstable/channels.h>
 #include <assay/unstable/claims.h>
+#include <assay/unstable/uniformity.h>
 
 typedef struct maker {
     assay_arena *arena;
@@ -40,6 +41,27 @@ static void claim_dead_channels(maker *k, assay_func *f, const assay_options *op
     }
 }
 
+/* Junk differs among invocations, so a value with dead channels is left out. */
+static void claim_uniformity(maker *k, assay_func *f) {
+    assay_find_uniformity(f);
+    assay_foreach_reachable_block (block, f) {
+        assay_foreach_inst (inst, block) {
+            if (!assay_type(inst) || !assay_bit_width(k->m, assay_type(inst)) ||
+                !assay_is_used(k->m, inst->id) || k->claims.dead_channels[inst->id])
+                continue;
+            assay_uniformity own = assay_uniformity_at(k->m, inst->id, block);
+            k->claims.agreeing[inst->id] = own == ASSAY_VARYING           ? ASSAY_AGREE_NONE
+                                           : own == ASSAY_UNIFORM_IN_QUAD ? ASSAY_AGREE_IN_QUAD
+                                           : own == ASSAY_UNIFORM_IN_SUBGROUP
+                                               ? ASSAY_AGREE_IN_SUBGROUP
+                                               : ASSAY_AGREE_ALL;
+            /* Plain arithmetic on uniform buffers is too common to be worth runs of its own. */
+            k->claims.can_be_wrong |= own != ASSAY_VARYING && (inst->opcode == SpvOpPhi ||
+                                                               own == ASSAY_UNIFORM_IN_SUBGROUP);
+        }
+    }
+}
+
 /* There, several invocations may store one value to an output. Junk would make that a race. */
 static bool shares_outputs(const assay_module *m) {
     assay_foreach_global (entry, m, ASSAY_ENTRY_POINTS) {
@@ -58,10 +80,14 @@ assay_claims assay_make_claims(assay_arena *arena, const assay_binary *binary,
                m,
                {ASSAY_NEW_ARRAY(arena, uint16_t, binary->id_limit),
                 ASSAY_NEW_ARRAY(arena, const assay_array_refs *, binary->id_limit)}};
+    k.claims.agreeing = ASSAY_NEW_ARRAY(arena, uint8_t, binary->id_limit);
     assay_walk_insts(m, claim_references, &k);
     if (shares_outputs(m)) options = NULL;
-    assay_foreach_func (f, m)
-        if (f->entry) claim_dead_channels(&k, f, options);
+    assay_foreach_func (f, m) {
+        if (!f->entry) continue;
+        claim_dead_channels(&k, f, options);
+        claim_uniformity(&k, f);
+    }
     return k.claims;
 }
 
@@ -69,6 +95,7 @@ typedef struct watch {
     const assay_claims *claims;
     assay_id variable; /* of the first access that was not marked */
     uint64_t element;
+    assay_id disputed; /* the first value on which invocations disagreed */
 } watch;
 
 static void on_access(void *user, assay_id variable, uint64_t first, uint64_t last) {
@@ -80,11 +107,20 @@ static void on_access(void *user, assay_id variable, uint64_t first, uint64_t la
     w->element = first;
 }
 
+static void on_disagreement(void *user, assay_id id) {
+    watch *w = user;
+    if (!w->disputed) w->disputed = id;
+}
+
 assay_finding *assay_test_claims(assay_arena *arena, assay_judge *judge, assay_subject *subject,
                                  const assay_binary *binary, const assay_claims *claims,
                                  const assay_options *options) {
     watch w = {claims};
-    assay_hooks hooks = {.user = &w, .access = on_access, .dead_channels = claims->dead_channels};
+    assay_hooks hooks = {.user = &w,
+                         .access = on_access,
+                         .dead_channels = claims->dead_channels,
+                         .agreeing = claims->agreeing,
+                         .disagreement = on_disagreement};
     assay_terms terms =
         assay_terms_of_passes(arena, options, &(assay_changes){ASSAY_CHANGED_LIVE_OUTPUTS});
     assay_judgement judgement = assay_judge_hooks(judge, subject, &hooks, &terms);
@@ -94,6 +130,11 @@ assay_finding *assay_test_claims(assay_arena *arena, assay_judge *judge, assay_s
             arena, &result, ASSAY_FINDING_INVARIANT, "live-channels",
             assay_format(arena, "live-channels: junk in the channels called dead matters: %s",
                          judgement.reason));
+    if (w.disputed)
+        return assay_add_finding(
+            arena, &result, ASSAY_FINDING_INVARIANT, "uniformity",
+            assay_format(arena, "uniformity: invocations disagreed on %s, which is called uniform",
+                         assay_raw_id_text(arena, binary, w.disputed)));
     if (!w.variable) return NULL;
     return assay_add_finding(
         arena, &result, ASSAY_FINDING_INVARIANT, "array-refs",

@@ -245,6 +245,9 @@ static void after_instruction(decoder *d) {
         op->a = hooks->dead_channels[d->inst->id];
         op->b = value.type->word == ASSAY_WORD_BOOL;
     }
+    if (value.type && hooks->agreeing && hooks->agreeing[d->inst->id])
+        interp_emit(d, OP_TRACE, value.cell, value.type->cells)->mode =
+            hooks->agreeing[d->inst->id];
     if (!hooks->trace) return;
     if (d->inst->opcode == SpvOpStore)
         value = interp_value_of(d, assay_raw_operands(d->binary, d->inst)[1]);

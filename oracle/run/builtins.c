@@ -99,7 +99,8 @@ uint32_t interp_read_input(machine *m, unsigned lane, const interp_slot *slot, u
     bool is_pixel = builtin == SpvBuiltInFragCoord && slot->word < 2;
     bool varies = model == SpvExecutionModelFragment && slot->type == ASSAY_WORD_FLOAT &&
                   !(slot->flags & (IS_FLAT | IS_PER_VERTEX | IS_PER_PRIMITIVE)) && !is_pixel;
-    uint32_t owner = m->entry->group_size[0]                         ? 0
+    bool is_common = builtin == SpvBuiltInLaunchSizeKHR || builtin == SpvBuiltInDrawIndex;
+    uint32_t owner = m->entry->group_size[0] || is_common            ? 0
                      : model == SpvExecutionModelFragment && !varies ? lane & ~3u
                                                                      : lane;
     assay_place place = {slot->space, assay_invocation_index(owner, vertex, slot->word)};

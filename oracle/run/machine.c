@@ -36,7 +36,26 @@ static uint32_t subgroup_size_of(const assay_inputs *inputs) {
     return size;
 }
 
+static void test_agreement(const machine *m, const interp_op *op) {
+    const assay_hooks *hooks = m->program->hooks;
+    unsigned span = op->mode == ASSAY_AGREE_IN_QUAD       ? 4
+                    : op->mode == ASSAY_AGREE_IN_SUBGROUP ? m->subgroup_size
+                                                          : WAVE_LANES;
+    for (uint32_t cell = op->dst; cell < op->dst + op->n; cell++) {
+        unsigned first = WAVE_LANES;
+        interp_foreach_lane (lane, m->active & ~m->states[cell].undefined) {
+            if (first == WAVE_LANES || first / span != lane / span) first = lane;
+            if (interp_at(m, cell)[lane] != interp_at(m, cell)[first])
+                hooks->disagreement(hooks->user, m->program->binary->insts[op->inst].id);
+        }
+    }
+}
+
 void interp_do_trace(machine *m, const interp_op *op) {
+    if (op->mode) {
+        test_agreement(m, op);
+        return;
+    }
     const assay_hooks *hooks = m->program->hooks;
     const interp_leaf *leaves = op->data;
     assay_mark mark = assay_arena_mark(m->scratch);

@@ -43,6 +43,18 @@ class AnalyzeTest(CommandTest):
         self.assertEqual((head["dominator"], head["loop"]), (entry["id"], head["id"]))
         self.assertIsNone(end["loop"])
 
+    def test_uniformity(self):
+        shader = SOURCE / "tests/cli/data/uniformity.spvasm"
+        blocks = self.report("--uniformity", shader)["functions"][0]["blocks"]
+        found = {block["name"]: block["uniformity"] for block in blocks}
+        found.update((value["text"].split()[0][1:], value["uniformity"])
+                     for block in blocks for value in block["values"])
+        wanted = {"lane": "varying", "group": "workgroup", "first": "subgroup", "some": "varying",
+                  "all": "workgroup", "by_lane": "varying", "by_group": "workgroup",
+                  "trip": "draw", "loop": "varying", "after": "draw", "last_trip": "varying"}
+        self.assertEqual({name: found[name] for name in wanted}, wanted)
+        self.assay("check", "-O", shader)
+
     def test_one_report_is_needed(self):
         self.assertIn("--cfg", self.assay("analyze", GRID, status=2).err)
         self.assay("analyze", "--cfg", "--uses", GRID, status=2)

@@ -1,9 +1,13 @@
 #include "reports.h"
 #include <assay/unstable/array_refs.h>
 #include <assay/unstable/channels.h>
+#include <assay/unstable/uniformity.h>
 #include <inttypes.h>
 
 enum { MOST_RANGES = 1 << 16 };
+/* Each store may reach each load, so a report of readers can grow as the square of the module. It
+ * stops searching after this many readers, or this many instructions searched for stores. */
+enum { MOST_READERS = 1 << 17, MOST_SEARCHED = 1 << 24 };
 
 #define PRINT(r, ...) assay_text_printf((r)->arena, &(r)->text, __VA_ARGS__)
 
@@ -84,16 +88,27 @@ static bool is_writer(const assay_module *m, const assay_inst *inst) {
     return root->opcode == SpvOpVariable && root->block;
 }
 
+typedef struct reader_budget {
+    int64_t readers, searched;
+} reader_budget;
+
 static json_t *report_writer(analysis_report *r, assay_arena *scratch, const assay_inst *writer,
-                             assay_channels mask) {
+                             assay_channels mask, reader_budget *left) {
     unsigned flags = cli_has(r->args, "--stop-at-ambiguity") ? ASSAY_STOP_AT_AMBIGUITY : 0;
-    assay_readers readers = assay_find_readers(scratch, r->m, writer, mask, flags);
+    bool is_exact = left->readers > 0 && (writer->opcode != SpvOpStore || left->searched > 0);
+    assay_readers readers = {.is_ambiguous = true};
+    if (is_exact) readers = assay_find_readers(scratch, r->m, writer, mask, flags);
+    left->readers -= readers.list.count;
+    if (writer->opcode == SpvOpStore) left->searched -= writer->block->func->placements;
     const char *text = assay_inst_text(scratch, r->m, writer);
     PRINT(r, "%s  ; writes %s%s\n", text, mask_text(r, mask),
-          readers.is_ambiguous ? ", ambiguous" : "");
+          !is_exact              ? ", readers not searched: the report is too long"
+          : readers.is_ambiguous ? ", ambiguous"
+                                 : "");
     json_t *entry = describe(writer, text), *list = json_array();
     json_object_update_new(entry, json_pack("{sssbso}", "mask", mask_text(r, mask), "ambiguous",
                                             readers.is_ambiguous, "readers", list));
+    if (!is_exact) json_object_set_new(entry, "exact", json_false());
     assay_foreach (const assay_reader, reader, &readers.list) {
         const assay_use *source = reader->source;
         text = assay_inst_text(scratch, r->m, source->user);
@@ -112,6 +127,7 @@ json_t *cli_report_readers(analysis_report *r) {
     const char *half = cli_value(r->args, "--half");
     assay_channels part = !half ? ASSAY_ALL_CHANNELS : *half == 'a' ? ASSAY_ALPHA : ASSAY_COLOUR;
     json_t *writers = json_array();
+    reader_budget left = {MOST_READERS, MOST_SEARCHED};
     assay_arena *scratch = assay_arena_create(r->arena->context);
     assay_mark empty = assay_arena_mark(scratch);
     assay_foreach_func (f, r->m) {
@@ -119,7 +135,7 @@ json_t *cli_report_readers(analysis_report *r) {
             assay_foreach_inst (inst, block) {
                 assay_channels mask = assay_write_mask(r->m, inst) & part;
                 if (!mask || !is_writer(r->m, inst)) continue;
-                json_array_append_new(writers, report_writer(r, scratch, inst, mask));
+                json_array_append_new(writers, report_writer(r, scratch, inst, mask, &left));
                 assay_arena_rewind(scratch, empty);
             }
         }
@@ -228,6 +244,41 @@ json_t *cli_report_cfg(analysis_report *r) {
         json_t *blocks = json_array();
         assay_foreach_block (block, f) block->scratch = ASSAY_NO_ID;
         assay_foreach_block (block, f) json_array_append_new(blocks, report_block(r, block));
+        json_array_append_new(functions,
+                              json_pack("{sIsoso}", "id", (json_int_t)f->id, "name",
+                                        assay_json_string(name_of(r, f->id)), "blocks", blocks));
+    }
+    return json_pack("{so}", "functions", functions);
+}
+
+/* ---- Uniformity ---- */
+
+static json_t *report_block_uniformity(analysis_report *r, const assay_block *block) {
+    const char *own = assay_uniformity_name(assay_block_uniformity(block));
+    PRINT(r, "  %s: %s\n", id_text(r, block->id), own);
+    json_t *values = json_array();
+    assay_foreach_inst (inst, block) {
+        if (!inst->id) continue;
+        const char *scope = assay_uniformity_name(assay_uniformity_at(r->m, inst->id, block));
+        const char *text = assay_inst_text(r->arena, r->m, inst);
+        PRINT(r, "    %-9s  %s\n", scope, text);
+        json_t *entry = describe(inst, text);
+        json_object_set_new(entry, "uniformity", json_string(scope));
+        json_array_append_new(values, entry);
+    }
+    return json_pack("{sIsossso}", "id", (json_int_t)block->id, "name",
+                     assay_json_string(name_of(r, block->id)), "uniformity", own, "values", values);
+}
+
+json_t *cli_report_uniformity(analysis_report *r) {
+    json_t *functions = json_array();
+    assay_foreach_func (f, r->m) {
+        if (!f->entry) continue;
+        assay_find_uniformity(f);
+        PRINT(r, "function %s\n", id_text(r, f->id));
+        json_t *blocks = json_array();
+        assay_foreach_reachable_block (block, f)
+            json_array_append_new(blocks, report_block_uniformity(r, block));
         json_array_append_new(functions,
                               json_pack("{sIsoso}", "id", (json_int_t)f->id, "name",
                                         assay_json_string(name_of(r, f->id)), "blocks", blocks));

@@ -15,5 +15,6 @@ json_t *cli_report_uses(analysis_report *report);
 json_t *cli_report_readers(analysis_report *report);
 json_t *cli_report_array_refs(analysis_report *report);
 json_t *cli_report_cfg(analysis_report *report);
+json_t *cli_report_uniformity(analysis_report *report);
 
 #endif

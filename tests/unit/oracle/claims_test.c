@@ -50,9 +50,20 @@ ARENA_TEST(a_touched_element_left_unmarked_is_a_finding) {
                     "array-refs: a run touched element 2 of %table");
 }
 
+ARENA_TEST(a_varying_value_called_uniform_is_a_finding) {
+    const assay_binary *binary = assemble_shader(
+        arena, (shader_text){"%v = OpLoad %vec4 %in\n%slope = OpDPdx %vec4 %v\n%sum = OpFAdd %vec4 "
+                             "%v %slope\nOpStore %out %sum"});
+    assay_claims claims = assay_make_claims(arena, binary, &no_options);
+    assert_string_equal(verdict(arena, binary, &claims), "no finding");
+    claims.agreeing[id_named(binary, "v")] = ASSAY_AGREE_IN_QUAD;
+    assert_contains(verdict(arena, binary, &claims), "uniformity: invocations disagreed on %v");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(true_claims_pass),
+        cmocka_unit_test(a_varying_value_called_uniform_is_a_finding),
         cmocka_unit_test(a_live_channel_called_dead_is_a_finding),
         cmocka_unit_test(a_touched_element_left_unmarked_is_a_finding),
     };

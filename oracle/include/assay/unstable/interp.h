@@ -18,6 +18,8 @@ typedef struct assay_value {
     bool invariant;    /* of an output decorated so */
 } assay_value;
 
+enum { ASSAY_AGREE_NONE, ASSAY_AGREE_IN_QUAD, ASSAY_AGREE_IN_SUBGROUP, ASSAY_AGREE_ALL };
+
 /* Each of these slows the program down, and must outlive it. */
 typedef struct assay_hooks {
     void *user;
@@ -32,6 +34,10 @@ typedef struct assay_hooks {
     const uint16_t *dead_channels;
     /* A function to list as the last entry, though the module does not export it. */
     assay_id extra_function;
+    /* By id, below id_limit: which invocations should agree on a scalar or vector result, of those
+     * that compute it together. `disagreement` hears of each time that they do not. */
+    const uint8_t *agreeing;
+    void (*disagreement)(void *user, assay_id id);
 } assay_hooks;
 
 enum { ASSAY_MODEL_FUNCTION = 0x7FFFFFFF };
