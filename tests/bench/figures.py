@@ -1,9 +1,8 @@
 #!/usr/bin/env python3
 """Measures Assay beside spirv-opt, and prints a table. ci/bench builds first, then runs this.
 
-FOLDER holds the benchmark set: data/modules, data/kernels, data/bench and tools/scale.py. The rows
-`shapes`, `fuzz` and `counts` need none. The exit status is 1 if `counts` has grown past its
-recorded values.
+FOLDER holds the benchmark set: data/ and tools/. The rows `shapes`, `fuzz` and `counts` need none.
+The exit status is 1 if `counts` has grown past its recorded values.
 """
 
 import argparse
@@ -11,11 +10,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from downstream import Downstream
 from measure import ROOT
 from quality import Quality
 from speed import Speed
 
 ROWS = {**dict.fromkeys(["sizes", "verdicts", "alarms", "mutants", "stores"], Quality),
+        **dict.fromkeys(["driver", "cross", "growth"], Downstream),
         **dict.fromkeys(["throughput", "process", "executed", "scale", "shapes", "check", "threads",
                          "fuzz", "interpreter", "counts"], Speed)}
 

@@ -47,9 +47,12 @@ class Data:
     def samples(self):
         return sorted((self.modules / "vulkan-samples").rglob("*.spv"))[::self.every]
 
-    def kernels(self):
-        sources = sorted(file for file in (self.folder / "data/kernels").iterdir()
-                         if file.suffix in (".comp", ".frag", ".spvasm"))[::self.every]
+    def kernel_sources(self, group="kernels"):
+        return sorted(file for file in (self.folder / "data" / group).iterdir()
+                      if file.suffix in (".comp", ".frag", ".vert", ".spvasm"))[::self.every]
+
+    def kernels(self, group="kernels"):
+        sources = self.kernel_sources(group)
         binaries = [self.scratch / f"{source.name}.spv" for source in sources]
         for source, binary in zip(sources, binaries):
             compiler = ([ASSAY, "as"] if source.suffix == ".spvasm" else

@@ -55,7 +55,18 @@ def decided(n):
     return "", "uint k = 0u;\n" + steps
 
 
-SHAPES = {stores: 500, calls: 200, breaks: 500, privates: 400, invariants: 600, decided: 400}
+def states(n):
+    """An emulator's loop around a switch, with a local for every four states."""
+    count = n // 4
+    cases = each(n, lambda i: f"case {i}u: r{i % count} += r{(7 * i + 1) % count}; "
+                              f"state = words[id + r{i % count} % 64u]; break;")
+    return "", (each(count, lambda i: f"uint r{i} = a + {i}u;")
+                + f"\nfor (uint state = b; state < {n}u;) switch (state) {{\n{cases}\n}}\n"
+                + each(count, lambda i: f"a ^= r{i};"))
+
+
+SHAPES = {stores: 500, calls: 200, breaks: 500, privates: 400, invariants: 600, decided: 400,
+          states: 800}
 
 
 def write(shape, n, path):
