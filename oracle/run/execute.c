@@ -193,6 +193,7 @@ INLINE bool end_block(machine *m, const interp_op *op) {
 /* The doubted lanes go together, as they may have to meet at a barrier. */
 static void choose_way(machine *m, uint32_t condition, uint64_t doubted) {
     bool way = interp_takes_other(m);
+    m->report->may_fault = true;
     interp_foreach_lane (lane, doubted) interp_at(m, condition)[lane] = way;
 }
 
