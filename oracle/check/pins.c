@@ -1,6 +1,7 @@
 /* Input values as text, as findings store them and users type them. */
 #include <assay/unstable/checker.h>
 #include <assay/unstable/text.h>
+#include <strings.h>
 
 static const char *const type_names[] = {
     "uint",         "int",      "float",     "bool",       "bytes",       "shorts",
@@ -16,12 +17,33 @@ static bool parse_value(const char *text, assay_input *input) {
     static const assay_number_format formats[] = {[ASSAY_WORD_UINT] = {32, 0, false},
                                                   [ASSAY_WORD_INT] = {32, 0, true},
                                                   [ASSAY_WORD_FLOAT] = {32, 8, false}};
-    uint64_t bits = strcmp(text, "true") == 0;
-    input->type = ASSAY_WORD_BOOL;
-    if (!bits && strcmp(text, "false") != 0) {
-        for (input->type = 0; !assay_number_parse(formats[input->type], text, strlen(text), &bits);)
-            if (++input->type == ASSAY_COUNT(formats)) return false;
+    static const struct {
+        const char *name;
+        assay_word_type type;
+        uint32_t bits;
+    } named[] = {{"true", ASSAY_WORD_BOOL, 1},          {"false", ASSAY_WORD_BOOL, 0},
+                 {"nan", ASSAY_WORD_FLOAT, 0x7FC00000}, {"-nan", ASSAY_WORD_FLOAT, 0xFFC00000},
+                 {"inf", ASSAY_WORD_FLOAT, 0x7F800000}, {"-inf", ASSAY_WORD_FLOAT, 0xFF800000}};
+    for (size_t i = 0; i < ASSAY_COUNT(named); i++) {
+        if (strcasecmp(text, named[i].name) != 0) continue;
+        input->type = named[i].type;
+        input->bits = named[i].bits;
+        return true;
     }
+    uint64_t bits;
+    for (input->type = 0; !assay_number_parse(formats[input->type], text, strlen(text), &bits);)
+        if (++input->type == ASSAY_COUNT(formats)) return false;
+    input->bits = (uint32_t)bits;
+    return true;
+}
+
+/* A finding prints them after the value, as in 0.375 (0x3ec00000). */
+static bool parse_exact_bits(const char *text, assay_input *input) {
+    size_t length = strlen(text);
+    uint64_t bits;
+    if (text[0] != '(' || text[length - 1] != ')' ||
+        !assay_number_parse((assay_number_format){32, 0, false}, text + 1, length - 2, &bits))
+        return false;
     input->bits = (uint32_t)bits;
     return true;
 }
@@ -37,8 +59,8 @@ assay_input assay_pin_parse(assay_arena *arena, const char *text) {
     if (words.count < 1 || words.count > 2 || !parse_value(words.items[0], &input))
         assay_fail(arena->context, ASSAY_BAD_USAGE,
                    "the value in '%s' is not a 32-bit integer, a float, true or false", text);
-    if (words.count == 1) return input;
-    for (input.type = 0; strcmp(words.items[1], type_names[input.type]) != 0;)
+    if (words.count == 1 || parse_exact_bits(words.items[1], &input)) return input;
+    for (input.type = 0; strcasecmp(words.items[1], type_names[input.type]) != 0;)
         if (++input.type == ASSAY_COUNT(type_names))
             assay_fail(arena->context, ASSAY_BAD_USAGE, "unknown type '%s' in '%s'", words.items[1],
                        text);

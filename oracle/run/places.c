@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 enum { IN_INDEX = 1, OPTIONAL = 2, SIGNED = 4, BUILTIN = 8, SETTING = 16, HEX = 32 };
 
@@ -89,7 +90,7 @@ const char *assay_place_text(assay_arena *arena, assay_place place) {
 
 static bool parse_value(const field *f, const char *text, uint64_t *value) {
     for (uint32_t i = 0; f->flags & SETTING && i < ASSAY_DISPATCH_SETTING_COUNT; i++)
-        if (!strcmp(text, settings[i])) return *value = i, true;
+        if (!strcasecmp(text, settings[i])) return *value = i, true;
     const assay_entry *builtin =
         f->flags & BUILTIN ? assay_entry_by_name(ASSAY_KIND_BuiltIn, text, strlen(text)) : NULL;
     if (builtin) return *value = builtin->number, true;
@@ -97,7 +98,7 @@ static bool parse_value(const field *f, const char *text, uint64_t *value) {
     text += negative;
     if (*text < '0' || *text > '9') return false;
     char *end;
-    uint64_t number = strtoull(text, &end, text[1] == 'x' ? 16 : 10);
+    uint64_t number = strtoull(text, &end, text[1] == 'x' || text[1] == 'X' ? 16 : 10);
     *value = (negative ? 0 - number : number) & field_mask(f);
     return !*end && number <= field_mask(f);
 }
@@ -107,19 +108,17 @@ bool assay_place_parse(const char *text, size_t length, assay_place *place) {
     if (!length || length >= sizeof copy) return false;
     memcpy(copy, text, length);
     copy[length] = 0;
-    const char *separators = "(), ", *name = strtok_r(copy, separators, &rest);
+    const char *separators = "(), \t=", *name = strtok_r(copy, separators, &rest);
     uint32_t kind = 1;
-    while (name && kind < ASSAY_PLACE_KIND_COUNT && strcmp(name, kinds[kind].name) != 0) kind++;
+    while (name && kind < ASSAY_PLACE_KIND_COUNT && strcasecmp(name, kinds[kind].name) != 0) kind++;
     if (!name || kind == ASSAY_PLACE_KIND_COUNT) return false;
     *place = (assay_place){assay_space(kind, 0), 0};
-    for (char *pair; (pair = strtok_r(NULL, separators, &rest));) {
-        char *equals = strchr(pair, '=');
-        if (!equals) return false;
-        *equals = 0;
+    while ((name = strtok_r(NULL, separators, &rest))) {
+        const char *number = strtok_r(NULL, separators, &rest);
         const field *f = kinds[kind].fields;
-        while (f->name && strcmp(f->name, pair) != 0) f++;
+        while (f->name && strcasecmp(f->name, name) != 0) f++;
         uint64_t value;
-        if (!f->name || !parse_value(f, equals + 1, &value)) return false;
+        if (!f->name || !number || !parse_value(f, number, &value)) return false;
         *(f->flags & IN_INDEX ? &place->index : &place->space) |= value << f->shift;
     }
     return true;
