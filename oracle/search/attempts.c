@@ -77,6 +77,9 @@ static void find_features(const searcher *s, assay_arena *arena, attempt *a) {
         for (uint32_t more = 1; more < ASSAY_MIN(trips_of(s, visits, b), FEATURES_OF_BLOCK); more++)
             add_feature(a, of_block(b) + more);
     }
+    for (uint32_t axis = 0; a->shows_work && axis < AXES; axis++)
+        if (judge_has_later_group(s->changer.all, &a->setup, axis))
+            add_feature(a, of_axis(s->flow, axis));
     uint32_t stopped_in = s->flow->block_of[a->run.outcome.inst];
     if (a->run.outcome.status != ASSAY_RUN_DONE && stopped_in)
         add_feature(a, of_block(stopped_in - 1));
@@ -134,7 +137,8 @@ static void record(searcher *s, const attempt *a) {
             s->last_progress = s->attempts;
             s->spent_at_progress = s->p->spent;
         }
-        s->shown_blocks += a->shows_work && !f->shown && i % FEATURES_OF_BLOCK == 0;
+        s->shown_blocks +=
+            a->shows_work && !f->shown && i % FEATURES_OF_BLOCK == 0 && i < of_axis(s->flow, 0);
         f->shown += a->shows_work;
         if (f->best && f->best->merit >= a->merit) continue;
         f->best = copy = copy ? copy : copy_of(s, a);

@@ -191,6 +191,18 @@ void judge_shrink_setup(changer c, setup *s, uint64_t taint) {
     }
 }
 
+void judge_take_later_group(changer c, setup *s, uint32_t axis, uint32_t earlier_tries) {
+    assay_place group = assay_dispatch_place(ASSAY_DISPATCH_FIRST_GROUP_X + axis);
+    for (uint32_t i = 0; i < c.all->count; i++) {
+        const parameter *which = &c.all->items[i];
+        if (assay_same_place(which->place, group)) s->values[i] = 1;
+        if (i >= c.all->of_dispatch && !which->is_structural && which->uses & SIZING &&
+            which->type != ASSAY_WORD_BOOL && s->values[i] &&
+            (earlier_tries > 1 ? one_in(c, 2) : earlier_tries))
+            s->values[i] = doubled(s->values[i], 1);
+    }
+}
+
 /* The parameter whose value is an operand, if there is one; else any that has a part in it. */
 static uint32_t choose_operand(changer c, const setup *s, const interp_comparison *comparison) {
     uint32_t chosen = choose(c, comparison->taint), found = 0;

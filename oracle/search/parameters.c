@@ -114,6 +114,11 @@ void judge_apply_setup(const parameters *all, const setup *s, assay_inputs *inpu
         assay_inputs_set(inputs, all->items[i].place, all->items[i].type, s->values[i]);
 }
 
+bool judge_has_later_group(const parameters *all, const setup *s, uint32_t axis) {
+    const parameter *group = find(all, assay_dispatch_place(ASSAY_DISPATCH_FIRST_GROUP_X + axis));
+    return !group || s->values[group - all->items];
+}
+
 void judge_read_setup(const parameters *all, const assay_inputs *inputs, setup *s) {
     for (uint32_t i = 0; i < all->count; i++) {
         const assay_input *input = assay_inputs_find(inputs, all->items[i].place);

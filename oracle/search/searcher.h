@@ -1,7 +1,8 @@
 /* The state of one search for set-ups.
  *
- * A feature is a block, or a loop's making two trips or three. An attempt is one run under one
- * set-up. An episode is a series of attempts that takes one feature as its target. */
+ * A feature is a block, a loop's making two trips or three, or work by a workgroup that is not the
+ * first on an axis. An attempt is one run under one set-up. An episode is a series of attempts that
+ * takes one feature as its target. */
 #ifndef ASSAY_SEARCH_SEARCHER_H
 #define ASSAY_SEARCH_SEARCHER_H
 
@@ -9,7 +10,8 @@
 
 enum {
     FEATURES_OF_BLOCK = 3, /* it ran; it led back to a header twice for each entry; three times */
-    MOST_FUEL = 2000000    /* of an attempt: a tenth of a second */
+    AXES = 3,
+    MOST_FUEL = 2000000 /* of an attempt: a tenth of a second */
 };
 
 typedef struct attempt {
@@ -53,6 +55,7 @@ typedef struct target {
 } target;
 
 static inline uint32_t of_block(uint32_t block) { return block * FEATURES_OF_BLOCK; }
+static inline uint32_t of_axis(const flow *f, uint32_t axis) { return of_block(f->count) + axis; }
 
 /* attempts.c. The result lives until the next attempt in the same turn. */
 const attempt *judge_attempt(searcher *s, const setup *next, unsigned turn, uint64_t fuel);

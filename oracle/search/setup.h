@@ -38,6 +38,8 @@ const uint64_t *judge_sizing_taints(const pair *p, assay_arena *arena);
 uint64_t judge_allowance(const pair *p);
 void judge_apply_setup(const parameters *all, const setup *s, assay_inputs *inputs);
 assay_inputs *judge_inputs_of_setup(pair *p, assay_arena *arena, const setup *s);
+/* Whether the first workgroup that runs on this axis is not the dispatch's first. */
+bool judge_has_later_group(const parameters *all, const setup *s, uint32_t axis);
 /* Takes over what the inputs have of it. */
 void judge_read_setup(const parameters *all, const assay_inputs *inputs, setup *s);
 
@@ -54,5 +56,8 @@ void judge_change_setup(changer c, setup *s, uint64_t taint);
 /* Changes one so that the comparison may come out another way. */
 void judge_turn_comparison(changer c, setup *s, const interp_comparison *comparison);
 void judge_shrink_setup(changer c, setup *s, uint64_t taint);
+/* Makes a workgroup other than the first run on this axis, and doubles bounds to leave it work:
+ * none, then all, then some. */
+void judge_take_later_group(changer c, setup *s, uint32_t axis, uint32_t earlier_tries);
 
 #endif

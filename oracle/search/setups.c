@@ -109,19 +109,44 @@ bool judge_may_go_on(const searcher *s) {
            (judge_is_hollow(p) || p->spent - s->spent_at_progress < patience * judge_allowance(p));
 }
 
+/* The best run that ended, of those with a feature that is not covered; or NULL. */
+static const attempt *best_attempt(const searcher *s, const uint64_t *covered) {
+    const attempt *best = NULL;
+    for (uint32_t i = 0; i < s->feature_count; i++) {
+        const attempt *a = s->features[i].best;
+        if (a && a->run.outcome.status == ASSAY_RUN_DONE && !(covered && assay_bit(covered, i)) &&
+            (!best || a->merit > best->merit))
+            best = a;
+    }
+    return best;
+}
+
+/* In the first workgroup, every offset that hangs on its number is 0. */
+static void reach_later_groups(searcher *s) {
+    enum { TRIES = 6, GROWTH = 8 }; /* of the fuel, when each of three sizes doubles */
+    pair *p = s->p;
+    for (uint32_t axis = 0; axis < AXES; axis++) {
+        const attempt *best = best_attempt(s, NULL);
+        const feature *later = &s->features[of_axis(s->flow, axis)];
+        if (!best || !best->shows_work) return;
+        uint64_t limit = p->spent + judge_allowance(p) * p->judge->options.effort;
+        for (uint32_t i = 0; i < TRIES && !p->over && p->spent < limit &&
+                             (!later->best || later->best->feature_count < best->feature_count);
+             i++) {
+            setup next = best->setup;
+            judge_take_later_group(s->changer, &next, axis, i);
+            judge_attempt(s, &next, 0, GROWTH * judge_fuel_used(&best->run));
+        }
+    }
+}
+
 /* The best set-ups that have all features between them become test cases. */
 static void keep_cover(searcher *s) {
     pair *p = s->p;
     corpus *c = p->corpus;
     uint64_t *covered = assay_bits_create(s->kept, s->feature_count);
     while (!p->over) {
-        const attempt *best = NULL;
-        for (uint32_t i = 0; i < s->feature_count; i++) {
-            const attempt *a = s->features[i].best;
-            if (a && a->run.outcome.status == ASSAY_RUN_DONE && !assay_bit(covered, i) &&
-                (!best || a->merit > best->merit))
-                best = a;
-        }
+        const attempt *best = best_attempt(s, covered);
         if (!best) return;
         for (uint32_t i = 0; i <= s->feature_count / 64; i++) covered[i] |= best->features[i];
         if (best->shows_work) c->setup_cost = ASSAY_MAX(c->setup_cost, best->run.report.cost);
@@ -145,7 +170,7 @@ void judge_search_setups(pair *p) {
                   {assay_arena_create(context), assay_arena_create(context)},
                   assay_arena_create(context),
                   .differing = judge_differing_blocks(p),
-                  .feature_count = of_block(f->count),
+                  .feature_count = of_axis(f, AXES),
                   .start = p->spent,
                   .spent_at_progress = p->spent};
     s.fuel = (FIRST_FUEL +
@@ -171,6 +196,7 @@ void judge_search_setups(pair *p) {
         }
         judge_run_episode(&s, is_fresh ? NULL : t.start, t);
     }
+    reach_later_groups(&s);
     keep_cover(&s);
     assay_arena_destroy(s.kept);
     for (unsigned i = 2; i--;) assay_arena_destroy(s.turns[i]);

@@ -25,9 +25,11 @@ layout(push_constant) uniform Push { uint n; uint table[4]; };
 
 @unittest.skipUnless(shutil.which("glslangValidator"), "no glslangValidator")
 class TwinTest(CommandTest):
+    prologue = COMPUTE  # of compute shaders
+
     def compile(self, source, stage, side):
         self.write(f"in.{stage}", f"{HEAD}#define X(a, b) {side}\n"
-                   f"{COMPUTE if stage == 'comp' else ''}{source}")
+                   f"{self.prologue if stage == 'comp' else ''}{source}")
         for command in (["glslangValidator", "--target-env", "vulkan1.3", f"in.{stage}", "-o",
                          "in.spv"], [ASSAY, "dis", "in.spv"]):
             done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
