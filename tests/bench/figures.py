@@ -15,7 +15,7 @@ from measure import ROOT
 from quality import Quality
 from speed import Speed
 
-ROWS = {**dict.fromkeys(["sizes", "verdicts", "alarms", "mutants", "stores"], Quality),
+ROWS = {**dict.fromkeys(["sizes", "verdicts", "alarms", "mutants", "arms", "stores"], Quality),
         **dict.fromkeys(["driver", "cross", "growth"], Downstream),
         **dict.fromkeys(["throughput", "process", "executed", "scale", "shapes", "check", "threads",
                          "fuzz", "interpreter", "counts"], Speed)}

@@ -6,10 +6,11 @@ import re
 import statistics
 from collections import Counter
 
+import shapes
 from measure import ASSAY, BIN, PEER, Data, measure, output
 
 VERDICTS = {0: "no difference", 1: "finding", 2: "refused", 3: "inconclusive"}
-FAULTS_PER_MODULE = {"samples": 2, "kernels": 6}
+FAULTS_PER_MODULE = {"samples": 2, "kernels": 6, "arms": 60}
 # Each may be mistaken for the next of its row: the same operands, and another result.
 CONFUSABLE = [row.split() for row in """
     OpIAdd OpISub OpIMul
@@ -114,18 +115,25 @@ class Quality(Data):
             yield tally(f"`equiv` on the peer's output, {name}",
                         (measure(ASSAY, "equiv", *pair).status for pair in self.by_peer(files)))
 
-    def mutants(self):
+    def with_faults(self, files, count):
         """The faults go into optimized modules, where they seldom land in dead code."""
-        def statuses(files, count):
-            for file, before in self.by_peer(files):
-                lines = listing(before)
-                places = [i for i, words in enumerate(lines) if made_wrong(words) != words]
-                for i in random.Random(file.name).sample(places, min(count, len(places))):
-                    wrong = [*lines[:i], made_wrong(lines[i]), *lines[i + 1:]]
-                    yield self.judge_text(before, wrong)
+        for file, before in self.by_peer(files):
+            lines = listing(before)
+            places = [i for i, words in enumerate(lines) if made_wrong(words) != words]
+            for i in random.Random(file.name).sample(places, min(count, len(places))):
+                yield self.judge_text(before, [*lines[:i], made_wrong(lines[i]), *lines[i + 1:]])
 
+    def mutants(self):
         for name, files in self.sets():
-            yield tally(f"One-word faults, {name}", statuses(files, FAULTS_PER_MODULE[name]))
+            yield tally(f"One-word faults, {name}",
+                        self.with_faults(files, FAULTS_PER_MODULE[name]))
+
+    def arms(self):
+        for shape, n in shapes.ARMS.items():
+            file = self.scratch / f"{shape.__name__}.spv"
+            shapes.write(shape, n, file)
+            yield tally(f"One-word faults, `{shape.__name__}` of {n} arms",
+                        self.with_faults([file], FAULTS_PER_MODULE["arms"]))
 
     def stores(self):
         def statuses(files):

@@ -65,6 +65,19 @@ def states(n):
                 + each(count, lambda i: f"a ^= r{i};"))
 
 
+def arm(i):
+    return f"a = (words[id + 2u] + {i + 3}u) * b - {i % 97 + 1}u;"
+
+
+def cases(n):
+    return "", "switch (a) {\n" + each(n, lambda i: f"case {37 * i + 11}u: {arm(i)} break;") + "}"
+
+
+def chain(n):
+    return "", each(n, lambda i: f"if (a == {3 * i + 1}u) {arm(i)} else") + "a = 0u;"
+
+
+ARMS = {cases: 300, chain: 400}
 SHAPES = {stores: 500, calls: 200, breaks: 500, privates: 400, invariants: 600, decided: 400,
           states: 800}
 

@@ -8,7 +8,10 @@ from twins import TwinTest
 KERNEL = (SOURCE / "tests/cli/data/pitched_product.comp").read_text()
 # No search inverts this, so the store behind it is out of reach without a pin.
 LOCKED = """
-uint scrambled(uint x) { for (int i = 0; i < 4; i++) x = (x ^ x >> 15) * (x | 0x2c1b3c6du); return x; }
+uint scrambled(uint x) {
+    for (int i = 0; i < 4; i++) x = (x ^ x >> 15) * (x | 0x2c1b3c6du);
+    return x;
+}
 """
 KEY = 123456789
 
@@ -126,7 +129,8 @@ class HollowVerdicts(SearchTest):
 
     def test_a_stored_test_that_expects_inconclusive_passes_once_judged(self):
         module = self.compile("void main() { results[self] = n; }", "comp", "a")
-        self.assay("test", self.write("old.spvasm", f"; passes: -O\n; expect: inconclusive\n{module}"))
+        self.write("old.spvasm", f"; passes: -O\n; expect: inconclusive\n{module}")
+        self.assay("test", "old.spvasm")
 
 
 class Aim(SearchTest):
