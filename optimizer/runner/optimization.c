@@ -58,8 +58,13 @@ static const planned_step finishing[] = {
 };
 
 static const planned_step tuning[] = {
-    {"select-instructions"}, {"loop-invariant-code-motion"}, {"value-numbering"},
-    {"fuse-multiply-add"},   {"eliminate-dead-code"},
+    {"select-instructions"},
+    {"value-numbering", ASSAY_HAS_PHIS},
+    {"reassociate", ASSAY_HAS_PHIS},
+    {"loop-invariant-code-motion"},
+    {"value-numbering"},
+    {"fuse-multiply-add"},
+    {"eliminate-dead-code"},
 };
 
 static const planned_step closing[] = {{"eliminate-dead-globals"}};

@@ -4,7 +4,8 @@
 
 #include <assay/unstable/motion.h>
 
-enum { MAX_LEVELS = 16 }; /* left in one run, which keeps a deep nest linear */
+enum { MAX_LEVELS = 16 };        /* left in one run, which keeps a deep nest linear */
+enum { MAX_GUARD_DISTANCE = 8 }; /* in dominators; behind more guards a block is seldom run */
 /* Where registers are short, what a value must save on each trip for each one that it fills. */
 enum { COST_PER_REGISTER = 8 };
 
@@ -22,9 +23,17 @@ static bool has_invariant_operands(const assay_module *m, const assay_inst *inst
     return true;
 }
 
-/* What only some trips compute would be computed more often before the loop, not less. */
-static bool runs_on_most_trips(const assay_block *block, const assay_loop *loop) {
-    return assay_dominates(block, loop->latch);
+/* What only some trips compute would be computed more often before the loop, not less. But a
+ * subgroup runs a block if any of its invocations does, so a varying guard saves little. */
+static bool runs_on_most_trips(mover *v, const assay_block *block, const assay_loop *loop) {
+    for (unsigned steps = 0; !assay_dominates(block, loop->latch); steps++) {
+        const assay_inst *guard = assay_terminator(block = block->idom);
+        if (steps == MAX_GUARD_DISTANCE || guard->opcode == SpvOpSwitch) return false;
+        if (guard->opcode != SpvOpBranchConditional) continue;
+        assay_know_uniformity(&v->motion);
+        if (assay_is_uniform(guard)) return false;
+    }
+    return true;
 }
 
 /* The registers that keeping the result fills, less those of operands that the loop no longer
@@ -58,7 +67,7 @@ static assay_block *destination(mover *v, const assay_inst *inst) {
         const assay_loop *loop = block->loop;
         assay_block *before = loop->header->idom;
         if (!loop->latch || !before || before->loop != loop->parent ||
-            !has_invariant_operands(m, inst, loop) || !runs_on_most_trips(block, loop) ||
+            !has_invariant_operands(m, inst, loop) || !runs_on_most_trips(v, block, loop) ||
             !assay_may(&v->motion, ASSAY_SPECULATE, inst, assay_terminator(before)) ||
             !pays(v, inst, loop))
             break;
