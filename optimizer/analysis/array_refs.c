@@ -5,7 +5,7 @@
 #include <assay/unstable/types.h>
 #include <stdlib.h>
 
-enum { MOST_STEPS = 512 };
+enum { MOST_STEPS = 512 }; /* of one query, after which the element counts as referenced */
 
 struct assay_array_node {
     uint64_t position;

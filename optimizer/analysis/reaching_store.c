@@ -2,7 +2,7 @@
  * and it may hold another's. */
 #include "analysis/reaching_store.h"
 
-enum { MOST_INDICES = 256 };
+enum { MOST_INDICES = 256 }; /* types nest no deeper */
 #define DYNAMIC UINT64_MAX
 
 typedef struct path {

@@ -118,6 +118,8 @@ bool assay_simplify_insert(simplifier *s, assay_inst *insert) {
            insert_into_element(s, insert, base) || insert_in_place(s, insert, object);
 }
 
+enum { MOST_TYPES_COMPARED = 256 }; /* types that share members can make the walk exponential */
+
 /* Whether OpCopyLogical converts between the two. */
 static bool match_logically(const assay_module *m, assay_id a, assay_id b, uint32_t *budget) {
     if (a == b) return true;
@@ -144,7 +146,7 @@ static bool rebuild_as_copy(simplifier *s, assay_inst *construct) {
     assay_module *m = s->m;
     const assay_inst *first = before_logical_copy(m, construct, 0);
     if (first->opcode != SpvOpCompositeExtract || first->count < 2) return false;
-    uint32_t prefix = first->count - 1u, budget = 256;
+    uint32_t prefix = first->count - 1u, budget = MOST_TYPES_COMPARED;
     for (uint32_t i = 0; i < construct->count; i++) {
         const assay_inst *part = before_logical_copy(m, construct, i);
         if (part->opcode != SpvOpCompositeExtract || part->count != first->count ||

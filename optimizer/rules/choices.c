@@ -76,7 +76,7 @@ bool assay_simplify_select(simplifier *s, assay_inst *select) {
 
 /* ---- f(c ? 1 : 2, 3) is c ? f(1, 3) : f(2, 3), and likewise for a phi ---- */
 
-enum { MAX_CHOICES = 8 };
+enum { MAX_CHOICES = 8 }; /* of a phi; each is folded again for each user */
 
 /* The one operand that is not a constant, if it chooses among constants. */
 static assay_inst *find_choice(const assay_module *m, const assay_inst *inst) {

@@ -4,7 +4,7 @@
 
 #include <assay/unstable/rules.h>
 
-enum { ATTEMPTS = 2000 };
+enum { ATTEMPTS = 2000 }; /* draws of constants, enough for the rarest condition of a rule */
 
 typedef struct instance {
     assay_module *m;

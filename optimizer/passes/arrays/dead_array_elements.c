@@ -8,7 +8,10 @@
 #include <assay/unstable/pass.h>
 #include <stdlib.h>
 
-enum { MOST_DIMENSIONS = 16, MOST_REBUILT = 1 << 16 };
+enum {
+    MOST_DIMENSIONS = 16,  /* more than any shader nests */
+    MOST_REBUILT = 1 << 16 /* elements of an initializer, about an instruction's limit */
+};
 
 /* A pointer to the array or a sub-array, or the first that goes further. */
 typedef struct pointer {

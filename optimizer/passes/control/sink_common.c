@@ -6,7 +6,11 @@
 
 #include <assay/unstable/motion.h>
 
-enum { MAX_SCALARS = 16, MAX_STORES_PER_ARM = 16, MAX_REGION_BLOCKS = 64 };
+enum {
+    MAX_SCALARS = 16,        /* of the largest matrix; more would be a costly phi */
+    MAX_STORES_PER_ARM = 16, /* each is looked for in every other arm */
+    MAX_REGION_BLOCKS = 64   /* keeps nested selections linear */
+};
 
 static bool is_available_at(const assay_module *m, assay_id value, const assay_block *join) {
     const assay_block *block = assay_def(m, value)->block;

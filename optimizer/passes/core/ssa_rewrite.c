@@ -6,7 +6,7 @@
 #include "passes/core/repair.h"
 #include "passes/growth.h"
 
-enum { MOST_INDICES = 16 };
+enum { MOST_INDICES = 16 }; /* more than any shader nests; a deeper access stays in memory */
 /* About the size of the load or store that a variable sheds for each access. */
 enum { ACCESS_SIZE = 5 };
 

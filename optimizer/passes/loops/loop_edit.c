@@ -2,7 +2,7 @@
 
 #include <assay/unstable/alias.h>
 
-enum { MAX_PHI_SCALARS = 1 << 16 };
+enum { MAX_PHI_SCALARS = 1 << 16 }; /* bounds the walk over a type */
 
 static bool is_first_edge(const assay_use *use) {
     for (const assay_use *target = assay_next_target(use->user, NULL); target != use;

@@ -3,7 +3,12 @@
  * loops, and full unrolling finishes the short one. */
 #include "passes/loops/counters.h"
 
-enum { MAX_TRIPS = 1 << 16, MAX_PEELED_TRIPS = 8, MAX_BRANCHES = 8, DEFAULT_MAX_SIZE = 1000 };
+enum {
+    MAX_TRIPS = 1 << 16,    /* they are counted one by one */
+    MAX_PEELED_TRIPS = 8,   /* more would not be unrolled afterwards */
+    MAX_BRANCHES = 8,       /* tried in one loop, each over all its trips */
+    DEFAULT_MAX_SIZE = 1000 /* as spirv-opt's threshold */
+};
 
 typedef struct split {
     assay_block *block; /* ends with the branch */

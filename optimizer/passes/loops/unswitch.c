@@ -5,7 +5,10 @@
 
 #include <assay/unstable/motion.h>
 
-enum { MAX_SIZE = 1000, MAX_DEPTH = 6 };
+enum {
+    MAX_SIZE = 1000, /* instructions; each run doubles the loop */
+    MAX_DEPTH = 6    /* of the condition's tree, which is walked without a memo */
+};
 
 /* The loop might never have reached the branch, and one on an undefined value is undefined
  * behaviour. So the value must come from inputs, by operations that are defined everywhere. */

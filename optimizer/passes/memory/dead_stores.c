@@ -3,7 +3,7 @@
 #include <assay/unstable/alias.h>
 #include <assay/unstable/pass.h>
 
-enum { MAX_BLOCKS = 32 };
+enum { MAX_BLOCKS = 32 }; /* searched after each store, which keeps the pass linear */
 
 typedef enum fate { MAY_BE_READ, OVERWRITTEN, UNTOUCHED } fate;
 

@@ -5,7 +5,10 @@
 
 #include <assay/unstable/motion.h>
 
-enum { MAX_SCALARS = 1 << 16, MAX_UPDATE_LENGTH = 8 };
+enum {
+    MAX_SCALARS = 1 << 16, /* bounds the walk over a type */
+    MAX_UPDATE_LENGTH = 8  /* instructions followed from a load to its store, as in x += y */
+};
 
 /* A buffer may drop a store: one out of range under robust access, or a helper invocation's. */
 static bool store_takes_effect(const assay_module *m, const assay_place *place) {

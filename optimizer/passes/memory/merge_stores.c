@@ -6,7 +6,11 @@
 #include <assay/unstable/alias.h>
 #include <assay/unstable/pass.h>
 
-enum { MAX_ELEMENTS = 4096, MAX_SCALARS = 1 << 16, MAX_SCALARS_FOR_INSERTS = 16 };
+enum {
+    MAX_ELEMENTS = 4096,         /* operands of one construct */
+    MAX_SCALARS = 1 << 16,       /* bounds the walk over a type */
+    MAX_SCALARS_FOR_INSERTS = 16 /* of the largest matrix, since the rest is loaded first */
+};
 
 typedef struct group {
     assay_accesses parts; /* the latest first */

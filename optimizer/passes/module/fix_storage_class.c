@@ -4,7 +4,7 @@
  * A store between types that differ only in layout gets a member-wise copy. */
 #include "declarations.h"
 
-enum { MOST_COPIED_ELEMENTS = 1 << 16 };
+enum { MOST_COPIED_ELEMENTS = 1 << 16 }; /* each takes an instruction */
 
 static assay_id chain_type(assay_module *m, const assay_inst *chain) {
     assay_id base = assay_word(chain, 0), type = assay_pointee_of(m, base);

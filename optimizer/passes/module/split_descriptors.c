@@ -6,7 +6,8 @@
 
 #include <assay/unstable/motion.h>
 
-enum { ARRAYS = 1, STRUCTS = 2, MOST_BINDINGS = 1 << 16 };
+enum { ARRAYS = 1, STRUCTS = 2 };
+enum { MOST_BINDINGS = 1 << 16 }; /* about as many globals as SPIR-V allows */
 
 typedef struct splitter {
     assay_run *run;

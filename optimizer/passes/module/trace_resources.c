@@ -6,7 +6,7 @@
 
 #include <assay/unstable/motion.h>
 
-enum { MOST_SPLIT_ELEMENTS = 1 << 10 };
+enum { MOST_SPLIT_ELEMENTS = 1 << 10 }; /* each becomes a choice of its own */
 
 static bool is_choice(const assay_inst *inst) {
     return inst->opcode == SpvOpPhi || inst->opcode == SpvOpSelect ||

@@ -4,7 +4,10 @@
 #include "analysis/known_bits.h"
 #include "rules/simplifier.h"
 
-enum { MAX_CONDITION_DEPTH = 3, MAX_EXIT_DISTANCE = 32 };
+enum {
+    MAX_CONDITION_DEPTH = 3, /* of && and ||; each level doubles the work */
+    MAX_EXIT_DISTANCE = 32   /* dominators searched for a counter's test, for each phi */
+};
 
 typedef struct saved_facts {
     const assay_block *scope;

@@ -4,7 +4,11 @@
  *     c0 * v.x + c1 * v.y + c2 * v.z    =>   mat3(c0, c1, c2) * v */
 #include "rules/simplifier.h"
 
-enum { MAX_WIDTH = 4, MAX_DEPTH = 6, MAX_PACKS = 48 };
+enum {
+    MAX_WIDTH = 4, /* the widest vector that every module may declare */
+    MAX_DEPTH = 6, /* with the next, bounds the search from one construct */
+    MAX_PACKS = 48
+};
 
 typedef enum method { CONSTRUCT, CONSTANT, WHOLE, SHUFFLE, OPERATION, SCALAR } method;
 

@@ -14,7 +14,7 @@ typedef struct lane {
     assay_id extracted; /* of a vector's lane: an instruction that has it as a scalar, if any */
 } lane;
 
-enum { MOST_MOVES = 24 };
+enum { MOST_MOVES = 24 }; /* followed for one lane, so that long chains stay linear */
 
 /* Looks through at most `moves` moves. */
 lane assay_trace_lane(const assay_module *m, assay_id value, uint32_t channel, uint32_t moves);

@@ -2,7 +2,7 @@
  * It sets the options' `live_output`, which every run of vector-dce heeds, and runs that pass. */
 #include "lanes.h"
 
-enum { LOCATION_LIMIT = 1024 };
+enum { LOCATION_LIMIT = 1024 }; /* far more than any device has */
 
 static unsigned listed_channels(void *user, uint32_t location) {
     return location < LOCATION_LIMIT ? ((const uint8_t *)user)[location] : 0;

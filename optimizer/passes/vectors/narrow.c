@@ -16,7 +16,7 @@ typedef struct narrower {
     assay_map counted;                         /* by id: the last group that it was an input of */
 } narrower;
 
-enum { UNGROUPED = 1, MOST_NARROWED = 4 };
+enum { UNGROUPED = 1, MOST_NARROWED = 4 /* the widest vector that every module may declare */ };
 
 static uint32_t count_channels(uint32_t mask) {
     uint32_t count = 0;

@@ -6,7 +6,8 @@
  * A negation moves past a swizzle to its reader, where the simplifier's rules take it in. */
 #include "lanes.h"
 
-enum { MOST_OWNED = 48, NO_PLAN = 1000, NO_LANE = ASSAY_MAX_LANES };
+enum { MOST_OWNED = 48 }; /* moves weighed for one vector: three for each lane of the widest */
+enum { NO_PLAN = 1000, NO_LANE = ASSAY_MAX_LANES };
 
 typedef struct move {
     assay_module *m;
