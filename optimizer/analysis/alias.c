@@ -283,6 +283,7 @@ void assay_find_accesses(assay_memory *memory, assay_func *f) {
         assay_foreach_inst (inst, block) {
             inst->scratch = position++;
             if (!inst->next) break;
+            if (assay_is(inst, ASSAY_OP_COMPUTES | ASSAY_OP_CHAIN)) continue;
             unsigned effects = assay_effects(memory->module, inst);
             if (effects & (ASSAY_READS | ASSAY_WRITES | ASSAY_ORDERED))
                 add_access(memory, inst, effects);

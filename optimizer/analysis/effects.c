@@ -242,6 +242,12 @@ static unsigned own_effects(assay_module *m, const assay_inst *inst) {
 }
 
 unsigned assay_effects(assay_module *m, const assay_inst *inst) {
+    const assay_op_info *op = assay_op_of(inst);
+    /* Most instructions are plain arithmetic. */
+    if ((op->properties & (ASSAY_OP_COMPUTES | ASSAY_OP_DIVIDES)) == ASSAY_OP_COMPUTES &&
+        !m->ids.items[inst->id].uses[ASSAY_USE_NOTE] &&
+        !(m->contents & ASSAY_HAS_COOPERATIVE_TYPES))
+        return op->effects;
     return own_effects(m, inst) | (touches_cooperative_matrix(m, inst) ? ASSAY_CONVERGENT : 0);
 }
 

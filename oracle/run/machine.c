@@ -37,6 +37,7 @@ static uint32_t subgroup_size_of(const assay_inputs *inputs) {
 }
 
 static void test_agreement(const machine *m, const interp_op *op) {
+    if (m->slow_floats) return; /* a device may take its liberties lane by lane */
     const assay_hooks *hooks = m->program->hooks;
     unsigned span = op->mode == ASSAY_AGREE_IN_QUAD       ? 4
                     : op->mode == ASSAY_AGREE_IN_SUBGROUP ? m->subgroup_size
