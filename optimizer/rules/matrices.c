@@ -113,26 +113,47 @@ static assay_id whole_of_corner(const assay_module *m, const assay_inst *corner,
                                                                                    : ASSAY_NO_ID;
 }
 
-/* mat3(M) v is (M vec4(v, 0)).xyz. That is shorter, and leaves M free to be applied in turn. */
-static bool apply_whole(simplifier *s, assay_inst *product, const assay_inst *corner,
-                        assay_id vector) {
+/* The 4x4 matrix without the row or column that a fourth lane of the vector would meet. */
+static assay_id trimmed(simplifier *s, assay_inst *before, uint32_t opcode, assay_id matrix) {
+    assay_module *m = s->m;
+    unsigned traits = assay_traits(m, before->id);
+    bool drops_row = opcode == SpvOpVectorTimesMatrix;
+    assay_id wide = assay_element_type(m, assay_type_of(m, matrix), 0), columns[4];
+    assay_id column = drops_row ? assay_type(before) : wide;
+    uint32_t count = drops_row ? 4 : 3;
+    for (uint32_t i = 0; i < count; i++) {
+        columns[i] = assay_emit_value(s, before, SpvOpCompositeExtract, wide,
+                                      ASSAY_WORDS(matrix, i), traits);
+        if (drops_row)
+            columns[i] = assay_emit_value(s, before, SpvOpVectorShuffle, column,
+                                          ASSAY_WORDS(columns[i], columns[i], 0, 1, 2), traits);
+    }
+    assay_id type = assay_intern(m, SpvOpTypeMatrix, ASSAY_NO_ID, ASSAY_WORDS(column, count));
+    return assay_emit_value(s, before, SpvOpCompositeConstruct, type, columns, count, traits);
+}
+
+/* mat3(A B) v is (A (B' v)).xyz, where B' lacks the last column. Padding v with a zero instead
+ * would bring in that column, which may be infinite or undefined. */
+static bool apply_corner_in_turn(simplifier *s, assay_inst *product, const assay_inst *corner,
+                                 assay_id vector) {
     assay_module *m = s->m;
     bool is_transposed = false;
-    assay_id whole = whole_of_corner(m, corner, &is_transposed);
-    if (!whole || !permits(s, product, REGROUPED) ||
-        (assay_traits(m, corner->id) & ~assay_traits(m, product->id)) ||
-        !assay_allow(m, "apply_whole"))
-        return false;
-    assay_id scalar = assay_scalar_type(m, assay_type(product)),
-             wide = assay_vector_type(m, scalar, 4);
+    assay_id id = whole_of_corner(m, corner, &is_transposed);
+    const assay_inst *whole = id ? assay_def(m, id) : corner;
     unsigned traits = assay_traits(m, product->id);
-    uint32_t opcode = (product->opcode == SpvOpVectorTimesMatrix) != is_transposed
-                          ? SpvOpVectorTimesMatrix
-                          : SpvOpMatrixTimesVector,
-             words[2];
-    vector = assay_emit_value(s, product, SpvOpCompositeConstruct, wide,
-                              ASSAY_WORDS(vector, assay_const(m, scalar, 0)), traits);
-    product_words(opcode, whole, vector, words);
+    if (whole->opcode != SpvOpMatrixTimesMatrix || whole->block->loop != product->block->loop ||
+        assay_type_of(m, assay_word(whole, 0)) != assay_type(whole) ||
+        !assay_sole_use(m, corner->id) || !permits(s, product, REGROUPED) ||
+        !permits(s, whole, REGROUPED) ||
+        ((assay_traits(m, corner->id) | assay_traits(m, id)) & ~traits) ||
+        (traits & ~assay_traits(m, id)) || !assay_allow(m, "apply_corner_in_turn"))
+        return false;
+    bool on_left = (product->opcode == SpvOpVectorTimesMatrix) != is_transposed;
+    uint32_t opcode = on_left ? SpvOpVectorTimesMatrix : SpvOpMatrixTimesVector, words[2];
+    assay_id wide = assay_element_type(m, assay_type(whole), 0);
+    product_words(opcode, trimmed(s, product, opcode, assay_word(whole, !on_left)), vector, words);
+    vector = assay_emit_value(s, product, opcode, wide, words, 2, traits);
+    product_words(opcode, assay_word(whole, on_left), vector, words);
     vector = assay_emit_value(s, product, opcode, wide, words, 2, traits);
     assay_recompute(s, product, SpvOpVectorShuffle, ASSAY_WORDS(vector, vector, 0, 1, 2), traits);
     assay_use_permissions(&s->floats, REGROUPED);
@@ -145,7 +166,8 @@ static bool simplify_vector_product(simplifier *s, assay_inst *product) {
     const assay_inst *matrix = assay_operand_def(m, product, on_left);
     assay_id vector = assay_word(product, !on_left);
     if (matrix->opcode == SpvOpMatrixTimesMatrix) return apply_in_turn(s, product, matrix, vector);
-    if (matrix->opcode == SpvOpCompositeConstruct) return apply_whole(s, product, matrix, vector);
+    if (matrix->opcode == SpvOpCompositeConstruct)
+        return apply_corner_in_turn(s, product, matrix, vector);
     if (matrix->opcode != SpvOpTranspose || !assay_allow(m, "product_with_transpose")) return false;
     uint32_t opcode = on_left ? SpvOpMatrixTimesVector : SpvOpVectorTimesMatrix, words[2];
     product_words(opcode, assay_word(matrix, 0), vector, words);
