@@ -183,7 +183,8 @@ static void pursue_goals(pair *p, uint64_t share, uint32_t runs, uint32_t attemp
         if (p->discoveries == discoveries) continue;
         discoveries = p->discoveries;
         most = ASSAY_MAX(most, p->attempts + ATTEMPTS_AFTER_DISCOVERY);
-        limit = ASSAY_MIN(ASSAY_MAX(limit, p->spent + ATTEMPTS_AFTER_DISCOVERY * each), end);
+        uint64_t more = ATTEMPTS_AFTER_DISCOVERY * ASSAY_MIN(each, share);
+        limit = ASSAY_MIN(ASSAY_MAX(limit, p->spent + more), end);
     }
 }
 
