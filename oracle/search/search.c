@@ -251,7 +251,7 @@ void judge_search(pair *p) {
     }
     if (!p->judged && !p->over) try_seed(p);
     if (!p->judged && c->cases.count) search_for_work(p, budget);
-    if (c->setup_cost > ESSENTIAL_BUDGET * budget) return;
+    if (c->setup_cost > (p->judge->in_step ? REPLAY_BUDGET : ESSENTIAL_BUDGET) * budget) return;
     pursue_goals(p, budget / LATER_SHARE, LATER_GOAL_RUNS, attempts / LATER_SHARE);
     if (!p->judge->in_step && c->setups.count) judge_retry_setups(p);
 }
