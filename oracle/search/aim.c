@@ -70,9 +70,9 @@ bool judge_is_narrow(pair *p) {
     return p->differences && p->differences <= NARROW;
 }
 
-static bool reaches_difference(const pair *p, const run_result *before) {
+static bool reaches_any(const pair *p, const run_result *before, const uint64_t *blocks) {
     for (uint32_t i = 0; i <= judge_flow(p, BEFORE)->count / 64; i++)
-        if (before->outcome.blocks[i] & p->differing[i]) return true;
+        if (before->outcome.blocks[i] & blocks[i]) return true;
     return false;
 }
 
@@ -135,18 +135,18 @@ static bool is_telling(const judged_case *judged) {
     return false;
 }
 
-void judge_aim(pair *p, uint64_t budget) {
+void judge_vary_towards(pair *p, const uint64_t *blocks, uint32_t count, uint64_t budget) {
     enum { ALL, REACHING, TELLING, RANKS };
-    uint64_t limit = p->spent + AIMED_BUDGET * budget, *random = &p->corpus->random;
+    uint64_t limit = p->spent + budget, *random = &p->corpus->random;
     assay_words ranked[RANKS] = {{0}};
     for (uint32_t seen = 0, tries = 0; !p->over && p->spent < limit; tries++) {
-        if (tries >= AIMED_RUNS * p->judge->options.effort * (ranked[REACHING].count ? 1 : SEEKING))
+        if (tries >= count * p->judge->options.effort * (ranked[REACHING].count ? 1 : SEEKING))
             return;
         for (; seen < p->judged_cases.count; seen++) {
             const judged_case *judged = &p->judged_cases.items[seen];
-            unsigned top = !reaches_difference(p, judged->before) ? ALL
-                           : is_telling(judged)                   ? TELLING
-                                                                  : REACHING;
+            unsigned top = !reaches_any(p, judged->before, blocks) ? ALL
+                           : is_telling(judged)                    ? TELLING
+                                                                   : REACHING;
             for (unsigned rank = ALL; rank <= top; rank++)
                 assay_push(p->scratch, &ranked[rank], seen);
         }
@@ -161,4 +161,8 @@ void judge_aim(pair *p, uint64_t budget) {
                   runs);
         if (!p->over && tries % 2) judge_pursue(p, tries % 4 == 1);
     }
+}
+
+void judge_aim(pair *p, uint64_t budget) {
+    judge_vary_towards(p, judge_differing_blocks(p), AIMED_RUNS, AIMED_BUDGET * budget);
 }

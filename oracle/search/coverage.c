@@ -59,7 +59,7 @@ static void trace_case(tracer *t, const judged_case *judged) {
     if (count) trace(t, judged, waiting, count);
 }
 
-void judge_find_judged_blocks(pair *p) {
+static void trace_from(pair *p, uint32_t first) {
     const flow *f = judge_flow(p, BEFORE);
     tracer t = {p, f, ASSAY_NEW_ARRAY(p->scratch, uint8_t, f->count),
                 ASSAY_NEW_ARRAY(p->scratch, uint64_t, f->count)};
@@ -70,11 +70,38 @@ void judge_find_judged_blocks(pair *p) {
      * hide any work. */
     for (unsigned rank = 0; rank < RANKS; rank++) {
         memset(t.traces, 0, f->count);
-        assay_foreach (judged_case, judged, &p->judged_cases) {
+        for (uint32_t i = first; i < p->judged_cases.count; i++) {
+            const judged_case *judged = &p->judged_cases.items[i];
             bool is_essential = p->corpus->cases.items[judged->index].is_essential;
             bool is_all_compared =
                 !judged->excused && judge_is_all_defined(&judged->before->outcome);
             if (rank == (is_all_compared ? !is_essential : RANKS - 1)) trace_case(&t, judged);
         }
+    }
+}
+
+/* Where much was reached in vain, as behind a clamp that always saturated, other data may show it.
+ */
+void judge_find_judged_blocks(pair *p) {
+    enum {
+        MUCH = 4,
+        ROUNDS = 3,
+        RUNS = 8,
+        ROUND_BUDGET = 100000
+    }; /* one block in so many is much */
+    uint32_t count = judge_flow(p, BEFORE)->count;
+    uint64_t *in_vain = assay_bits_create(p->scratch, count);
+    trace_from(p, 0);
+    for (uint32_t round = 0;
+         round < ROUNDS && !p->over && !p->judge->options.impatient && !p->judge->options.replays;
+         round++) {
+        uint32_t known = p->judged_cases.count, lacking = 0;
+        for (uint32_t i = 0; i <= count / 64; i++) {
+            in_vain[i] = p->reached[i] & ~p->judged_blocks[i];
+            lacking += __builtin_popcountll(in_vain[i]);
+        }
+        if (lacking <= count / MUCH + 1) return;
+        judge_vary_towards(p, in_vain, RUNS, (uint64_t)ROUND_BUDGET * p->judge->options.effort);
+        trace_from(p, known);
     }
 }

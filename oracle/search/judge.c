@@ -99,14 +99,12 @@ static void judge_entry_point(pair p) {
         judge_report_interface(arena, p.judgement, entry, change);
     } else if (!judge_lost_declaration(&p)) {
         judge_search(&p);
+        if (!p.over && is_traced(p.judge)) judge_find_judged_blocks(&p);
         if (p.over && p.judgement->verdict != ASSAY_DIFFERS)
             leave_open(p.judgement, assay_format(arena, "not supported: %s", p.discarded_for));
         else if (!p.over && (p.judge->options.replays ? !p.judged : judge_is_hollow(&p)))
             leave_open(p.judgement, judge_why_hollow(&p));
-        if (!p.over && is_traced(p.judge)) {
-            judge_find_judged_blocks(&p);
-            judge_list_setups(&p);
-        }
+        if (!p.over && is_traced(p.judge)) judge_list_setups(&p);
     }
     for (unsigned which = BEFORE; which <= AFTER; which++)
         if (p.sides[which].variant.arena) assay_arena_destroy(p.sides[which].variant.arena);

@@ -26,7 +26,9 @@ void judge_find_judged_blocks(pair *p);
 /* aim.c */
 const uint64_t *judge_differing_blocks(pair *p);
 bool judge_is_narrow(pair *p);
-/* Varies the cases that reach the difference. */
+/* Tries so many variations of the cases that reach one of these blocks. */
+void judge_vary_towards(pair *p, const uint64_t *blocks, uint32_t count, uint64_t budget);
+/* The same for where the modules differ. */
 void judge_aim(pair *p, uint64_t budget);
 
 /* setups.c: finds the corpus's set-ups; judges the pair under those that an earlier one found. */
