@@ -1,5 +1,6 @@
 #include "cli.h"
 #include <stdio.h>
+#include <unistd.h>
 
 const cli_option cli_json_option[] = {
     {"--json", NULL, "report as JSON on standard output"},
@@ -7,7 +8,9 @@ const cli_option cli_json_option[] = {
 };
 
 void cli_print_json(json_t *value) {
-    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    /* JSON escapes only the first 32 control characters, and a terminal heeds others too. */
+    size_t escapes = isatty(STDOUT_FILENO) ? JSON_ENSURE_ASCII : 0;
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9) | escapes);
     putchar('\n');
     json_decref(value);
 }
