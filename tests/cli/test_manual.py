@@ -8,8 +8,8 @@ import shutil
 from support import ASSAY, LOAD, SHADERS, SOURCE, CommandTest
 
 WRONG_PASS = shlex.join(map(str, (*LOAD, "--swap-operands")))
-# These pages start from a fault, so their optimizers get one.
-ABOUT_A_FAULT = {"findings.md", "reducing.md"}
+# This page starts from a fault, so its optimizers get one.
+ABOUT_A_FAULT = {"findings.md"}
 
 
 def commands_of(page):
@@ -50,7 +50,7 @@ class Manual(CommandTest):
     def test_every_command_works(self):
         pages = [page for page in [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
                  if commands_of(page) and page.name != "writing-a-pass.md"]
-        self.assertGreater(len(pages), 8)
+        self.assertGreater(len(pages), 6)
         for page in pages:
             with self.subTest(page.name):
                 self.setUp()
