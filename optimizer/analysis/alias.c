@@ -41,7 +41,7 @@ bool assay_has_stage(const assay_module *m, uint32_t execution_model) {
     return false;
 }
 
-bool assay_is_unshared(const assay_module *m, const assay_place *place) {
+bool assay_is_unshared(const assay_module *m, const assay_access_path *place) {
     switch (place->origin->storage_class) {
     case SpvStorageClassFunction:
     case SpvStorageClassPrivate:
@@ -111,9 +111,9 @@ static void classify_origin(assay_memory *memory, assay_origin *origin, assay_id
     }
 }
 
-static assay_place *add_origin(assay_memory *memory, assay_inst *def) {
+static assay_access_path *add_origin(assay_memory *memory, assay_inst *def) {
     const assay_module *m = memory->module;
-    assay_place *place = ASSAY_NEW(memory->arena, assay_place);
+    assay_access_path *place = ASSAY_NEW(memory->arena, assay_access_path);
     place->origin = ASSAY_NEW(memory->arena, assay_origin);
     place->origin->def = def;
     place->number = memory->place_count++;
@@ -144,20 +144,21 @@ uint32_t assay_step_of(const assay_module *m, assay_id index) {
     return is_constant ? (uint32_t)bits : index | ASSAY_DYNAMIC_STEP;
 }
 
-static assay_place *step_into(assay_memory *memory, assay_place *parent, assay_id index) {
+static assay_access_path *step_into(assay_memory *memory, assay_access_path *parent,
+                                    assay_id index) {
     const assay_module *m = memory->module;
     if (!parent->type || parent->depth > MAX_DEPTH) return parent;
     uint32_t step = assay_step_of(m, index);
     bool is_constant = !(step & ASSAY_DYNAMIC_STEP);
     uint64_t *slot =
         assay_map_at(memory->arena, &memory->by_step, assay_pair(parent->number, step));
-    if (*slot) return (assay_place *)(uintptr_t)*slot; // NOLINT(performance-no-int-to-ptr)
+    if (*slot) return (assay_access_path *)(uintptr_t)*slot; // NOLINT(performance-no-int-to-ptr)
 
     uint32_t *steps = ASSAY_RAW_ARRAY(memory->arena, uint32_t, parent->depth + 1);
     for (uint32_t i = 0; i < parent->depth; i++) steps[i] = parent->steps[i];
     steps[parent->depth] = step;
-    assay_place *place = ASSAY_NEW(memory->arena, assay_place);
-    *place = (assay_place){
+    assay_access_path *place = ASSAY_NEW(memory->arena, assay_access_path);
+    *place = (assay_access_path){
         .origin = parent->origin,
         .parent = parent,
         .steps = steps,
@@ -173,16 +174,16 @@ static assay_place *step_into(assay_memory *memory, assay_place *parent, assay_i
     return place;
 }
 
-static assay_place *known_place(const assay_memory *memory, assay_id pointer) {
+static assay_access_path *known_place(const assay_memory *memory, assay_id pointer) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return (assay_place *)(uintptr_t)assay_map_get(&memory->by_pointer, pointer);
+    return (assay_access_path *)(uintptr_t)assay_map_get(&memory->by_pointer, pointer);
 }
 
-assay_place *assay_place_of(assay_memory *memory, assay_id pointer) {
+assay_access_path *assay_place_of(assay_memory *memory, assay_id pointer) {
     const assay_module *m = memory->module;
     assay_insts chains = {0};
     assay_inst *def = assay_def(m, pointer);
-    assay_place *place = known_place(memory, pointer);
+    assay_access_path *place = known_place(memory, pointer);
     while (!place && (assay_is_access_chain(def) || def->opcode == SpvOpCopyObject)) {
         assay_push(memory->arena, &chains, def);
         def = assay_operand_def(m, def, 0);
@@ -214,7 +215,8 @@ static bool is_descriptor_array(const assay_module *m, const assay_origin *origi
            assay_is_array_type(m, assay_pointee_of(m, origin->def->id));
 }
 
-bool assay_may_overlap(const assay_memory *memory, const assay_place *a, const assay_place *b) {
+bool assay_may_overlap(const assay_memory *memory, const assay_access_path *a,
+                       const assay_access_path *b) {
     if (a->origin != b->origin) return origins_may_overlap(memory, a->origin, b->origin);
     uint32_t depth = ASSAY_MIN(a->depth, b->depth);
     /* Two descriptors of an array may be bound to one buffer, at any offsets. */
@@ -226,12 +228,13 @@ bool assay_may_overlap(const assay_memory *memory, const assay_place *a, const a
     return true;
 }
 
-bool assay_place_covers(const assay_place *outer, const assay_place *inner) {
+bool assay_place_covers(const assay_access_path *outer, const assay_access_path *inner) {
     while (inner->depth > outer->depth) inner = inner->parent;
     return inner == outer;
 }
 
-bool assay_steps_are_literal(const assay_module *m, const assay_place *place, uint32_t first) {
+bool assay_steps_are_literal(const assay_module *m, const assay_access_path *place,
+                             uint32_t first) {
     for (; place->depth > first; place = place->parent) {
         uint32_t step = place->steps[place->depth - 1];
         if (step & ASSAY_DYNAMIC_STEP || step >= assay_element_count(m, place->parent->type))
@@ -255,7 +258,7 @@ static void add_access(assay_memory *memory, assay_inst *inst, unsigned effects)
     access->reads = effects & (ASSAY_READS | ASSAY_ORDERED);
     access->writes = effects & (ASSAY_WRITES | ASSAY_ORDERED);
     if (assay_is_plain_access(inst)) {
-        assay_place *place = assay_place_of(memory, assay_word(inst, 0));
+        assay_access_path *place = assay_place_of(memory, assay_word(inst, 0));
         if (place->origin->is_tracked && place->type && place->depth <= MAX_DEPTH &&
             !(effects & ASSAY_ORDERED)) {
             access->place = place;
@@ -314,8 +317,8 @@ void assay_move_access(assay_access *access, assay_inst *inst) {
     list->items[i] = access;
 }
 
-assay_scan assay_scan_between(const assay_memory *memory, const assay_place *place, uint32_t after,
-                              uint32_t before) {
+assay_scan assay_scan_between(const assay_memory *memory, const assay_access_path *place,
+                              uint32_t after, uint32_t before) {
     assay_scan scan = {memory, place, .budget = SCAN_BUDGET,
                        .unknown = {.reads = true, .writes = true}};
     const assay_accesses *lists[] = {place->origin->accesses, &memory->wild};
@@ -352,8 +355,8 @@ static assay_access *advance(assay_scan *scan, bool forward) {
 assay_access *assay_scan_next(assay_scan *scan) { return advance(scan, true); }
 assay_access *assay_scan_previous(assay_scan *scan) { return advance(scan, false); }
 
-static bool range_may_write(const assay_memory *memory, const assay_place *place, uint32_t after,
-                            uint32_t before) {
+static bool range_may_write(const assay_memory *memory, const assay_access_path *place,
+                            uint32_t after, uint32_t before) {
     assay_scan scan = assay_scan_between(memory, place, after, before);
     for (const assay_access *access; (access = assay_scan_next(&scan));)
         if (access->writes) return true;
@@ -366,12 +369,12 @@ static uint32_t position_after(const assay_loop *loop) {
 }
 
 bool assay_loop_may_write(const assay_memory *memory, const assay_loop *loop,
-                          const assay_place *place) {
+                          const assay_access_path *place) {
     return memory->has_unstructured_cycle ||
            range_may_write(memory, place, loop->header->scratch, position_after(loop));
 }
 
-bool assay_may_write_between(const assay_memory *memory, const assay_place *place,
+bool assay_may_write_between(const assay_memory *memory, const assay_access_path *place,
                              const assay_inst *from, const assay_inst *to) {
     if (memory->has_unstructured_cycle && from->block != to->block) return true;
     uint32_t end = to->scratch;

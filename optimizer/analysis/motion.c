@@ -61,7 +61,7 @@ static bool reads_the_same(assay_motion *motion, const assay_inst *load, const a
             assay_memory_create(run->scratch, run->module, run->options->before_legalization);
         assay_find_accesses(motion->memory, motion->func);
     }
-    const assay_place *place = assay_place_of(motion->memory, assay_word(load, 0));
+    const assay_access_path *place = assay_place_of(motion->memory, assay_word(load, 0));
     return place->origin->is_tracked &&
            !assay_may_write_between(motion->memory, place, earlier, later);
 }

@@ -67,6 +67,14 @@ class Released(CommandTest):
         self.compile("-D_POSIX_C_SOURCE=200809L", *units, "main.c", RELEASED / "pass.c",
                      *self.libraries)
 
+    def test_both_kinds_of_place_in_one_file(self):
+        for order in ("alias", "inputs"), ("inputs", "alias"):
+            self.write("both.c", "".join(f"#include <assay/unstable/{name}.h>\n" for name in order)
+                       + "int main(void) { return sizeof((assay_place){0}.space) == "
+                       "sizeof((assay_access_path){0}.depth); }\n")
+            self.compile("both.c", "-o", "both")
+            self.run_program("./both")
+
     def test_internal_headers_are_not_installed(self):
         self.assertFalse(list(self.prefix.glob("include/**/internal")))
 

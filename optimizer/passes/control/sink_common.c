@@ -18,7 +18,7 @@ static bool is_available_at(const assay_module *m, assay_id value, const assay_b
 }
 
 /* The store to the place, if that is the last thing in the block to touch it. */
-static assay_access *final_store(const assay_memory *memory, const assay_place *place,
+static assay_access *final_store(const assay_memory *memory, const assay_access_path *place,
                                  const assay_block *block, bool *is_touched) {
     assay_scan scan =
         assay_scan_between(memory, place, block->scratch, assay_terminator(block)->scratch);
@@ -33,7 +33,7 @@ static assay_access *final_store(const assay_memory *memory, const assay_place *
 
 /* Whether all ways from the header come to the join, and touch the place only by `store_count`
  * final stores. */
-static bool can_delay_past(const assay_memory *memory, const assay_place *place,
+static bool can_delay_past(const assay_memory *memory, const assay_access_path *place,
                            const assay_block *header, const assay_block *join,
                            uint32_t store_count) {
     if (join->order - header->order > MAX_REGION_BLOCKS) return false;
@@ -56,7 +56,7 @@ static bool can_delay_past(const assay_memory *memory, const assay_place *place,
 static bool sink_stores(assay_motion *motion, assay_block *join, assay_access *model) {
     assay_memory *memory = motion->memory;
     assay_module *m = memory->module;
-    const assay_place *place = model->place;
+    const assay_access_path *place = model->place;
     const assay_block *header = join->merge_of;
     assay_id pointer = assay_word(model->inst, 0);
     if (!is_available_at(m, pointer, join) ||
@@ -166,7 +166,7 @@ static void sink_final_stores(assay_motion *motion, assay_block *join) {
     assay_foreach_inst_reverse (inst, arm) {
         if (inst->opcode != SpvOpStore) continue;
         if (tries++ == MAX_STORES_PER_ARM) return;
-        const assay_place *place = assay_place_of(memory, assay_word(inst, 0));
+        const assay_access_path *place = assay_place_of(memory, assay_word(inst, 0));
         bool is_touched = false;
         assay_access *store =
             place->origin->is_tracked ? final_store(memory, place, arm, &is_touched) : NULL;

@@ -200,15 +200,15 @@ static unsigned meetings_of_indices(const assay_counted_loop *loop, affine first
                      : ASSAY_ON_OTHER_TRIPS;
 }
 
-static const assay_place *place_of(assay_memory *memory, const assay_inst *access) {
+static const assay_access_path *place_of(assay_memory *memory, const assay_inst *access) {
     if ((access->opcode != SpvOpLoad && access->opcode != SpvOpStore) ||
         !assay_is_plain_access(access))
         return NULL;
-    const assay_place *place = assay_place_of(memory, assay_word(access, 0));
+    const assay_access_path *place = assay_place_of(memory, assay_word(access, 0));
     return place->origin->is_tracked ? place : NULL;
 }
 
-static bool index_at(const assay_counted_loop *loop, const assay_place *place, uint32_t depth,
+static bool index_at(const assay_counted_loop *loop, const assay_access_path *place, uint32_t depth,
                      affine *form) {
     uint32_t step = place->steps[depth];
     if (step & ASSAY_DYNAMIC_STEP) return find_affine(loop, step ^ ASSAY_DYNAMIC_STEP, 0, form);
@@ -221,7 +221,7 @@ unsigned assay_meetings(assay_memory *memory, const assay_counted_loop *first_lo
                         const assay_inst *second) {
     assay_module *m = memory->module;
     if (!((assay_effects(m, first) | assay_effects(m, second)) & ASSAY_WRITES)) return 0;
-    const assay_place *a = place_of(memory, first), *b = place_of(memory, second);
+    const assay_access_path *a = place_of(memory, first), *b = place_of(memory, second);
     if (!a || !b) return ON_ALL_TRIPS;
     const assay_inst *origin = a->origin->def;
     /* A pointer that a loop computes is another one on each trip. */

@@ -11,8 +11,8 @@
 /* The work allowed for a variable is a multiple of its reads, and a little more. */
 enum { BUDGET = 1 << 16, BUDGET_PER_READ = 64, MAX_NESTING = 64 };
 
-/* Indices as in assay_place, so that those of chains and of extracts compare equal. The path of a
- * source begins with the id of its origin. */
+/* Indices as in assay_access_path, so that those of chains and of extracts compare equal. The path
+ * of a source begins with the id of its origin. */
 typedef assay_words path;
 
 /* A load of the local, or an extract from one, and where its value can be loaded instead. */

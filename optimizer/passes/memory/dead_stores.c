@@ -7,8 +7,8 @@ enum { MAX_BLOCKS = 32 }; /* searched after each store, which keeps the pass lin
 
 typedef enum fate { MAY_BE_READ, OVERWRITTEN, UNTOUCHED } fate;
 
-static fate fate_in_block(const assay_memory *memory, const assay_place *place, uint32_t after,
-                          const assay_block *block) {
+static fate fate_in_block(const assay_memory *memory, const assay_access_path *place,
+                          uint32_t after, const assay_block *block) {
     assay_scan scan = assay_scan_between(memory, place, after, assay_terminator(block)->scratch);
     for (const assay_access *access; (access = assay_scan_next(&scan));) {
         if (access->reads) return MAY_BE_READ;
@@ -18,7 +18,7 @@ static fate fate_in_block(const assay_memory *memory, const assay_place *place, 
 }
 
 static bool is_dead_store(const assay_memory *memory, const assay_access *store) {
-    const assay_place *place = store->place;
+    const assay_access_path *place = store->place;
     /* The store's own block comes a second time, from its start, if a loop leads back to it. */
     const assay_block *blocks[MAX_BLOCKS] = {store->inst->block};
     for (unsigned next = 0, count = 1; next < count; next++) {

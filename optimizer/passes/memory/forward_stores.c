@@ -11,7 +11,7 @@ enum {
 };
 
 /* A buffer may drop a store: one out of range under robust access, or a helper invocation's. */
-static bool store_takes_effect(const assay_module *m, const assay_place *place) {
+static bool store_takes_effect(const assay_module *m, const assay_access_path *place) {
     return !assay_is_buffer_class(place->origin->storage_class) ||
            (place->in_bounds && !assay_has_stage(m, SpvExecutionModelFragment));
 }
@@ -32,7 +32,7 @@ static bool is_only_stored_back(assay_memory *memory, const assay_access *load) 
 
 static const assay_access *find_source(assay_memory *memory, const assay_access *access) {
     const assay_module *m = memory->module;
-    const assay_place *place = access->place;
+    const assay_access_path *place = access->place;
     assay_scan scan = assay_scan_between(memory, place, 0, access->position);
     for (const assay_access *earlier; (earlier = assay_scan_previous(&scan));) {
         if (earlier->place && earlier->value && assay_place_covers(earlier->place, place) &&

@@ -17,7 +17,7 @@ typedef struct usage {
     assay_id merged;
 } usage;
 
-static usage *usage_of(assay_arena *arena, assay_place *place) {
+static usage *usage_of(assay_arena *arena, assay_access_path *place) {
     if (!place->data) place->data = ASSAY_NEW(arena, usage);
     return place->data;
 }
@@ -29,12 +29,12 @@ static bool is_candidate(assay_module *m, const assay_inst *inst) {
              ASSAY_TRAIT_NON_UNIFORM);
 }
 
-static assay_place *literal_parent(const assay_module *m, const assay_place *place) {
+static assay_access_path *literal_parent(const assay_module *m, const assay_access_path *place) {
     return place->depth && assay_steps_are_literal(m, place, place->depth - 1) ? place->parent
                                                                                : NULL;
 }
 
-static void count_load(assay_memory *memory, assay_inst *load, assay_place *place) {
+static void count_load(assay_memory *memory, assay_inst *load, assay_access_path *place) {
     const assay_module *m = memory->module;
     const assay_inst *pointer = assay_operand_def(m, load, 0);
     bool frees_chain = assay_is_access_chain(pointer) && assay_sole_use(m, pointer->id);
@@ -43,7 +43,7 @@ static void count_load(assay_memory *memory, assay_inst *load, assay_place *plac
     uint32_t new_scalars = scalars - ASSAY_MIN(own->scalars_used, scalars);
     own->is_loaded_whole = true;
     own->saving++; /* it needs no extract */
-    for (assay_place *parent; place; place = parent) {
+    for (assay_access_path *parent; place; place = parent) {
         usage *u = place->data;
         parent = literal_parent(m, place);
         if (parent) {
@@ -59,7 +59,7 @@ static void count_load(assay_memory *memory, assay_inst *load, assay_place *plac
     }
 }
 
-static bool may_load_whole(const assay_module *m, const assay_place *place, const usage *u) {
+static bool may_load_whole(const assay_module *m, const assay_access_path *place, const usage *u) {
     uint32_t opcode = assay_opcode_of(m, place->type);
     uint32_t scalars = assay_computable_scalars(m, place->type, MAX_SCALARS);
     if (!scalars || !place->origin->is_tracked) return false;
@@ -68,7 +68,7 @@ static bool may_load_whole(const assay_module *m, const assay_place *place, cons
 }
 
 /* Emits the load of the whole place, if that pays. */
-static assay_id merged_load(assay_motion *motion, assay_place *place) {
+static assay_id merged_load(assay_motion *motion, assay_access_path *place) {
     assay_memory *memory = motion->memory;
     assay_module *m = memory->module;
     usage *u = place->data;
@@ -97,11 +97,12 @@ static assay_id merged_load(assay_motion *motion, assay_place *place) {
 static void take_from_merged(assay_motion *motion, assay_inst *load) {
     assay_memory *memory = motion->memory;
     assay_module *m = memory->module;
-    assay_place *place = assay_place_of(memory, assay_word(load, 0));
+    assay_access_path *place = assay_place_of(memory, assay_word(load, 0));
     uint32_t depth = place->depth;
-    for (assay_place *above = place; (above = literal_parent(m, above));) depth = above->depth;
+    for (assay_access_path *above = place; (above = literal_parent(m, above));)
+        depth = above->depth;
     for (; depth <= place->depth; depth++) {
-        assay_place *outer = place;
+        assay_access_path *outer = place;
         while (outer->parent && outer->depth > depth) outer = outer->parent;
         assay_id whole = merged_load(motion, outer);
         if (!whole) continue;
@@ -132,7 +133,7 @@ static void merge_loads(assay_run *run, assay_func *f) {
     assay_memory *memory = assay_memory_create(run->scratch, m, run->options->before_legalization);
     uint32_t count = 0;
     assay_foreach (assay_inst *, load, &loads) {
-        assay_place *place = assay_place_of(memory, assay_word(*load, 0));
+        assay_access_path *place = assay_place_of(memory, assay_word(*load, 0));
         if (place->type != assay_type(*load)) continue;
         count_load(memory, *load, place);
         loads.items[count++] = *load;

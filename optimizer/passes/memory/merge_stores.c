@@ -26,11 +26,11 @@ static bool is_simple_store(const assay_module *m, const assay_access *access) {
            assay_may_gain_users(m, assay_word(access->inst, 1));
 }
 
-static uint32_t last_step(const assay_place *place) { return place->steps[place->depth - 1]; }
+static uint32_t last_step(const assay_access_path *place) { return place->steps[place->depth - 1]; }
 
 /* Whether a later store can still join the group. */
 static bool group_goes_on(const assay_memory *memory, const assay_access *store) {
-    const assay_place *parent = store->place->parent;
+    const assay_access_path *parent = store->place->parent;
     assay_scan scan = assay_scan_between(memory, parent, store->position,
                                          assay_terminator(store->inst->block)->scratch);
     const assay_access *next = assay_scan_next(&scan);
@@ -41,7 +41,7 @@ static bool group_goes_on(const assay_memory *memory, const assay_access *store)
 
 static void gather(const assay_memory *memory, const assay_access *last, group *g) {
     const assay_module *m = memory->module;
-    const assay_place *parent = last->place->parent;
+    const assay_access_path *parent = last->place->parent;
     assay_scan scan =
         assay_scan_between(memory, parent, last->inst->block->scratch, last->position + 1);
     uint32_t budget = scan.budget;
@@ -64,7 +64,8 @@ static void collect_values(const assay_memory *memory, group *g) {
     }
 }
 
-static bool is_worth_inserting(const assay_module *m, const assay_place *parent, const group *g) {
+static bool is_worth_inserting(const assay_module *m, const assay_access_path *parent,
+                               const group *g) {
     if (!assay_is_unshared(m, parent) ||
         !assay_computable_scalars(m, parent->type, MAX_SCALARS_FOR_INSERTS))
         return false;
@@ -96,7 +97,7 @@ static void remove_store(assay_module *m, assay_access *store) {
 /* On success, `last` stores the parent of its place. */
 static bool merge_into(assay_memory *memory, assay_access *last) {
     assay_module *m = memory->module;
-    assay_place *parent = last->place->parent;
+    assay_access_path *parent = last->place->parent;
     if (!parent || !is_simple_store(m, last) ||
         assay_traits(m, parent->type) & (ASSAY_TRAIT_BLOCK | ASSAY_TRAIT_BUFFER_BLOCK))
         return false;

@@ -5,12 +5,17 @@
 
 #include <assay/unstable/types.h>
 
-typedef struct assay_place assay_place;
+typedef struct assay_access_path assay_access_path;
+
+/* Its other name, which goes to the oracle's type in a file that includes inputs.h. */
+#ifndef ASSAY_INPUTS_H
+#define assay_place assay_access_path
+#endif
 
 /* A plain load or store has a place. Every other access has a reach instead. */
 typedef struct assay_access {
     assay_inst *inst; /* set it to NULL to hide the access from later scans */
-    assay_place *place;
+    assay_access_path *place;
     uint32_t position;
     assay_id value; /* the pass's own; starts as ASSAY_NO_ID */
     uint8_t reach;
@@ -35,9 +40,9 @@ typedef struct assay_origin {
 uint32_t assay_step_of(const assay_module *m, assay_id index);
 
 /* An origin and a path into it. Equal paths give the same object. */
-struct assay_place {
+struct assay_access_path {
     assay_origin *origin;
-    assay_place *parent;
+    assay_access_path *parent;
     const uint32_t *steps;
     uint32_t depth, number;
     assay_id type;
@@ -60,16 +65,17 @@ typedef struct assay_memory {
 
 /* Before legalization, a parameter's storage class says nothing of what it points to. */
 assay_memory *assay_memory_create(assay_arena *arena, assay_module *m, bool before_legalization);
-assay_place *assay_place_of(assay_memory *memory, assay_id pointer);
-bool assay_may_overlap(const assay_memory *memory, const assay_place *a, const assay_place *b);
+assay_access_path *assay_place_of(assay_memory *memory, assay_id pointer);
+bool assay_may_overlap(const assay_memory *memory, const assay_access_path *a,
+                       const assay_access_path *b);
 /* Whether `inner` is `outer` or a part of it, provided that their dynamic indices have not been
  * computed anew in between. */
-bool assay_place_covers(const assay_place *outer, const assay_place *inner);
+bool assay_place_covers(const assay_access_path *outer, const assay_access_path *inner);
 /* Whether no step from `first` on is dynamic or out of range. */
-bool assay_steps_are_literal(const assay_module *m, const assay_place *place, uint32_t first);
+bool assay_steps_are_literal(const assay_module *m, const assay_access_path *place, uint32_t first);
 bool assay_is_buffer_class(uint32_t storage_class);
 /* Whether no other invocation can see the place. */
-bool assay_is_unshared(const assay_module *m, const assay_place *place);
+bool assay_is_unshared(const assay_module *m, const assay_access_path *place);
 bool assay_has_stage(const assay_module *m, uint32_t execution_model);
 
 /* ---- The accesses of a function ---- */
@@ -87,7 +93,7 @@ void assay_move_access(assay_access *access, assay_inst *inst);
  * everything and has no instruction. */
 typedef struct assay_scan {
     const assay_memory *memory;
-    const assay_place *place;
+    const assay_access_path *place;
     struct assay_scan_list {
         assay_access **items;
         uint32_t first, end;
@@ -97,15 +103,15 @@ typedef struct assay_scan {
 } assay_scan;
 
 /* Both ends are left out. */
-assay_scan assay_scan_between(const assay_memory *memory, const assay_place *place, uint32_t after,
-                              uint32_t before);
+assay_scan assay_scan_between(const assay_memory *memory, const assay_access_path *place,
+                              uint32_t after, uint32_t before);
 assay_access *assay_scan_next(assay_scan *scan);
 assay_access *assay_scan_previous(assay_scan *scan);
 
 bool assay_loop_may_write(const assay_memory *memory, const assay_loop *loop,
-                          const assay_place *place);
+                          const assay_access_path *place);
 /* Whether the place may be written on a way from `from` to `to`, which `from` dominates. */
-bool assay_may_write_between(const assay_memory *memory, const assay_place *place,
+bool assay_may_write_between(const assay_memory *memory, const assay_access_path *place,
                              const assay_inst *from, const assay_inst *to);
 
 /* ---- Pointers ---- */

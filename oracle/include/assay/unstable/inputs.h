@@ -6,6 +6,8 @@
 
 #include <assay/unstable/containers.h>
 
+#undef assay_place /* alias.h has it as another name of assay_access_path */
+
 /* Stored findings depend on what a sample, a ray query or a derived built-in makes of its inputs.
  */
 enum { ASSAY_TEXEL_FUNCTION_VERSION = 1 };
