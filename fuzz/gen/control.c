@@ -271,13 +271,16 @@ static void loop_statement(gen *g) {
             if (gen_chance(g, 25)) straight_statements(g, 2);
             test = test_counter(g, &counter, read_counter(g, &counter));
         }
+        /* The body may be a way out that a conditional continue passes by. */
+        bool is_way_out = HAS(g, JUMPS) && gen_chance(g, 15);
         if (test)
             branch_on_counter(g, &counter, test, &first, &merge);
         else
             gen_jump(g, &first);
         gen_enter(g, &first);
+        if (is_way_out) gen_leave_unless(g, gen_value(g, g->bool_type), &latch);
         body(g, 8);
-        gen_jump(g, &latch);
+        gen_jump(g, is_way_out ? &merge : &latch);
         if (!gen_enter(g, &latch)) {
             EMIT(g, code, SpvOpBranch, header.label);
             gen_enter_merge(g, &merge);
@@ -286,6 +289,7 @@ static void loop_statement(gen *g) {
         g->nesting = (gen_nesting){
             .depth = g->nesting.depth, .trips = g->nesting.trips, .in_continue = true};
         if (gen_chance(g, 30)) body(g, 0);
+        if (gen_chance(g, 6)) gen_idle_loops(g);
     }
 
     assay_id next = advance_counter(g, &counter);

@@ -136,12 +136,12 @@ void gen_descriptor_array(gen *g) {
         waterfall(g, &bait);
         return;
     }
-    if (gen_chance(g, 40)) {
+    if (gen_chance(g, HAS(g, CALLS) && bait.emit == read_image ? 70 : 40)) {
         gen_core_capability(g, SpvCapabilityShaderNonUniform, 5, "SPV_EXT_descriptor_indexing");
         gen_capability(g, capability);
         bait.operands[IS_NON_UNIFORM] = true;
         bait.operands[INDEX] = varying_index(g);
-        if (gen_chance(g, 50)) marked(g, &bait, bait.operands[INDEX]);
+        if (gen_chance(g, 30)) marked(g, &bait, bait.operands[INDEX]);
     } else if (gen_chance(g, 60)) {
         guard_index(g, &bait, DESCRIPTORS);
     } else {

@@ -248,6 +248,7 @@ void gen_signed_quotient(gen *g);
 void gen_overlapping_inserts(gen *g);
 void gen_twin_loops(gen *g);
 void gen_locals_in_nest(gen *g);
+void gen_idle_loops(gen *g);
 void gen_dot_product(gen *g);
 
 /* memory.c */

@@ -159,6 +159,32 @@ void gen_locals_in_nest(gen *g) {
     for (uint32_t i = 1; i < NEST_LOCALS; i++) gen_observe(g, locals[i]);
 }
 
+/* A loop whose exit is a constant: it makes one trip, or would never end. */
+static void constant_loop(gen *g, bool ends) {
+    assay_id before = g->at.block, header = gen_new_id(g), latch = gen_new_id(g),
+             merge = gen_new_id(g);
+    go_on_in(g, header);
+    if (HAS(g, PHIS)) {
+        assay_id self = OP(g, SpvOpPhi, g->uint_type, gen_uint(g, 0), before, ASSAY_NO_ID, latch);
+        g->code.items[g->code.count - 2] = self;
+    }
+    EMIT(g, code, SpvOpLoopMerge, merge, latch, 0);
+    go_on_in(g, latch);
+    EMIT(g, code, SpvOpBranchConditional, gen_int(g, g->bool_type, ends), merge, header);
+    begin_block(g, merge);
+}
+
+/* The first is never entered, since no square is 2 modulo 4. */
+void gen_idle_loops(gen *g) {
+    assay_id x = gen_uniform_word(g), square = OP(g, SpvOpIMul, g->uint_type, x, x);
+    gen_if selection = gen_begin_if(
+        g, OP(g, SpvOpIEqual, g->bool_type, gen_masked(g, square, 3), gen_uint(g, 2)), true);
+    constant_loop(g, gen_chance(g, 30));
+    gen_begin_else(g, &selection);
+    if (gen_chance(g, 60)) constant_loop(g, true);
+    gen_end_if(g, &selection);
+}
+
 void gen_dot_product(gen *g) {
     gen_core_capability(g, SpvCapabilityDotProduct, 6, "SPV_KHR_integer_dot_product");
     gen_capability(g, SpvCapabilityDotProductInput4x8BitPacked);
