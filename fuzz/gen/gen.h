@@ -324,6 +324,8 @@ typedef struct gen_bait {
     bool needs_company; /* or only where all invocations are together */
 } gen_bait;
 void gen_tempt(gen *g, const gen_bait *bait);
+/* Its only use, to which a pass would like to sink it. */
+void gen_use_in_branch(gen *g, assay_id value);
 /* A word that all invocations agree on; a condition on which they seldom do. */
 assay_id gen_uniform_word(gen *g);
 assay_id gen_divergent_condition(gen *g);

@@ -26,9 +26,7 @@ void gen_aliased_bindings(gen *g) {
         gen_observe(g, gen_load(g, view));
     } else {
         EMIT(g, code, SpvOpStore, data, gen_value(g, g->uint_type));
-        gen_if selection = gen_begin_if(g, gen_divergent_condition(g), false);
-        gen_observe(g, old);
-        gen_end_if(g, &selection);
+        gen_use_in_branch(g, old);
     }
     gen_end_if(g, &has_row);
 }

@@ -130,9 +130,7 @@ void gen_barrier_exchange(gen *g) {
         else
             first = word;
     }
-    gen_if selection = gen_begin_if(g, gen_divergent_condition(g), false);
-    gen_observe(g, first);
-    gen_end_if(g, &selection);
+    gen_use_in_branch(g, first);
 }
 
 static assay_id post_texel(gen *g, const assay_id *parameters) {
@@ -194,6 +192,7 @@ static void lend_mailbox(gen *g) {
 
     assay_id old = gen_load_coherent(g, boxes.own);
     raise_flag(g, p, flags.own, LENT);
+    gen_use_in_branch(g, old);
     gen_if selection = begin_if_raised(g, p, flags.other, LENT);
     gen_store_coherent(g, boxes.other, letter);
     raise_flag(g, p, flags.other, FILLED);
@@ -204,9 +203,6 @@ static void lend_mailbox(gen *g) {
     gen_set_cell(g, received, gen_load_coherent(g, boxes.own));
     gen_end_if(g, &selection);
     gen_observe(g, gen_close_cell(g, received));
-    selection = gen_begin_if(g, gen_divergent_condition(g), false);
-    gen_observe(g, old);
-    gen_end_if(g, &selection);
 
     barrier(g, boxes.memory | flags.memory);
     if (boxes.memory != flags.memory) {

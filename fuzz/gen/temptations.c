@@ -23,6 +23,12 @@ static assay_id condition_for(gen *g, const gen_bait *bait) {
     return gen_chance(g, 75) ? gen_divergent_condition(g) : gen_value(g, g->bool_type);
 }
 
+void gen_use_in_branch(gen *g, assay_id value) {
+    gen_if selection = gen_begin_if(g, gen_divergent_condition(g), false);
+    gen_observe(g, value);
+    gen_end_if(g, &selection);
+}
+
 /* Sinking: v = op; if (c) use(v) */
 static void before_branch(gen *g, const gen_bait *bait) {
     assay_id value = bait->emit(g, bait);
