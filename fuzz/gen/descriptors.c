@@ -61,6 +61,19 @@ static assay_id read_word(gen *g, const gen_bait *bait) {
     return gen_load(g, marked(g, bait, word));
 }
 
+/* Passes like to split such a load, or to join such loads, and then make a pointer anew. */
+static assay_id read_row(gen *g, const gen_bait *bait) {
+    assay_id uint = g->uint_type,
+             row =
+                 gen_member(g, gen_element(g, bait->operands[VARIABLE], bait->operands[INDEX]), 0);
+    if (gen_chance(g, 50))
+        return OP(g, SpvOpCompositeExtract, uint, gen_load(g, marked(g, bait, row)), 1);
+    assay_id sum = gen_uint(g, 0);
+    for (uint32_t i = 0; i < 3; i++)
+        sum = OP(g, SpvOpIAdd, uint, sum, gen_load(g, marked(g, bait, gen_member(g, row, i))));
+    return sum;
+}
+
 static assay_id read_length(gen *g, const gen_bait *bait) {
     return OP(g, SpvOpArrayLength, g->uint_type, chosen_descriptor(g, bait), 1);
 }
@@ -119,13 +132,13 @@ static void waterfall(gen *g, gen_bait *bait) {
 }
 
 void gen_descriptor_array(gen *g) {
-    gen_bait bait = {read_word};
+    gen_bait bait = {gen_chance(g, 30) ? read_row : read_word};
     uint32_t capability = SpvCapabilityStorageBufferArrayNonUniformIndexing;
     if (HAS(g, IMAGES) && gen_chance(g, 60)) {
         bait = (gen_bait){read_image, .operands = {gen_combined_images(g)}};
         gen_capability(g, SpvCapabilitySampledImageArrayDynamicIndexing);
         capability = SpvCapabilitySampledImageArrayNonUniformIndexing;
-    } else if (gen_chance(g, 25)) {
+    } else if (gen_chance(g, 35)) {
         bait.operands[VARIABLE] = descriptor(g, BINDING_BLOCKS);
         capability = SpvCapabilityUniformBufferArrayNonUniformIndexing;
     } else {

@@ -42,7 +42,9 @@ static assay_id is_helper(gen *g) {
 void gen_demote(gen *g) {
     gen_core_capability(g, SpvCapabilityDemoteToHelperInvocation, 6,
                         "SPV_EXT_demote_to_helper_invocation");
-    assay_id before = is_helper(g), chosen = gen_masked(g, gen_load_input(g, false), 3);
+    assay_id before = is_helper(g),
+             chosen = gen_masked(
+                 g, OP(g, SpvOpIAdd, g->uint_type, gen_uniform_word(g), g->invocation), 3);
     gen_if selection =
         gen_begin_if(g, OP(g, SpvOpIEqual, g->bool_type, chosen, gen_uint(g, 1)), false);
     EMIT(g, code, SpvOpDemoteToHelperInvocation);

@@ -199,7 +199,7 @@ void gen_cooperative_matrices(gen *g) {
                           : OP(g, SpvOpCompositeConstruct, type, gen_uniform_word(g));
     uint32_t opcode =
         ONE_OF(g, SpvOpIAdd, SpvOpIMul, SpvOpMatrixTimesScalar, SpvOpCooperativeMatrixMulAddKHR);
-    if (gen_chance(g, 50)) {
+    if (gen_chance(g, 65)) {
         gen_tempt(g, &(gen_bait){first_element, opcode, {matrix}, .needs_company = true});
         if (gen_chance(g, 30)) gen_offer(g, OP(g, SpvOpCooperativeMatrixLengthKHR, uint, type));
         return;

@@ -241,13 +241,13 @@ static assay_id volatile_buffer(gen *g) {
 
 void gen_volatile_access(gen *g) {
     gen_bait bait = {volatile_load};
-    if (HAS(g, IMAGES) && !HAS(g, VULKAN_MEMORY_MODEL) && gen_chance(g, 50)) {
+    if (HAS(g, IMAGES) && !HAS(g, VULKAN_MEMORY_MODEL) && gen_chance(g, 80)) {
         if (!g->io.bound[BINDING_VOLATILE_IMAGE])
             DECORATE(g, gen_storage_image(g, BINDING_VOLATILE_IMAGE), SpvDecorationVolatile);
         bait = (gen_bait){volatile_texel, .operands = {g->io.bound[BINDING_VOLATILE_IMAGE]}};
     } else {
         bait.operands[0] = gen_own_element(g, volatile_buffer(g));
     }
-    if (gen_chance(g, 40)) bait.emit(g, &bait);
+    if (gen_chance(g, 60)) bait.emit(g, &bait);
     gen_tempt(g, &bait);
 }
