@@ -46,6 +46,7 @@ bool judge_lost_precision(pair *p, test_case w, const run_result *before, const 
                                assay_format(arena,
                                             "%s was computed under NoContraction and no longer is",
                                             assay_place_text(arena, value->place)));
+        p->judgement->difference.rule = "no-contraction-lost";
         return true;
     }
     return false;

@@ -85,9 +85,6 @@ static const char *what_changed(assay_arena *arena, const assay_finding *finding
     if (finding->kind == ASSAY_FINDING_DIFFERENCE) {
         assay_difference_kind kind = finding->difference.kind;
         if (finding->difference.rule) return NULL; /* the detail names it */
-        /* Where a run shows it, the place that it shows in is chance too. */
-        const char *after_place = strstr(finding->message, ") was computed");
-        if (kind == ASSAY_DIFFERENCE_INTERFACE && after_place) return gist(arena, after_place + 1);
         if (kind != ASSAY_DIFFERENCE_VALUE && kind != ASSAY_DIFFERENCE_UNDEFINED_VALUE)
             return kind == ASSAY_DIFFERENCE_RACE || kind == ASSAY_DIFFERENCE_NO_END
                        ? NULL
