@@ -103,12 +103,12 @@ class Quality(Data):
                     yield (f"{unit} after `{flag}`, {len(each)} {name}", "", "",
                            f"{statistics.geometric_mean(each):.3f}")
 
-    def check_all(self, files, *options):
-        return json.loads(output(ASSAY, "check", "-O", "--json", *options, *files))["results"]
-
     def verdicts(self):
         for name, files in self.sets():
-            yield tally(f"`check -O`, {name}", (each["status"] for each in self.check_all(files)))
+            results = json.loads(output(ASSAY, "check", "-O", "--json", *files))["results"]
+            yield tally(f"`check -O`, {name}", (each["status"] for each in results))
+            proved = sum(each.get("proved", False) for each in results)
+            yield f"Proved without a solver, {name}", f"{proved / len(results):.1%}", "", ""
 
     def alarms(self):
         for name, files in self.sets():
