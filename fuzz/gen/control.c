@@ -299,7 +299,9 @@ static void loop_statement(gen *g) {
         back_edge[1] = g->at.block;
     }
     if (shape >= TEST_LAST) {
-        assay_id test = test_counter(g, &counter, next);
+        /* Now and then do { ... } while (false), as macros have it. */
+        assay_id test = gen_chance(g, 12) ? gen_int(g, g->bool_type, counter.is_exit_test)
+                                          : test_counter(g, &counter, next);
         if (shape == ONE_BLOCK) EMIT(g, code, SpvOpLoopMerge, merge.label, header.label, control);
         branch_on_counter(g, &counter, test, &header, &merge);
     } else {
