@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "report/report.h"
 #include <assay/internal/finding_place.h>
+#include <assay/internal/labels.h>
 #include <assay/unstable/reduce.h>
 #include <assay/unstable/verify.h>
 #include <inttypes.h>
@@ -48,7 +49,8 @@ static void describe_coverage(cli_job *job, const assay_check_result *result) {
     if (!missed) return;
     const char *const *names = assay_friendly_names(job->arena, result->input);
     for (uint32_t i = 0; i < ASSAY_MIN(missed, MOST_BLOCK_NAMES); i++)
-        assay_text_printf(job->arena, &job->out, "%s %%%s", i ? "" : " (not", names[labels[i]]);
+        assay_text_printf(job->arena, &job->out, "%s %s", i ? "" : " (not",
+                          assay_label_text(job->arena, result->input, names, labels[i]));
     assay_text_printf(job->arena, &job->out, missed > MOST_BLOCK_NAMES ? " ...)" : ")");
 }
 

@@ -151,7 +151,8 @@ void cli_html_graph(markup *out, const assay_binary *binary, const assay_judgeme
     uint64_t *missed = assay_bits_create(arena, binary->id_limit),
              *called = called_functions(arena, binary);
     for (uint32_t i = 0; i < judgement->unreached_count; i++)
-        assay_bit_set(missed, judgement->unreached[i]);
+        if (judgement->unreached[i] < binary->id_limit)
+            assay_bit_set(missed, judgement->unreached[i]);
     graph g = {out, arena, assay_friendly_names(arena, binary), missed,
                ASSAY_NEW_ARRAY(arena, uint32_t, binary->id_limit)};
     put(out, "<h3>Control flow <span class=note>(dashed blocks were not reached)</span></h3>");

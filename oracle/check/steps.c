@@ -204,6 +204,12 @@ static bool audit(chain *c, assay_module *m, uint64_t since) {
     return !violation;
 }
 
+static void start_chain_at(chain *c, const assay_binary *binary) {
+    c->input = (stage){c->module_arena, .binary = keep(c, binary)};
+    c->current = &c->input;
+    c->changes = (assay_changes){0};
+}
+
 /* The chain so far is judged end to end, and starts anew from the new layout. */
 static void take_new_layout(chain *c, stage *next) {
     if (!assay_only_layout_differs(next->arena, c->current->binary, next->binary)) {
@@ -217,9 +223,7 @@ static void take_new_layout(chain *c, stage *next) {
     assay_add_proof(c->arena, c->plan, &c->result, &c->proof, "");
     c->all_proved = false;
     record_step(c, next->binary, ASSAY_REFINES);
-    c->input = (stage){c->module_arena, .binary = keep(c, next->binary)};
-    c->current = &c->input;
-    c->changes = (assay_changes){0};
+    start_chain_at(c, next->binary);
 }
 
 static bool after_step(void *user, assay_module *m, const assay_step_report *report) {
@@ -233,6 +237,12 @@ static bool after_step(void *user, assay_module *m, const assay_step_report *rep
     if (examined && audit(c, m, trusted ? report->edits_before + 1 : 0)) next = write_stage(c, m);
     assay_guard_leave();
     c->phase = BETWEEN_STEPS;
+    /* A step may act on RelaxedPrecision that an earlier one added, and that the input lacks. */
+    if (next && report->changed & c->changes.flags & ASSAY_CHANGED_PRECISION) {
+        judge_chain(c, c->current);
+        start_chain_at(c, c->current->binary);
+        if (c->result.finding) next = NULL;
+    }
     if (next && report->changed & ASSAY_CHANGED_LAYOUT) {
         take_new_layout(c, next);
     } else if (next) {

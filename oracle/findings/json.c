@@ -1,4 +1,5 @@
 #include "findings.h"
+#include <assay/internal/labels.h>
 #include <assay/internal/printable.h>
 #include <assay/unstable/finding_folder.h>
 #include <assay/unstable/json.h>
@@ -99,12 +100,12 @@ static const assay_binary *covered_module(const assay_check_result *result) {
     return result->finding ? result->finding->before : result->input;
 }
 
-static json_t *labels_json(assay_arena *arena, const char *const *names, const assay_id *labels,
-                           uint32_t count) {
+static json_t *labels_json(assay_arena *arena, const assay_binary *binary, const char *const *names,
+                           const assay_id *labels, uint32_t count) {
     json_t *array = json_array();
     for (uint32_t i = 0; i < count; i++)
         json_array_append_new(array,
-                              assay_json_string(assay_format(arena, "%%%s", names[labels[i]])));
+                              assay_json_string(assay_label_text(arena, binary, names, labels[i])));
     return array;
 }
 
@@ -113,12 +114,14 @@ static json_t *coverage_json(assay_arena *arena, const assay_check_result *resul
     const char *const *names = j->unreached_count || j->unjudged_count
                                    ? assay_friendly_names(arena, covered_module(result))
                                    : NULL;
-    json_t *blocks = json_pack("{siso}", "count", (int)j->block_count, "unreached",
-                               labels_json(arena, names, j->unreached, j->unreached_count));
+    json_t *blocks = json_pack(
+        "{siso}", "count", (int)j->block_count, "unreached",
+        labels_json(arena, covered_module(result), names, j->unreached, j->unreached_count));
     if (!j->is_traced) return blocks;
     set_number(blocks, "judged", j->block_count - j->unjudged_count);
-    json_object_set_new(blocks, "unjudged",
-                        labels_json(arena, names, j->unjudged, j->unjudged_count));
+    json_object_set_new(
+        blocks, "unjudged",
+        labels_json(arena, covered_module(result), names, j->unjudged, j->unjudged_count));
     return blocks;
 }
 
