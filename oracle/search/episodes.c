@@ -146,8 +146,9 @@ static setup most_promising(searcher *s, const attempt *a, target t) {
     return best;
 }
 
-void judge_run_episode(searcher *s, const attempt *a, target t) {
+void judge_run_episode(searcher *s, target t) {
     enum { GROWTH = 3 }; /* of the fuel, past a run that ended */
+    const attempt *a = t.start;
     unsigned turn = 0;
     for (uint32_t draws = a ? 0 : FRESH_DRAWS;
          draws-- && (!a || (!a->shows_work && judge_may_go_on(s)));) {

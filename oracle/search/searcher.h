@@ -63,8 +63,8 @@ uint64_t judge_taint_of_loop(const searcher *s, const interp_visit *visits, uint
 /* Where an invocation's index has a part, so has the workgroup's size. */
 uint64_t judge_with_group_size(const searcher *s, uint64_t taint);
 
-/* episodes.c. Starts afresh where there is no `a`. */
-void judge_run_episode(searcher *s, const attempt *a, target t);
+/* episodes.c. Starts afresh where the target has no start. */
+void judge_run_episode(searcher *s, target t);
 
 /* setups.c */
 bool judge_may_go_on(const searcher *s);

@@ -54,8 +54,8 @@ static void enter(searcher *s, lottery *l, target t, double worth) {
     if ((double)(assay_random(s->changer.random) >> 11) * 0x1p-53 * l->total < odds) l->winner = t;
 }
 
-/* False if no run has reached anything. */
-static bool choose_target(searcher *s, target *chosen) {
+/* It has no start if no run has reached anything. */
+static target choose_target(searcher *s) {
     enum { SHOWN_DIVISOR = 8, FAULTY_DIVISOR = 8 };
     lottery l = {{0}, 0};
     find_worths(s);
@@ -79,10 +79,9 @@ static bool choose_target(searcher *s, target *chosen) {
         for (uint32_t more = 1; block->header && own->shown && more < FEATURES_OF_BLOCK; more++)
             if (!own[more].shown && own[more - 1].shown)
                 enter(s, &l, (target){of_block(b) + more, b, .start = own[more - 1].best},
-                      AIM / SHOWN_DIVISOR);
+                      (double)AIM / SHOWN_DIVISOR);
     }
-    *chosen = l.winner;
-    return l.total > 0;
+    return l.winner;
 }
 
 static bool has_unshown_difference(const searcher *s) {
@@ -187,14 +186,13 @@ void judge_search_setups(pair *p) {
         judge_attempt(&s, &given, 0, MOST_FUEL);
     }
     while (judge_may_go_on(&s)) {
-        target t = {0};
-        bool is_fresh = !judge_below(&p->corpus->random, s.worked ? FRESH : FRESH_WHILE_HOLLOW) ||
-                        !choose_target(&s, &t);
-        if (!is_fresh) {
+        bool is_fresh = !judge_below(&p->corpus->random, s.worked ? FRESH : FRESH_WHILE_HOLLOW);
+        target t = is_fresh ? (target){0} : choose_target(&s);
+        if (t.start) {
             s.features[t.feature].episodes++;
             t.start->episodes++;
         }
-        judge_run_episode(&s, is_fresh ? NULL : t.start, t);
+        judge_run_episode(&s, t);
     }
     reach_later_groups(&s);
     keep_cover(&s);
