@@ -1,4 +1,4 @@
-"""Instructions of vendors' and recent extensions: each shows a fault, and passes a right rewrite."""
+"""Recent instructions and large values: each shows a fault, and passes a right rewrite."""
 
 from twins import TwinTest
 
@@ -28,7 +28,8 @@ class Extensions(TwinTest):
             reorderThreadNV(hit); hitObjectExecuteShaderNV(hit, 0);
             if (gl_LaunchIDEXT.x < 64) result = payload + hitObjectGetRayTMaxNV(hit); }"""
         for record in ("hitObjectRecordMissNV(hit, 1, vec3(0), 0, vec3(1), %s)",
-                       "hitObjectTraceRayNV(hit, scene, 0, 255, 0, 1, 0, vec3(0), 0, vec3(1), %s, 0)"):
+                       "hitObjectTraceRayNV(hit, scene, 0, 255, 0, 1, 0, vec3(0), 0, vec3(1), "
+                       "%s, 0)"):
             self.assert_sees(source % record, "far + far", "far * 2", "far * 3", "rgen")
 
     def test_tensors(self):
@@ -37,8 +38,8 @@ class Extensions(TwinTest):
         layout(binding = 2) uniform tensorARM<uint, 2> target;
         void main() { uint pair[2];
             tensorReadARM(source, uint[](%s, 1, 0), pair, gl_TensorOperandsOutOfBoundsValueARM, %s);
-            tensorWriteARM(target, uint[](gl_GlobalInvocationID.x, tensorSizeARM(source, %s)), pair); }
-        """
+            tensorWriteARM(target, uint[](gl_GlobalInvocationID.x, tensorSizeARM(source, %s)),
+                           pair); }"""
         self.assert_sees(source % ("%s", "9u", "0"), "self + self", "self * 2", "self * 3")
         self.assert_sees(source % ("self", "%s", "0"), "9u", "9u", "8u")
         self.assert_sees(source % ("self", "9u", "%s"), "0", "0", "2")

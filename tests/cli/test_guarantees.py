@@ -26,7 +26,7 @@ class Guarantees(TwinTest):
     def test_an_access_chain_stays_in_range(self):
         source = """shared uint row[4];
         void main() { uint i = %s; results[self] = i; if (self == 0 && i < 4) row[i] = 1; }"""
-        hoist = (r"OpStore %i (%\w+)", r"\g<0>\n%early = OpAccessChain %_ptr_Workgroup_uint %row \1")
+        hoist = (r"OpStore %i (%\w+)", r"\g<0>\n%e = OpAccessChain %_ptr_Workgroup_uint %row \1")
         self.expect("chain-out-of-range", source % "n", edit=hoist)
         self.expect(None, source % "n & 3", edit=hoist)
 
@@ -57,7 +57,8 @@ class Guarantees(TwinTest):
         self.expect(None, source % ("uint", "uint"), edit=whole)
 
     def test_an_alignment_is_not_raised(self):
-        source = """layout(buffer_reference, buffer_reference_align = X(%d, %d)) buffer Far { uint w; };
+        source = """layout(buffer_reference, buffer_reference_align = X(%d, %d))
+        buffer Far { uint w; };
         layout(binding = 1) uniform Near { Far far; };
         void main() { results[self] = far.w; }"""
         self.expect("alignment-promised", source % (8, 16))

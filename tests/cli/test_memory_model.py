@@ -54,7 +54,8 @@ BARRIER = "cbar.acq.rel.scopewg.semsc0 0"
 OTHERS = {
     f"{FAR}st.av.scopewg.sc0 x = 1;{BARRIER};{BESIDE}{BARRIER};ld.vis.scopewg.sc0 x = 1": False,
     f"{FAR}st.av.scopewg.sc1 x = 1;{BARRIER};{BESIDE}{BARRIER};ld.vis.scopewg.sc1 x = 1": True,
-    f"{FAR}st.av.scopewg.sc0 x = 1;cbar.scopewg 0;{BESIDE}cbar.scopewg 0;ld.vis.scopewg.sc0 x": True,
+    f"{FAR}st.av.scopewg.sc0 x = 1;cbar.scopewg 0;{BESIDE}cbar.scopewg 0;ld.vis.scopewg.sc0 x":
+        True,
     f"{FAR}rmw.scopewg.sc0 x = 0 1;{BESIDE}rmw.scopewg.sc0 x = 1 2": False,
     f"{FAR}rmw.scopewg.sc0 x = 0 1;{FAR}rmw.scopewg.sc0 x = 1 2": True,
 }
