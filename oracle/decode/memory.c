@@ -468,6 +468,7 @@ static void atomic(decoder *d) {
     op->extra = comparator;
     op->bits = value.type->bits;
     op->mode = on_texel;
+    d->program->has_atomics = true;
     if (on_texel) op->c = d->ids[d->operands[0]].link;
 }
 

@@ -349,7 +349,7 @@ struct assay_program {
     assay_words integers, floats; /* the words of its constants */
     uint32_t memory_model;
     bool has_barriers, has_subgroups, has_aliases, has_precise, has_relaxed;
-    bool has_matrices, has_bound_addresses, has_restrict, has_heaps;
+    bool has_matrices, has_bound_addresses, has_restrict, has_heaps, has_atomics;
     uint32_t matrix_subgroup_size; /* unless 0, the only subgroup size that the code is good for */
     struct assay_program *next_variant; /* the same, for other structural constants */
 };

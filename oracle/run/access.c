@@ -421,10 +421,21 @@ static uint64_t atomic_result(machine *m, const interp_op *op, unsigned lane, ui
     return interp_integer_binary(operation, old, value, op->bits);
 }
 
+/* Applications clear their counters and flags, so half of the seeds do. */
+static void clear_counter(machine *m, assay_place place, assay_word_type type) {
+    enum { CLEARS_COUNTERS = 4 };
+    assay_inputs *inputs = m->inputs;
+    if (inputs->seed & CLEARS_COUNTERS && inputs->style < ASSAY_STYLE_EDGES && !inputs->fallback &&
+        !assay_inputs_find(inputs, place))
+        assay_inputs_set(inputs, place, type, 0);
+}
+
 /* With `mode` set the pointer is to an image, and c holds the texel's index. */
 static memory_word *atomic_word(machine *m, const interp_op *op, unsigned lane, const target *t,
                                 uint32_t i) {
     assay_word_type type = ((const interp_leaf *)op->data)[i].type;
+    if (t->kind == ASSAY_PLACE_BUFFER && !t->given)
+        clear_counter(m, (assay_place){t->space, t->offset + 4 * i}, type);
     if (!op->mode) return word_at(m, t, lane, t->offset + 4 * i, type, true);
     return interp_shared_word(m, (assay_place){t->space, interp_get(m, op->c, lane, 64) + i}, type,
                               true);

@@ -48,6 +48,9 @@ static void choose_dispatch(const pair *p, assay_inputs *inputs, uint32_t number
                 number % 4 ? assay_random(&state) % size : 0);
         if (axes && number % 8 == 2 && size <= 64 && !p->corpus->races)
             set(inputs, ASSAY_DISPATCH_GROUPS_X + number / 8 % axes, 2);
+        /* Only another workgroup can tell an atomic's scope, or take what it hands over. */
+        if (axes && program->has_atomics && number && number % 4 == 0)
+            set(inputs, ASSAY_DISPATCH_GROUPS_X, 2);
     }
     set(inputs, ASSAY_DISPATCH_SUBGROUP_SIZE, subgroup_sizes[number % ASSAY_COUNT(subgroup_sizes)]);
     if (program->specs.count) set(inputs, ASSAY_DISPATCH_SPECIALIZE, number % 3 != 0);

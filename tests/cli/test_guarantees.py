@@ -148,6 +148,17 @@ class Guarantees(TwinTest):
         layout(location = 0) out int color;
         void main() { color = 1; }""", "frag")
 
+    def test_the_last_workgroup_acquires_what_the_others_wrote(self):
+        source = """layout(binding = 1) coherent buffer Parts { uint done, parts[]; };
+        void main() { if (self != 0) return;
+            parts[gl_WorkGroupID.x] = n + 1;
+            X(memoryBarrierBuffer(), %s);
+            if (atomicAdd(done, 1u) != 1 || gl_NumWorkGroups.x != 2) return;
+            memoryBarrierBuffer();
+            results[0] = parts[0] + parts[1]; }"""
+        self.expect("", source % "groupMemoryBarrier()")
+        self.expect(None, source % "memoryBarrier()")
+
     def test_atomics_of_several_workgroups_keep_their_scope(self):
         self.expect("unordered-access", """void main() {
             atomicAdd(results[0], 1u, X(gl_ScopeDevice, gl_ScopeWorkgroup), 0, 0); }""")
