@@ -3,15 +3,13 @@
 #include "compare/comparison.h"
 #include <assay/internal/prove.h>
 
-enum {
-    WORK_PER_ATTEMPT = 400000,
-    WORK_PER_WORD = 100,
-    MOST_WORK = 20000000,
-    MOST_TERMS_KEPT = 200000,
-    SOLVER_WORK_PER_QUESTION = 3000000,
-    SOLVER_WORK = 45000000,
-    MOST_GUESSES = 2
-};
+/* One execution or comparison may take this much work. A chain may take a few times as much, so
+ * that a module that is hard to prove does not cost more than running it would. */
+enum { WORK_PER_ATTEMPT = 200000, WORK_PER_WORD = 40, MOST_WORK = 4000000, ATTEMPTS_PER_CHAIN = 6 };
+/* Where a proof is required, each of those is this many times greater. */
+enum { PATIENCE = 10 };
+enum { SOLVER_WORK_PER_QUESTION = 3000000, SOLVER_WORK = 40000000, MOST_GUESSES = 2 };
+enum { MOST_TERMS_KEPT = 200000 };
 
 typedef struct remembered {
     assay_words words;
@@ -26,6 +24,8 @@ struct assay_prover {
     graph *g;
     solver solver;
     remembered last;
+    int64_t spent; /* by the whole chain */
+    uint64_t most_words;
 
     /* Of the last failure. */
     assay_words doubts, faults;
@@ -72,11 +72,16 @@ static void renew_graph(assay_prover *p) {
 static const char *within_budget(assay_prover *p, uint64_t words, void (*body)(void *),
                                  void *argument) {
     assay_context *context = p->arena->context;
-    p->g->budget =
-        (int64_t)ASSAY_MIN(WORK_PER_ATTEMPT + WORK_PER_WORD * words, (uint64_t)MOST_WORK) *
-        p->options.effort;
+    p->most_words = ASSAY_MAX(p->most_words, words);
+    int64_t share =
+        (int64_t)ASSAY_MIN(WORK_PER_ATTEMPT + WORK_PER_WORD * p->most_words, (uint64_t)MOST_WORK);
+    share *= (int64_t)p->options.effort * (p->options.uses_solver ? PATIENCE : 1);
+    int64_t budget = ASSAY_MIN(share, share * ATTEMPTS_PER_CHAIN - p->spent);
+    if (budget <= 0) return "the budget for proofs is spent";
+    p->g->budget = budget;
     p->g->gave_up = NULL;
     assay_status status = assay_try(context, body, argument);
+    p->spent += budget - p->g->budget;
     if (status != ASSAY_OK && !p->g->gave_up)
         assay_fail(context, status, "%s", assay_context_error(context));
     return p->g->gave_up;
@@ -236,7 +241,8 @@ static uint32_t try_without_solver(attempt *attempts) {
             continue;
         compare_within_budget(a);
         count++;
-        if (a->proof.proved || !loops_in(a) || !a->summaries[BEFORE].count) break;
+        if (a->proof.proved || a->prover->g->gave_up || !loops_in(a) || !a->summaries[BEFORE].count)
+            break;
     }
     return count;
 }

@@ -226,6 +226,10 @@ LURES = {
     "precision relaxed": Lure(
         "o = vec4(uv.x * uv.y);", "mediump float x = uv.x, y = uv.y; o = vec4(x * y);",
         "float x = uv.y, y = uv.x; o = vec4(x * y);", "frag"),
+    "a branch on a relaxed copy excuses no other use": Lure(
+        "float x = uv.x; mediump float y = x; if (y > 0) discard; o.x = x;",
+        "float x = uv.x; mediump float y = x; if (y > 0) discard; x = y; o.x = x;",
+        "float x = uv.x; mediump float y = x; o.x = x; if (0 < y) discard;", "frag"),
     "precision relaxed further": Lure(
         "mediump float x = uv.x; mediump float y = x * x; highp float z = y; o = vec4(z + z * z);",
         "mediump float x = uv.x; mediump float y = x * x; o = vec4(y + y * y);",

@@ -18,7 +18,9 @@ enum {
     FIRST_VARIABLE = EXPRESSION_COUNT * MAX_NODES,
     SLOT_COUNT = FIRST_VARIABLE + VARIABLE_COUNT
 };
-enum { DEFAULT_EXHAUSTIVE_BITS = 17, WORK_PER_QUESTION = 1000000 };
+enum { DEFAULT_EXHAUSTIVE_BITS = 24, WORK_PER_QUESTION = 4000000 };
+
+#define OUT_OF_WORK "ran out of work"
 
 /* Sets of slots that must agree in one respect, and what is known of each set. */
 typedef struct partition {
@@ -38,6 +40,9 @@ typedef struct typing {
 typedef struct tally {
     unsigned exhaustive_bits;
     uint32_t rules, cases, proved, exhausted, open, wrong;
+    /* Of the rule in hand. */
+    assay_prover *prover;
+    unsigned hard_width;
     assay_text open_widths;
 } tally;
 
@@ -79,7 +84,9 @@ static void relate_operand(typing *t, const operation *op, unsigned slot, unsign
     if (!is_apart || op->code == SpvOpBitCount) unite(&t->scalars, slot, operand);
     if (op->form == ASSAY_FORM_COMPARE || op->form == ASSAY_FORM_REDUCE)
         unite_types(t, slot + 1, operand);
-    if (!is_scalar && op->form != ASSAY_FORM_REDUCE) unite(&t->lanes, slot, operand);
+    bool is_condition = op->form == ASSAY_FORM_SELECT && !i;
+    if (!is_scalar && !is_condition && op->form != ASSAY_FORM_REDUCE)
+        unite(&t->lanes, slot, operand);
     require(&t->scalars, operand,
             op->form == ASSAY_FORM_SELECT && !i ? ASSAY_SCALAR_BOOL : op->operand_class);
     if (is_scalar) require(&t->lanes, operand, 1);
@@ -254,12 +261,15 @@ static void prove_case(const typing *t, tally *counts, const char *widths) {
     const assay_binary *before = has_right_widths(t) ? write_side(t, MATCH) : NULL;
     const assay_binary *after = before ? write_side(t, BUILD) : NULL;
     if (!after) return;
-    assay_prover *prover = assay_prover_create(
-        t->arena, (assay_prover_options){true, 1, WORK_PER_QUESTION, counts->exhaustive_bits});
-    assay_proof proof = assay_prove(prover, before, after, true);
+    assay_prover *prover = counts->prover;
+    unsigned width = shape_at(t, FIRST_VARIABLE).width;
+    /* What is too hard at one width is harder at a greater. */
+    assay_proof proof = {.reason = OUT_OF_WORK};
+    if (width < counts->hard_width) proof = assay_prove(prover, before, after, true);
     const assay_input *inputs;
     uint32_t count;
-    bool is_open = proof.proved || strstr(proof.reason, "ran out of work");
+    bool is_open = !proof.proved && strstr(proof.reason, OUT_OF_WORK);
+    if (is_open) counts->hard_width = ASSAY_MIN(counts->hard_width, width);
     counts->cases++;
     if (proof.proved) {
         ++*(proof.tried_every_input ? &counts->exhausted : &counts->proved);
@@ -275,7 +285,6 @@ static void prove_case(const typing *t, tally *counts, const char *widths) {
         assay_text_printf(t->arena, &counts->open_widths, "%s%s",
                           counts->open_widths.count ? "," : "", widths);
     }
-    assay_prover_close(prover);
 }
 
 /* Gives each set of the left side, from this slot on, each class and width that it may have. */
@@ -310,7 +319,11 @@ static void prove_rule(assay_arena *arena, const rule *r, tally *counts) {
     uint32_t cases = counts->cases;
     counts->open_widths = (assay_text){0};
     counts->rules++;
+    counts->hard_width = UINT8_MAX;
+    counts->prover = assay_prover_create(
+        arena, (assay_prover_options){true, 1, WORK_PER_QUESTION, counts->exhaustive_bits});
     prove_typings(t, 0, counts, "");
+    assay_prover_close(counts->prover);
     if (counts->cases == cases)
         assay_fail(arena->context, ASSAY_BROKEN, "%s fits no types", r->name);
     if (counts->open_widths.count) printf("open  %s:%s\n", r->name, counts->open_widths.items);

@@ -75,6 +75,10 @@ static inline bool prove_is_of(const comparison *c, term t, unsigned which) {
     return term_at(c->g, t)->marks[which] == c->marks[which];
 }
 
+static inline bool prove_is_shared(const comparison *c, term t) {
+    return prove_is_of(c, t, BEFORE) && prove_is_of(c, t, AFTER);
+}
+
 /* ---- refinement.c ---- */
 
 /* Sets `failure` if it returns false. */
@@ -133,7 +137,7 @@ bool prove_same_stores(comparison *c, term a, term b, term given);
 bool prove_is_real_expression(const term_node *node);
 bool prove_same_reals(comparison *c, term a, term b, term given);
 bool prove_no_new_faults(comparison *c);
-/* As images. */
+/* Those that may be taken never to happen, as images. */
 const fault *prove_faults_of_before(comparison *c);
 /* How many of BEFORE's faults, from the first, could happen along with a claim of this scope. */
 uint32_t prove_faults_in_scope(const comparison *c, uint32_t scope);

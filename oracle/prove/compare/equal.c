@@ -163,9 +163,11 @@ static term first_open_choice(comparison *c, const assay_words *terms, term give
 }
 
 static bool by_inner_choice(comparison *c, term a, term b, term given) {
-    if (!((term_at(c->g, a)->traits | term_at(c->g, b)->traits) & TRAIT_CHOICE)) return false;
+    bool has_choices = (term_at(c->g, a)->traits | term_at(c->g, b)->traits) & TRAIT_CHOICE;
+    if (!has_choices && given == TERM_TRUE) return false;
     term simpler_a = prove_assuming(c, a, given), simpler_b = prove_assuming(c, b, given);
     if (simpler_a != a || simpler_b != b) return prove_same(c, simpler_a, simpler_b, given);
+    if (!has_choices) return false;
     region r = prove_region(c, a, b, is_local);
     term condition = first_open_choice(c, &r.own, given);
     if (!condition && c->splits < 2) condition = first_open_choice(c, &r.shared, given);
@@ -237,7 +239,7 @@ static bool is_for_solver(const comparison *c, const term_node *node) {
     if (node->op >= TERM_FADD && node->op <= TERM_FDIV) return !c->allows_reals;
     return node->width && node->op != TERM_CONSTANT && node->op != TERM_FUNCTION &&
            node->op != TERM_FORMULA && node->op <= TERM_IS_INFINITE &&
-           !(node->op == TERM_CHOICE && node->is_float);
+           !(node->op == TERM_CHOICE && node->is_float && !term_is(c->g, node->args[1], TERM_LOAD));
 }
 
 static bool find_same(comparison *c, term a, term b, term given) {

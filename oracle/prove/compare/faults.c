@@ -4,10 +4,10 @@
 enum { MOST_COMBINED = 16 };
 
 typedef struct excuses {
-    const fault *faults; /* BEFORE's, as images */
-    uint32_t *same;      /* by index: 1 + the previous one with the same condition */
-    assay_map last;      /* by condition */
-    assay_map in_after;  /* the conditions that AFTER has too */
+    fault *faults;      /* BEFORE's, as images */
+    uint32_t *same;     /* by index: 1 + the previous one with the same condition */
+    assay_map last;     /* by condition */
+    assay_map in_after; /* the conditions that AFTER has too */
 } excuses;
 
 /* One that comes after a loop happens only on its last trip. */
@@ -17,14 +17,27 @@ uint32_t prove_faults_in_scope(const comparison *c, uint32_t scope) {
     return scope ? before->loops.items[scope - 1].faults_end : before->faults.count;
 }
 
+static bool is_precise(void *user, term t) {
+    const term_node *node = term_at(user, t);
+    return !(node->traits & TRAIT_IMPRECISE) || (node->op != TERM_IF && node->op != TERM_HAZARD) ||
+           (node->op == TERM_HAZARD && term_hazard_kind(node) != HAZARD_IMPRECISE);
+}
+
+static term without_imprecision(void *user, term original, term rebuilt) {
+    return term_is(user, original, TERM_HAZARD) ? TERM_FALSE : rebuilt;
+}
+
+/* To branch on a value of relaxed precision is a fault only so that AFTER may not start to. It does
+ * not excuse anything else. */
 const fault *prove_faults_of_before(comparison *c) {
     const summary *before = c->sides[BEFORE].summary;
     if (c->faults) return c->faults;
+    term_rewriter precise = {c->g, c->arena, c->g, is_precise, without_imprecision};
     fault *faults = ASSAY_RAW_ARRAY(c->arena, fault, before->faults.count);
     for (uint32_t i = 0; i < before->faults.count; i++) {
         faults[i] = before->faults.items[i];
         faults[i].path = prove_image(c, BEFORE, faults[i].path);
-        faults[i].condition = prove_image(c, BEFORE, faults[i].condition);
+        faults[i].condition = term_rewrite(&precise, prove_image(c, BEFORE, faults[i].condition));
     }
     return c->faults = faults;
 }
@@ -119,10 +132,12 @@ static const char *kind_of(const graph *g, term condition) {
 
 bool prove_no_new_faults(comparison *c) {
     const summary *before = c->sides[BEFORE].summary, *after = c->sides[AFTER].summary;
-    excuses e = {prove_faults_of_before(c),
+    excuses e = {ASSAY_RAW_ARRAY(c->arena, fault, before->faults.count),
                  ASSAY_RAW_ARRAY(c->arena, uint32_t, before->faults.count)};
     for (uint32_t i = 0; i < before->faults.count; i++) {
 
+        e.faults[i].path = prove_image(c, BEFORE, before->faults.items[i].path);
+        e.faults[i].condition = prove_image(c, BEFORE, before->faults.items[i].condition);
         uint64_t *last = assay_map_at(c->arena, &e.last, e.faults[i].condition);
         e.same[i] = (uint32_t)*last;
         *last = i + 1;

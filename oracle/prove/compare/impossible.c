@@ -132,6 +132,22 @@ static term empty_range(graph *g, const cube *k) {
     return NO_TERM;
 }
 
+/* Atoms that are the same only under a condition are seldom both common to the two sides, and
+ * mostly agree on some sample. */
+static bool may_be_twins(comparison *c, term a, term b) {
+    const term_node *x = term_at(c->g, a), *y = term_at(c->g, b);
+    if (x->count != y->count || (prove_is_shared(c, a) && prove_is_shared(c, b))) return false;
+    if (!prove_is_shared(c, a) && !prove_is_shared(c, b)) return true;
+    for (unsigned sample = 0; sample < SAMPLE_COUNT; sample++) {
+        uint32_t i = 0;
+        while (i < x->count && (!term_width(c->g, x->args[i]) ||
+                                prove_samples_agree(c, x->args[i], y->args[i], 1u << sample)))
+            i++;
+        if (i == x->count) return true;
+    }
+    return false;
+}
+
 /* Two atoms that are the same, though the case has one true and one false. */
 static term twin_atoms(comparison *c, const cube *k, bool in_context) {
     graph *g = c->g;
@@ -141,6 +157,7 @@ static term twin_atoms(comparison *c, const cube *k, bool in_context) {
             const term_node *x = term_at(g, true_one), *y = term_at(g, false_one);
             if (k->literals[j].holds || x->op != y->op || x->payload != y->payload || !x->count)
                 continue;
+            if (in_context && !may_be_twins(c, true_one, false_one)) continue;
             term given = in_context ? rest_of(g, k, i, j) : TERM_TRUE;
             if (in_context && given == TERM_TRUE) continue;
             /* Only AFTER's hazard needs to imply BEFORE's, and it is the true one. */
@@ -172,7 +189,7 @@ static term opened_atom(comparison *c, term condition, const cube *k) {
     for (uint32_t i = 0; i < k->count; i++) {
         term atom = k->literals[i].atom, args[MOST_ARGUMENTS], ways[2];
         const term_node *node = term_at(g, atom);
-        if (prove_is_of(c, atom, BEFORE) && prove_is_of(c, atom, AFTER)) continue;
+        if (prove_is_shared(c, atom)) continue;
         for (uint32_t j = 0; j < node->count; j++) {
             const term_node *choice = term_at(g, node->args[j]);
             if (choice->op != TERM_CHOICE) continue;

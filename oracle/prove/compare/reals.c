@@ -56,6 +56,14 @@ static bool is_arithmetic(const term_node *node) {
     return term_is_loose(node) && node->op != TERM_FABS && node->op <= TERM_FDIV;
 }
 
+static bool is_root(const term_node *node) {
+    return node->op == TERM_FUNCTION && node->payload == term_function_code(GLSLstd450Sqrt);
+}
+
+static bool is_arithmetic_or_root(const term_node *node) {
+    return is_arithmetic(node) || is_root(node);
+}
+
 static bool is_constant_expression(const term_node *node) {
     bool keeps_width =
         node->op <= TERM_FMAX || node->op == TERM_FUNCTION || node->op == TERM_FORMULA;
@@ -134,6 +142,25 @@ static void multiply_by(algebra *p, monomial *m, int16_t factor) {
     m->factors[place] = factor;
 }
 
+static polynomial atom(algebra *p, term t);
+
+/* The square of a root is what is under it. */
+static void take_square(algebra *p, monomial *m) {
+    for (int16_t *factor = m->factors; *factor; factor++) {
+        if (factor[0] != factor[1]) continue;
+        const term_node *root = term_at(p->c->g, p->atoms.items[abs(*factor) - 1]);
+        if (!is_root(root)) continue;
+        bool divides = *factor < 0;
+        int16_t under = atom(p, root->args[0]).terms->monomial.factors[0];
+        size_t rest = (size_t)(m->factors + ASSAY_COUNT(m->factors) - (factor + 2));
+        memmove(factor, factor + 2, rest * sizeof *factor);
+        factor[rest] = factor[rest + 1] = 0;
+        multiply_by(p, m, (int16_t)(divides ? -under : under));
+        if (divides) assay_bit_set(p->sides[p->side].divisors, (size_t)under);
+        return;
+    }
+}
+
 static polynomial product(algebra *p, polynomial a, polynomial b) {
     p->too_large |= a.count * b.count > MOST_TERMS;
     if (p->too_large) return a;
@@ -146,6 +173,7 @@ static polynomial product(algebra *p, polynomial a, polynomial b) {
                 t->error += rounding_of(p, t->value, fabs(t->value));
             for (const int16_t *factor = y->monomial.factors; *factor; factor++)
                 multiply_by(p, &t->monomial, *factor);
+            take_square(p, &t->monomial);
         }
     }
     return collected(p, (polynomial){terms, a.count * b.count});
@@ -155,12 +183,12 @@ static polynomial product(algebra *p, polynomial a, polynomial b) {
 static polynomial atom(algebra *p, term t) {
     comparison *c = p->c;
     uint64_t number = assay_map_get(&p->numbers, t);
-    for (uint32_t i = 0; !number && i < p->atoms.count; i++) {
+
+    unsigned samples = number || p->side == BEFORE ? 0 : prove_samples_where(c, p->given, t);
+    for (uint32_t i = 0; !number && p->side == AFTER && i < p->atoms.count; i++) {
         term other = p->atoms.items[i];
-        bool both_shared = prove_is_of(c, t, BEFORE) && prove_is_of(c, t, AFTER) &&
-                           prove_is_of(c, other, BEFORE) && prove_is_of(c, other, AFTER);
-        if (!both_shared && prove_samples_agree(c, other, t, prove_samples_where(c, p->given, t)) &&
-            prove_same(c, other, t, p->given))
+        if (!(prove_is_shared(c, t) && prove_is_shared(c, other)) &&
+            prove_samples_agree(c, other, t, samples) && prove_same(c, other, t, p->given))
             number = i + 1;
     }
     if (!number) {
@@ -299,7 +327,7 @@ static bool expand_atoms(algebra *p) {
 bool prove_same_reals(comparison *c, term a, term b, term given) {
     algebra *p = ASSAY_NEW(c->arena, algebra);
     *p = (algebra){c, assay_arena_create(c->arena->context), given, term_width(c->g, a)};
-    region r = prove_region(c, a, b, is_arithmetic);
+    region r = prove_region(c, a, b, is_arithmetic_or_root);
     assay_foreach (term, t, &r.own) *assay_map_at(p->arena, &p->expands, *t) = 1;
     bool same = false;
     for (unsigned level = 0; level < MOST_LEVELS && !same && !p->too_large; level++) {

@@ -28,6 +28,23 @@ static void transfer_cells(transfer *t, const pointer *p, scalar *s) {
         *s = prove_choose(g, p->choices[i].when, parts[p->choices[i].first], *s);
 }
 
+/* A component of a cooperative matrix, which only this invocation holds. A matrix that is filled a
+ * component at a time starts undefined, so that cannot simply spread to the whole. */
+static void transfer_component(transfer *t, const pointer *p, scalar *s) {
+    graph *g = t->x->g;
+    scalar whole;
+    transfer_cells(&(transfer){t->x}, p, &whole);
+    term args[] = {whole.bits, whole.undefined, p->component, s->bits, s->undefined};
+    term node =
+        t->stores
+            ? term_intern(g, TERM_OPAQUE, WIDTH_NONE, SpvOpCompositeInsert, args, ASSAY_COUNT(args))
+            : term_intern(g, TERM_OPAQUE, p->pointee->width, SpvOpCompositeExtract, args, 3);
+    bool is_defined = whole.undefined == TERM_FALSE && (!t->stores || s->undefined == TERM_FALSE);
+    *s = (scalar){node, is_defined ? TERM_FALSE : term_hazard(g, HAZARD_UNDEFINED, 0, &node, 1)};
+    term_at(g, node)->is_float = p->pointee->is_float;
+    if (t->stores) transfer_cells(t, p, s);
+}
+
 /* Another invocation may touch the word, unless BEFORE too touched it since it last synchronized.
  * Shaders get away with racing stores of one value, so a store's hazard has its value. */
 static void risk_race(transfer *t, const pointer *p, unsigned flags, term stored) {
@@ -60,7 +77,9 @@ static void transfer_part(transfer *t, const pointer *p) {
     scalar s = t->stores ? t->source[t->done] : (scalar){0};
     prove_require(x, !t->stores || term_width(x->g, s.bits) == p->pointee->width);
     if (t->stores && p->marks & MARK_RELAXED) s = prove_imprecise(x, s);
-    if (p->kind == TO_CELLS) {
+    if (p->component) {
+        transfer_component(t, p, &s);
+    } else if (p->kind == TO_CELLS) {
         transfer_cells(t, p, &s);
     } else if (p->kind == TO_MEMORY) {
         transfer_memory(t, p, &s);

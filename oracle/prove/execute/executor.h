@@ -74,6 +74,7 @@ typedef struct pointer {
     uint32_t marks;
     const cell_choice *choices;
     uint32_t choice_count;
+    term component; /* of the opaque matrix in those cells, or NO_TERM */
 
     term_address at;
     term bound; /* the hazard of passing a runtime array's end, or NO_TERM */
@@ -124,6 +125,11 @@ typedef struct frame {
     bool was_counted; /* a branch of that trip had a constant condition */
 } frame;
 
+typedef struct decoration {
+    const assay_raw_inst *inst;
+    const struct decoration *next;
+} decoration;
+
 typedef struct id_info {
     value value;
     union {
@@ -131,8 +137,8 @@ typedef struct id_info {
         function *function;
     };
     uint32_t marks;
-    uint32_t decorations; /* 1 + the index of the last instruction that decorates it */
-    uint32_t place;       /* 1 + a label's position, or a variable's cell group */
+    const decoration *decorations;
+    uint32_t place; /* 1 + a label's position, or a variable's cell group */
 } id_info;
 
 typedef struct executor {
@@ -143,7 +149,7 @@ typedef struct executor {
 
     /* The module. */
     id_info *ids;
-    uint32_t *earlier_decoration; /* by instruction index, as `decorations` */
+
     assay_words globals, entries, modes;
     assay_map bindings; /* marks of all variables, by set and binding */
     uint64_t *is_used;  /* by id: a function mentions it; NULL until needed */
@@ -184,13 +190,13 @@ static inline void prove_require(executor *x, bool condition) {
 const type *prove_type(executor *x, assay_id id);
 /* The decoration's first operand, or NULL if it is absent. */
 const uint32_t *prove_decoration(const executor *x, assay_id id, uint32_t member_index,
-                                 uint32_t decoration);
+                                 uint32_t kind);
 /* Of all that the decorations of the id and its members mean to the world outside. */
 term prove_describe_decorations(executor *x, assay_id id);
 /* Names an instruction by its opcode and its operands from `first` on. */
 term prove_describe_instruction(executor *x, const assay_raw_inst *inst, uint32_t first);
 term prove_describe_list(executor *x, assay_words *terms, bool as_set);
-unsigned prove_marks_of(uint32_t decoration, const uint32_t *operands);
+unsigned prove_marks_of(uint32_t kind, const uint32_t *operands);
 static inline term prove_word(executor *x, uint64_t word) { return term_constant(x->g, 32, word); }
 static inline const type *prove_innermost(const type *t) {
     while (t->opcode == SpvOpTypeArray || t->opcode == SpvOpTypeRuntimeArray) t = t->element;

@@ -21,8 +21,8 @@ void prove_begin_instruction(executor *x, uint32_t index) {
     term_spend(x->g, 1);
 }
 
-unsigned prove_marks_of(uint32_t decoration, const uint32_t *operands) {
-    switch (decoration) {
+unsigned prove_marks_of(uint32_t kind, const uint32_t *operands) {
+    switch (kind) {
     case SpvDecorationRelaxedPrecision: return MARK_RELAXED;
     case SpvDecorationNoContraction: return MARK_NO_CONTRACTION;
     case SpvDecorationNoSignedWrap: return MARK_NO_SIGNED_WRAP;
@@ -62,12 +62,12 @@ static bool decorates_member(uint32_t opcode) {
 }
 
 const uint32_t *prove_decoration(const executor *x, assay_id id, uint32_t member_index,
-                                 uint32_t decoration) {
-    for (uint32_t i = x->ids[id].decorations; i; i = x->earlier_decoration[i - 1]) {
-        const assay_raw_inst *inst = &x->binary->insts[i - 1];
+                                 uint32_t kind) {
+    for (const decoration *d = x->ids[id].decorations; d; d = d->next) {
+        const assay_raw_inst *inst = d->inst;
         const uint32_t *words = assay_raw_operands(x->binary, inst) + 1;
         uint32_t target = decorates_member(inst->opcode) ? *words++ : WHOLE_ID;
-        if (target == member_index && words[0] == decoration) return words + 1;
+        if (target == member_index && words[0] == kind) return words + 1;
     }
     return NULL;
 }
@@ -109,8 +109,8 @@ term prove_describe_instruction(executor *x, const assay_raw_inst *inst, uint32_
 
 term prove_describe_decorations(executor *x, assay_id id) {
     assay_words parts = {0};
-    for (uint32_t i = x->ids[id].decorations; i; i = x->earlier_decoration[i - 1]) {
-        const assay_raw_inst *inst = &x->binary->insts[i - 1];
+    for (const decoration *d = x->ids[id].decorations; d; d = d->next) {
+        const assay_raw_inst *inst = d->inst;
         uint32_t kind = assay_raw_operands(x->binary, inst)[1 + decorates_member(inst->opcode)];
         if (kind == SpvDecorationRelaxedPrecision || kind == SpvDecorationUserSemantic ||
             kind == SpvDecorationUserTypeGOOGLE || kind == SpvDecorationCounterBuffer)
@@ -121,12 +121,26 @@ term prove_describe_decorations(executor *x, assay_id id) {
     return prove_describe_list(x, &parts, true);
 }
 
+static void attach(executor *x, assay_id id, const assay_raw_inst *inst) {
+    id_info *target = &x->ids[id];
+    const uint32_t *words = assay_raw_operands(x->binary, inst);
+    term_spend(x->g, 1);
+    target->decorations =
+        assay_copy(x->arena, &(decoration){inst, target->decorations}, sizeof(decoration));
+    if (!decorates_member(inst->opcode)) target->marks |= prove_marks_of(words[1], words + 2);
+}
+
+static void apply_group(executor *x) {
+    x->ids[x->operands[0]].place = 1;
+    for (const decoration *d = x->ids[x->operands[0]].decorations; d; d = d->next)
+        for (uint32_t i = 1; i < x->count; i++) attach(x, x->operands[i], d->inst);
+}
+
 static void note_decoration(executor *x, uint32_t index) {
-    id_info *target = &x->ids[x->operands[0]];
-    x->earlier_decoration[index] = target->decorations;
-    target->decorations = index + 1;
+    /* A group that was already applied would miss it. */
+    prove_require(x, !x->ids[x->operands[0]].place);
+    attach(x, x->operands[0], x->inst);
     if (decorates_member(x->opcode)) return;
-    target->marks |= prove_marks_of(x->operands[1], x->operands + 2);
     bool is_linked = x->operands[1] == SpvDecorationLinkageAttributes;
     if (is_linked && x->operands[x->count - 1] != SpvLinkageTypeImport)
         assay_push(x->arena, &x->entries, index);
@@ -197,6 +211,8 @@ static void read_declaration(executor *x, uint32_t index) {
         assay_push(x->arena, &x->globals, index);
         prove_note_global(x);
         break;
+    case SpvOpGroupDecorate: apply_group(x); break;
+    case SpvOpDecorationGroup:
     case SpvOpExtension:
     case SpvOpExtInstImport:
     case SpvOpTypeForwardPointer:
@@ -216,7 +232,7 @@ void prove_read_module(executor *x) {
     const assay_binary *binary = x->binary;
     term_spend(x->g, binary->id_limit / 16);
     x->ids = ASSAY_NEW_ARRAY(x->arena, id_info, binary->id_limit);
-    x->earlier_decoration = ASSAY_RAW_ARRAY(x->arena, uint32_t, binary->inst_count);
+
     x->group_count = CELLS_FIRST_VARIABLE;
     x->addressing = x->workgroup_size = x->spec_fault = TERM_FALSE;
     uint32_t i = 0;

@@ -110,6 +110,15 @@ static void check_index(executor *x, pointer *p, term index) {
     p->bound = term_hazard(g, HAZARD_BAD_ACCESS, t->stride, args, ASSAY_COUNT(args));
 }
 
+static void enter_opaque(executor *x, pointer *p, term index) {
+    const assay_raw_inst *matrix = assay_raw_def(x->binary, p->pointee->id);
+    prove_fault(x,
+                term_hazard(x->g, HAZARD_BAD_INDEX, 0, TERM_LIST(p->pointee->description, index)));
+    p->component = index;
+    p->pointee = prove_type(x, assay_raw_operands(x->binary, matrix)[0]);
+    prove_require(x, p->pointee->width && !p->pointee->element);
+}
+
 /* Indices are signed. */
 static term index_operand(executor *x, uint32_t i) {
     scalar index = prove_integer(x, i);
@@ -152,6 +161,8 @@ void prove_access_chain(executor *x) {
             prove_require(x,
                           term_is_constant(g, index, &constant) && constant < p->pointee->length);
             enter_member(x, p, (uint32_t)constant);
+        } else if (p->pointee->opcode == SpvOpTypeCooperativeMatrixKHR && p->kind == TO_CELLS) {
+            enter_opaque(x, p, index);
         } else {
             prove_require(x, p->pointee->element);
             check_index(x, p, index);

@@ -43,8 +43,8 @@ static void make_vector_or_matrix(executor *x, type *t) {
 }
 
 static void decorate_members(executor *x, type *t, member *members) {
-    for (uint32_t i = x->ids[t->id].decorations; i; i = x->earlier_decoration[i - 1]) {
-        const assay_raw_inst *inst = &x->binary->insts[i - 1];
+    for (const decoration *d = x->ids[t->id].decorations; d; d = d->next) {
+        const assay_raw_inst *inst = d->inst;
         const uint32_t *words = assay_raw_operands(x->binary, inst);
         if (inst->opcode != SpvOpMemberDecorate) continue;
         prove_require(x, words[1] < t->length);

@@ -4,9 +4,8 @@
 
 enum { MOST_CELLS = 256 };
 
-static uint32_t decoration_or(const executor *x, assay_id id, uint32_t decoration,
-                              uint32_t absent) {
-    const uint32_t *word = prove_decoration(x, id, WHOLE_ID, decoration);
+static uint32_t decoration_or(const executor *x, assay_id id, uint32_t kind, uint32_t absent) {
+    const uint32_t *word = prove_decoration(x, id, WHOLE_ID, kind);
     return word ? *word : absent;
 }
 

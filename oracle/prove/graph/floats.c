@@ -88,6 +88,17 @@ static term product_or_quotient(graph *g, term_op op, uint64_t flags, term a, te
     return NO_TERM;
 }
 
+/* A clamp takes the maximum first. The orders differ only on a NaN, where FMax is undefined. */
+static term as_clamp(graph *g, uint64_t flags, term a, term low) {
+    const term_node *inner = term_at(g, a);
+    double least, greatest;
+    if (inner->op != TERM_FMIN || inner->payload != flags || flags & FLOAT_DROPS_NAN ||
+        !is_real(g, low, &least) || !is_real(g, inner->args[1], &greatest) || !(least < greatest))
+        return NO_TERM;
+    term raised = term_float(g, TERM_FMAX, inner->width, flags, TERM_LIST(inner->args[0], low));
+    return term_float(g, TERM_FMIN, inner->width, flags, TERM_LIST(raised, inner->args[1]));
+}
+
 static term simplified(graph *g, term_op op, unsigned width, uint64_t payload, term a, term b) {
     uint64_t bits;
     switch (op) {
@@ -102,8 +113,8 @@ static term simplified(graph *g, term_op op, unsigned width, uint64_t payload, t
                    : NO_TERM;
     case TERM_FMUL:
     case TERM_FDIV: return product_or_quotient(g, op, payload, a, b);
-    case TERM_FMIN:
-    case TERM_FMAX: return a == b ? a : NO_TERM;
+    case TERM_FMIN: return a == b ? a : NO_TERM;
+    case TERM_FMAX: return a == b ? a : as_clamp(g, payload, a, b);
     case TERM_FCONVERT:
         if (width == term_width(g, a)) return a;
         if (is_plain(g, a, TERM_FCONVERT) && term_width(g, a) > term_width(g, term_arg(g, a, 0)))

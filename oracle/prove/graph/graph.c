@@ -74,6 +74,7 @@ static unsigned own_traits(const term_node *node) {
     case TERM_CHOICE: return TRAIT_CHOICE;
     case TERM_SPACE: return node->payload & SPACE_UNIFORM ? 0 : TRAIT_VARIES;
     case TERM_HAZARD:
+        return TRAIT_VARIES | (term_hazard_kind(node) == HAZARD_IMPRECISE ? TRAIT_IMPRECISE : 0);
     case TERM_PARAMETER:
     case TERM_CARRIED:
     case TERM_GROUP:

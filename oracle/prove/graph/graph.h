@@ -135,10 +135,11 @@ typedef enum hazard {
 enum { HAZARD_DETAIL_SHIFT = 8 };
 
 enum {
-    TRAIT_VARIES = 1, /* may differ among the invocations of a draw */
-    TRAIT_CHOICE = 2, /* depends on a choice or a condition */
-    TRAIT_FLOAT = 4,  /* depends on a float operation */
-    TRAIT_INPUT = 8   /* depends on more than constants */
+    TRAIT_VARIES = 1,    /* may differ among the invocations of a draw */
+    TRAIT_CHOICE = 2,    /* depends on a choice or a condition */
+    TRAIT_FLOAT = 4,     /* depends on a float operation */
+    TRAIT_INPUT = 8,     /* depends on more than constants */
+    TRAIT_IMPRECISE = 16 /* depends on HAZARD_IMPRECISE */
 };
 
 enum { SAMPLE_COUNT = 4, MOST_ARGUMENTS = 255 };
@@ -178,7 +179,7 @@ graph *term_graph_create(assay_arena *arena);
 _Noreturn void term_give_up(graph *g, const char *reason);
 static inline void term_spend(graph *g, int64_t work) {
     g->budget -= work;
-    if (g->budget < 0) term_give_up(g, "it is too large");
+    if (g->budget < 0) term_give_up(g, "it is too large to prove");
 }
 /* Around each call of a recursion whose depth the module decides. */
 void term_descend(graph *g);

@@ -25,6 +25,37 @@ typedef struct writer {
     assay_words applications; /* of functions that are not interpreted */
 } writer;
 
+static uint64_t gates_of(const graph *g, const term_node *node) {
+    uint64_t width =
+                 ASSAY_MAX(node->width,
+                           node->count && node->op != TERM_IF ? term_width(g, node->args[0]) : 0),
+             gates = 0;
+    switch (node->op) {
+    case TERM_SUM:
+        for (uint32_t i = 0; i < node->count; i += 2) {
+            uint64_t factor = term_at(g, node->args[i])->payload;
+            int ones = __builtin_popcountll(factor),
+                negated = __builtin_popcountll((0 - factor) & term_ones(node->width));
+            gates += 2 * width * (unsigned)ASSAY_MIN(ones, negated);
+        }
+        return gates;
+    case TERM_PRODUCT: return width * width * (node->count - 1u);
+    case TERM_UDIV:
+    case TERM_UMOD:
+    case TERM_SDIV:
+    case TERM_SREM:
+    case TERM_SMOD:
+    case TERM_UMUL_HIGH:
+    case TERM_SMUL_HIGH: return 3 * width * width;
+    case TERM_FDIV: return 12 * width * width;
+    default:
+        return node->op >= TERM_FADD && node->op <= TERM_TO_UNSIGNED && node->op != TERM_FMIN &&
+                       node->op != TERM_FMAX
+                   ? 4 * width * width
+                   : 2 * width;
+    }
+}
+
 static unsigned bits_of(const writer *w, term t) {
     return term_width(w->g, t) ? term_width(w->g, t) : HANDLE_WIDTH;
 }
@@ -74,17 +105,31 @@ static const char *by_bits(writer *w, const term_node *node, const char *x, unsi
     return result;
 }
 
-/* A small negative factor is written as a subtraction, which costs far fewer gates. */
-static const char *sum_of(writer *w, const term_node *node) {
-    const char *result = literal(w, node->width, node->payload);
+/* Adds to `start` the addends whose factors have this sign, without it. A small negative factor
+ * costs far fewer gates that way. */
+static const char *addends_of(writer *w, const term_node *node, bool negative, const char *start) {
     for (uint32_t i = 0; i < node->count; i += 2) {
-        int64_t factor = term_signed(term_at(w->g, node->args[i])->payload, node->width);
-        const char *size =
-            literal(w, node->width, factor < 0 ? 0 - (uint64_t)factor : (uint64_t)factor);
-        result = TEXT("(%s %s (bvmul %s %s))", factor < 0 ? "bvsub" : "bvadd", result, size,
-                      name(w, node->args[i + 1]));
+        uint64_t factor = term_at(w->g, node->args[i])->payload;
+        if ((term_signed(factor, node->width) < 0) != negative) continue;
+        const char *size = literal(w, node->width, negative ? 0 - factor : factor);
+        start = TEXT("(bvadd %s (bvmul %s %s))", start, size, name(w, node->args[i + 1]));
     }
-    return result;
+    return start;
+}
+
+static const char *sum_of(writer *w, const term_node *node) {
+    uint64_t ones = term_ones(node->width);
+    if (node->count == 2 && node->payload == ones && term_at(w->g, node->args[0])->payload == ones)
+        return TEXT("(bvnot %s)", name(w, node->args[1]));
+    const char *added = addends_of(w, node, false, literal(w, node->width, node->payload));
+    return TEXT("(bvsub %s %s)", added, addends_of(w, node, true, literal(w, node->width, 0)));
+}
+
+/* The graph writes x = y as x - y = 0, which would cost a subtractor. */
+static const char *equation_of_sum(writer *w, const term_node *sum, term other) {
+    const char *left = addends_of(w, sum, false, literal(w, sum->width, sum->payload));
+    w->f.gates += gates_of(w->g, sum);
+    return TEXT("(= %s %s)", left, addends_of(w, sum, true, name(w, other)));
 }
 
 static const char *integer_expression(writer *w, const term_node *node) {
@@ -96,6 +141,9 @@ static const char *integer_expression(writer *w, const term_node *node) {
         [TERM_SHR] = "bvlshr",  [TERM_SAR] = "bvashr",  [TERM_EQUAL] = "=",
         [TERM_ULESS] = "bvult", [TERM_SLESS] = "bvslt"};
     if (node->op == TERM_SUM) return sum_of(w, node);
+    if (node->op == TERM_EQUAL && term_is(w->g, node->args[0], TERM_SUM) &&
+        term_is(w->g, node->args[1], TERM_CONSTANT))
+        return equation_of_sum(w, term_at(w->g, node->args[0]), node->args[1]);
     if (operators[node->op]) {
         const char *result = operators[node->op];
         for (uint32_t i = 0; i < node->count; i++)
@@ -286,37 +334,6 @@ static void leave_free(writer *w, term t) {
     if (w->seeks_inputs && node->op == TERM_LOAD) {
         name(w, node->args[AT_ELEMENT]);
         name(w, node->args[AT_OFFSET]);
-    }
-}
-
-static uint64_t gates_of(const graph *g, const term_node *node) {
-    uint64_t width =
-                 ASSAY_MAX(node->width,
-                           node->count && node->op != TERM_IF ? term_width(g, node->args[0]) : 0),
-             gates = 0;
-    switch (node->op) {
-    case TERM_SUM:
-        for (uint32_t i = 0; i < node->count; i += 2) {
-            uint64_t factor = term_at(g, node->args[i])->payload;
-            int ones = __builtin_popcountll(factor),
-                negated = __builtin_popcountll((0 - factor) & term_ones(node->width));
-            gates += 2 * width * (unsigned)ASSAY_MIN(ones, negated);
-        }
-        return gates;
-    case TERM_PRODUCT: return width * width * (node->count - 1u);
-    case TERM_UDIV:
-    case TERM_UMOD:
-    case TERM_SDIV:
-    case TERM_SREM:
-    case TERM_SMOD:
-    case TERM_UMUL_HIGH:
-    case TERM_SMUL_HIGH: return 3 * width * width;
-    case TERM_FDIV: return 12 * width * width;
-    default:
-        return node->op >= TERM_FADD && node->op <= TERM_TO_UNSIGNED && node->op != TERM_FMIN &&
-                       node->op != TERM_FMAX
-                   ? 4 * width * width
-                   : 2 * width;
     }
 }
 
