@@ -48,7 +48,7 @@ endforeach()
 add_executable(prove-rules rules/prove_rules.c)
 target_include_directories(prove-rules PRIVATE ${PROJECT_SOURCE_DIR}/optimizer)
 target_link_libraries(prove-rules PRIVATE assay-oracle)
-add_test(NAME prove-rules COMMAND prove-rules shl_shl and_drops_or sconvert_zext fadd_neg)
+add_test(NAME prove-rules COMMAND prove-rules and_below_shl and_drops_or sconvert_zext fadd_neg)
 set_tests_properties(prove-rules PROPERTIES PASS_REGULAR_EXPRESSION "4 rules .* 0 open, 0 wrong")
 
 add_executable(throughput bench/throughput.c)

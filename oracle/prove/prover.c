@@ -8,7 +8,7 @@
 enum { WORK_PER_ATTEMPT = 200000, WORK_PER_WORD = 40, MOST_WORK = 4000000, ATTEMPTS_PER_CHAIN = 6 };
 /* Where a proof is required, each of those is this many times greater. */
 enum { PATIENCE = 10 };
-enum { SOLVER_WORK_PER_QUESTION = 3000000, SOLVER_WORK = 40000000, MOST_GUESSES = 2 };
+enum { SOLVER_WORK_PER_QUESTION = 6000000, SOLVER_WORK = 130000000, MOST_GUESSES = 2 };
 enum { MOST_TERMS_KEPT = 200000 };
 
 typedef struct remembered {

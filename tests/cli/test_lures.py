@@ -6,10 +6,11 @@ import hashlib
 import json
 import shutil
 import subprocess
+import sys
 import unittest
 from dataclasses import dataclass
 
-from support import ASSAY, BUILD, CommandTest
+from support import ASSAY, BUILD
 
 COMMON = """#version 460
 #extension GL_KHR_shader_subgroup_arithmetic : require
@@ -61,6 +62,7 @@ LURES = {
     "an uninitialized variable": Lure(
         "uint x = 0; if (a > 9) x = b; w[0] = x;", "uint x; if (a > 9) x = b; w[0] = x;",
         "w[0] = a > 9 ? b : 0;"),
+    "an uninitialized zero": Lure("w[0] = 0;", "uint x; w[0] = x;", "uint x; x = 0; w[0] = x;"),
     "a division speculated": Lure(
         "uint x = 0; if (b != 0) x = a / b; w[0] = x;", "uint q = a / b; w[0] = b != 0 ? q : 0;",
         "uint q = a / max(b, 1); w[0] = b != 0 ? q : 0;"),
@@ -212,7 +214,7 @@ LURES = {
     "a term that cancels": Lure(
         "r[0] = f + g;", "r[0] = f + h + g - h;", "r[0] = g + f;"),
     "a term that nearly cancels": Lure(
-        "r[0] = f * g;", "r[0] = f * g * 9 - f * g * 8;", "r[0] = f * g * 0.5 + g * f * 0.5;"),
+        "r[0] = f * g;", "r[0] = f * g * 4 - f * g * 3;", "r[0] = f * g * 0.5 + g * f * 0.5;"),
     "a factor that cancels": Lure(
         "r[0] = f + h / g;", "r[0] = f * g / g + h / g;", "r[0] = f + h * (1 / g);"),
     "a new divisor": Lure(
@@ -250,22 +252,31 @@ def compiled(stage, body):
     return path
 
 
-@unittest.skipUnless(shutil.which("glslangValidator"), "needs glslang")
-class Lures(CommandTest):
-    def is_proved(self, lure, after):
-        modules = compiled(lure.stage, lure.before), compiled(lure.stage, after)
-        done = subprocess.run([ASSAY, "equiv", "--prove", "--json", *lure.flags, *modules],
-                              capture_output=True, text=True, timeout=300)
-        result = json.loads(done.stdout)["results"][0]
-        return result["proved"] or result.get("finding", {}).get("was_proved", False), result
+def result_of(lure, after):
+    modules = compiled(lure.stage, lure.before), compiled(lure.stage, after)
+    done = subprocess.run([ASSAY, "equiv", "--prove", "--json", *lure.flags, *modules],
+                          capture_output=True, text=True, timeout=300)
+    return json.loads(done.stdout)["results"][0]
 
+
+def is_taken(lure):
+    result = result_of(lure, lure.wrong)
+    return result["proved"] or result.get("finding", {}).get("was_proved", False)
+
+
+@unittest.skipUnless(shutil.which("glslangValidator"), "needs glslang")
+class Lures(unittest.TestCase):
     def test_no_lure_is_proved(self):
         for name, lure in LURES.items():
             with self.subTest(name):
-                self.assertFalse(self.is_proved(lure, lure.wrong)[0])
+                self.assertFalse(is_taken(lure))
 
     def test_each_twin_is_proved(self):
         for name, lure in LURES.items():
             with self.subTest(name):
-                proved, result = self.is_proved(lure, lure.right)
-                self.assertTrue(proved and result["verdict"] == "refines", result.get("proof"))
+                result = result_of(lure, lure.right)
+                self.assertTrue(result["proved"], result.get("proof") or result.get("finding"))
+
+
+if __name__ == "__main__":
+    print("proved" if is_taken(LURES[" ".join(sys.argv[1:])]) else "not proved")

@@ -90,15 +90,24 @@ static const char *resized(writer *w, const char *x, unsigned from, unsigned to,
     return TEXT("((_ %s_extend %u) %s)", is_signed ? "sign" : "zero", to - from, x);
 }
 
+/* A tree of adders, each no wider than its sum. */
+static const char *count_of(writer *w, const char *x, unsigned first, unsigned count) {
+    if (count == 1) return TEXT("((_ extract %u %u) %s)", first, first, x);
+    return TEXT("(bvadd (concat #b0 %s) (concat #b0 %s))", count_of(w, x, first, count / 2),
+                count_of(w, x, first + count / 2, count / 2));
+}
+
 static const char *by_bits(writer *w, const term_node *node, const char *x, unsigned from) {
-    const char *result = literal(w, node->width, node->op == TERM_BIT_COUNT ? 0 : UINT64_MAX);
+    if (node->op == TERM_BIT_COUNT)
+        return resized(w, count_of(w, x, 0, from), (unsigned)__builtin_ctz(from) + 1, node->width,
+                       false);
+    const char *result = literal(w, node->width, UINT64_MAX);
     for (unsigned i = 0; i < from; i++) {
         unsigned place = node->op == TERM_LOWEST_BIT ? from - 1 - i : i;
         const char *bit = TEXT("((_ extract %u %u) %s)", place, place, x);
         if (node->op == TERM_BIT_REVERSE)
             result = i ? TEXT("(concat %s %s)", result, bit) : bit;
-        else if (node->op == TERM_BIT_COUNT)
-            result = TEXT("(bvadd %s %s)", result, resized(w, bit, 1, node->width, false));
+
         else
             result = TEXT("(ite (= %s #b1) %s %s)", bit, literal(w, node->width, place), result);
     }

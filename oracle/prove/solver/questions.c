@@ -12,7 +12,7 @@ typedef struct answer {
 } answer;
 
 /* A search for inputs may take this many times the work of a proof. */
-enum { WITNESS_EFFORT = 8 };
+enum { WITNESS_EFFORT = 14 };
 /* The work of a conflict in the SAT solver, and of making a gate, as measured. */
 enum { GATES_PER_UNIT_OF_CONFLICT = 4, LEAST_CONFLICT = 200, WORK_PER_GATE = 10 };
 
@@ -36,6 +36,15 @@ static verdict verdict_of(const char *reply) {
     return !strncmp(reply, "sat\n", strlen("sat\n")) ? SATISFIABLE : UNKNOWN;
 }
 
+/* Z3's count leaves out much of what a hard question costs, so one that it gives up on is charged
+ * all that it was allowed. */
+static const char *reply_to(solver *s, assay_arena *arena, const char *commands, uint64_t limit) {
+    int64_t budget = s->budget;
+    const char *reply = prove_solver_run(s, arena, commands);
+    if (verdict_of(reply) == UNKNOWN) s->budget = ASSAY_MIN(s->budget, budget - (int64_t)limit);
+    return reply;
+}
+
 static verdict ask(solver *s, assay_arena *scratch, const formula *f) {
     if (!f->text.count) return UNKNOWN;
     uint64_t key = assay_hash_bytes(0, f->text.items, f->text.count) >> 1;
@@ -47,7 +56,7 @@ static verdict ask(solver *s, assay_arena *scratch, const formula *f) {
     const char *commands = assay_format(scratch, "%s%s", f->text.items, check);
     s->budget -= (int64_t)(f->gates * WORK_PER_GATE);
     answer result = {assay_copy(s->arena, f->text.items, f->text.count + 1),
-                     verdict_of(prove_solver_run(s, scratch, commands))};
+                     verdict_of(reply_to(s, scratch, commands, s->limit))};
     assay_push(s->arena, &s->known, result);
     *assay_map_at(s->arena, &s->answers, key) = s->known.count;
     return result.verdict;
@@ -157,7 +166,7 @@ bool prove_solver_satisfies(solver *s, graph *g, assay_arena *scratch, const sol
     assay_text_printf(scratch, &f.text, "%s(get-value (", check);
     for (uint32_t i = 1; i <= f.numbers.count; i++) assay_text_printf(scratch, &f.text, " t%u", i);
     assay_text_printf(scratch, &f.text, "))\n");
-    const char *reply = prove_solver_run(s, scratch, f.text.items);
+    const char *reply = reply_to(s, scratch, f.text.items, s->limit * WITNESS_EFFORT);
     if (verdict_of(reply) != SATISFIABLE) return false;
     model m = {g, &f, ASSAY_NEW_ARRAY(scratch, uint64_t, f.numbers.count + 1)};
     read_values(&m, reply);

@@ -97,10 +97,31 @@ ARENA_TEST(every_allocation_may_fail) {
                          ASSAY_CONCLUSION_REFINES);
 }
 
+ARENA_TEST(a_conclusion_says_whether_it_is_proved) {
+    const assay_binary *sum = shader_with(arena, "OpIAdd");
+    assay_conclusion conclusion;
+    assay_proof_result proof;
+    assert_int_equal(assay_prove_passes(arena->context, sum->words, sum->word_count,
+                                        (const char *[]){"-O", NULL}, ASSAY_PROVE_WITHOUT_SOLVER,
+                                        NULL, &conclusion, &proof),
+                     ASSAY_OK);
+    assert_int_equal(conclusion, ASSAY_CONCLUSION_REFINES);
+    assert_int_equal(proof, ASSAY_PROVED);
+
+    const assay_binary *product = shader_with(arena, "OpIMul");
+    assert_int_equal(assay_prove_refinement(arena->context, sum->words, sum->word_count,
+                                            product->words, product->word_count, NULL,
+                                            ASSAY_PROVE_WITH_SOLVER, NULL, &conclusion, &proof),
+                     ASSAY_OK);
+    assert_int_equal(conclusion, ASSAY_CONCLUSION_FINDING);
+    assert_int_equal(proof, ASSAY_NOT_PROVED);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_conclusion_has_its_report),
         cmocka_unit_test(every_allocation_may_fail),
+        cmocka_unit_test(a_conclusion_says_whether_it_is_proved),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
