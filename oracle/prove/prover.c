@@ -8,6 +8,8 @@
 enum { WORK_PER_ATTEMPT = 200000, WORK_PER_WORD = 40, MOST_WORK = 4000000, ATTEMPTS_PER_CHAIN = 6 };
 /* Where a proof is required, each of those is this many times greater. */
 enum { PATIENCE = 10 };
+/* Where it is not, once a step was too large only easy ones are worth proving. */
+enum { SHARE_AFTER_FAILURE = 4 };
 enum { SOLVER_WORK_PER_QUESTION = 6000000, SOLVER_WORK = 130000000, MOST_GUESSES = 2 };
 enum { MOST_TERMS_KEPT = 200000 };
 
@@ -26,6 +28,7 @@ struct assay_prover {
     remembered last;
     int64_t spent; /* by the whole chain */
     uint64_t most_words;
+    bool has_failed; /* without the solver, for want of work */
 
     /* Of the last failure. */
     assay_words doubts, faults;
@@ -77,6 +80,7 @@ static const char *within_budget(assay_prover *p, uint64_t words, void (*body)(v
         (int64_t)ASSAY_MIN(WORK_PER_ATTEMPT + WORK_PER_WORD * p->most_words, (uint64_t)MOST_WORK);
     share *= (int64_t)p->options.effort * (p->options.uses_solver ? PATIENCE : 1);
     int64_t budget = ASSAY_MIN(share, share * ATTEMPTS_PER_CHAIN - p->spent);
+    if (p->has_failed) budget = ASSAY_MIN(budget, share / SHARE_AFTER_FAILURE);
     if (budget <= 0) return "the budget for proofs is spent";
     p->g->budget = budget;
     p->g->gave_up = NULL;
@@ -84,6 +88,7 @@ static const char *within_budget(assay_prover *p, uint64_t words, void (*body)(v
     p->spent += budget - p->g->budget;
     if (status != ASSAY_OK && !p->g->gave_up)
         assay_fail(context, status, "%s", assay_context_error(context));
+    p->has_failed |= p->g->budget < 0 && !p->options.uses_solver;
     return p->g->gave_up;
 }
 

@@ -80,7 +80,7 @@ LURES = {
     # Memory
     "a store that may overlap": Lure(
         "w[a] = 1; w[b] = 2; r[0] = w[a];", "w[a] = 1; w[b] = 2; r[0] = 1;",
-        "w[a] = 1; w[b] = 2; r[0] = a == b ? 2u : 1u;"),
+        "w[a] = 1; w[b] = 2; r[0] = w[a] + w[b] - 2;"),
     "stores that may overlap swapped": Lure(
         "w[a] = 1; w[b] = 2; w[b + 1] = 3;", "w[b] = 2; w[a] = 1; w[b + 1] = 3;",
         "w[a] = 1; w[b + 1] = 3; w[b] = 2;"),

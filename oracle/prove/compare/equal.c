@@ -237,8 +237,10 @@ static bool by_structure(comparison *c, term a, term b, term given) {
 
 static bool is_for_solver(const comparison *c, const term_node *node) {
     if (node->op >= TERM_FADD && node->op <= TERM_FDIV) return !c->allows_reals;
-    return node->width && node->op != TERM_CONSTANT && node->op != TERM_FUNCTION &&
-           node->op != TERM_FORMULA && node->op <= TERM_IS_INFINITE &&
+    /* The roundings and the sign come first in GLSL.std.450. */
+    if (node->op == TERM_FUNCTION) return term_function_of(node) <= GLSLstd450Ceil;
+    return node->width && node->op != TERM_CONSTANT && node->op != TERM_FORMULA &&
+           node->op <= TERM_IS_INFINITE &&
            !(node->op == TERM_CHOICE && node->is_float && !term_is(c->g, node->args[1], TERM_LOAD));
 }
 

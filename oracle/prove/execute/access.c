@@ -68,7 +68,11 @@ static void transfer_memory(transfer *t, const pointer *p, scalar *s) {
         prove_set_cell(x, p->group, term_store(x->g, memory, p->at, *s, flags));
         return;
     }
-    *s = term_load(x->g, memory, p->at, width, flags);
+    uint64_t offset, limit = 0;
+    if (p->limits && term_is_constant(x->g, p->at.offset, &offset) &&
+        offset / PACKED_PART_BYTES < 3)
+        limit = p->limits[offset / PACKED_PART_BYTES];
+    *s = term_load(x->g, memory, p->at, width, flags | limit << LOAD_LIMIT_SHIFT);
     if (term_is(x->g, s->bits, TERM_LOAD)) term_at(x->g, s->bits)->is_float |= p->pointee->is_float;
 }
 

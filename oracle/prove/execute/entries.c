@@ -3,15 +3,34 @@
 
 enum { MODEL_FUNCTION = 0x7FFFFFFF };
 
+/* The built-in, if there is one, overrides the mode. */
+static void finish_local_size(executor *x) {
+    const term_node *builtin = term_at(x->g, x->workgroup_size);
+    uint64_t product = 1, size;
+    for (unsigned i = 0; i < 3; i++) {
+        if (x->workgroup_size != TERM_FALSE)
+            x->local_size[i] =
+                builtin->count == 3 && term_is_constant(x->g, builtin->args[i], &size)
+                    ? (uint32_t)size
+                    : 0;
+        product = product > UINT32_MAX ? product : product * x->local_size[i];
+    }
+    x->local_size[3] = product > UINT32_MAX ? 0 : (uint32_t)product;
+}
+
 static void read_modes(executor *x, assay_id function_id) {
     assay_words modes = {0};
     x->float_flags = 0;
+    memset(x->local_size, 0, sizeof x->local_size);
     assay_foreach (uint32_t, index, &x->modes) {
         prove_begin_instruction(x, *index);
         if (x->operands[0] != function_id) continue;
         term mode = prove_describe_instruction(x, x->inst, 1);
         assay_push(x->arena, &modes, mode);
         switch (x->operands[1]) {
+        case SpvExecutionModeLocalSize:
+            memcpy(x->local_size, x->operands + 2, 3 * sizeof(uint32_t));
+            break;
         case SpvExecutionModeArithmeticPoisonKHR: prove_unsupported(x);
         case SpvExecutionModeContractionOff:
         case SpvExecutionModeRoundingModeRTE:
@@ -23,6 +42,7 @@ static void read_modes(executor *x, assay_id function_id) {
         default: break;
         }
     }
+    finish_local_size(x);
     term list = prove_describe_list(x, &modes, true);
     x->summary->interface = term_intern(x->g, TERM_RECORD, WIDTH_NONE, 0,
                                         TERM_LIST(list, x->addressing, x->workgroup_size));

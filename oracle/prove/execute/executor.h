@@ -74,7 +74,8 @@ typedef struct pointer {
     uint32_t marks;
     const cell_choice *choices;
     uint32_t choice_count;
-    term component; /* of the opaque matrix in those cells, or NO_TERM */
+    const uint32_t *limits; /* of each component of an index within the workgroup, or NULL */
+    term component;         /* of the opaque matrix in those cells, or NO_TERM */
 
     term_address at;
     term bound; /* the hazard of passing a runtime array's end, or NO_TERM */
@@ -160,7 +161,8 @@ typedef struct executor {
     /* The entry point. */
     summary *summary;
     unsigned float_flags;
-    assay_map last_fault; /* by condition: 1 + its index */
+    uint32_t local_size[4]; /* then their product; 0 where it is not known */
+    assay_map last_fault;   /* by condition: 1 + its index */
     arrival *discarded;
     assay_map nameless; /* by description: how many such variables there are */
     uint32_t opaque_locals;

@@ -1,7 +1,7 @@
 /* Types. A value is a flat list of parts: its scalars and handles, in order. */
 #include "executor.h"
 
-enum { MOST_PARTS = 1 << 14, PACKED_PART_BYTES = 8, MOST_TYPE_DEPTH = 64 };
+enum { MOST_PARTS = 1 << 14, MOST_TYPE_DEPTH = 64 };
 
 static void make_leaf(executor *x, type *t, unsigned width) {
     t->width = width;

@@ -165,6 +165,15 @@ static void start_output(executor *x, pointer *p) {
     initialize(x, p);
 }
 
+static void start_input(executor *x, pointer *p) {
+    uint32_t builtin = decoration_or(x, x->inst->id, SpvDecorationBuiltIn, UINT32_MAX);
+    in_interface(x, p, SPACE_READ_ONLY);
+    if (builtin == SpvBuiltInHelperInvocation && x->has_demotion) p->marks |= MARK_VOLATILE;
+    if (builtin == SpvBuiltInLocalInvocationId && p->pointee->parts == 3) p->limits = x->local_size;
+    if (builtin == SpvBuiltInLocalInvocationIndex && p->pointee->parts == 1)
+        p->limits = x->local_size + 3;
+}
+
 static void start_buffer(executor *x, pointer *p) {
     uint64_t name = binding_of(x, x->inst->id), binding = assay_map_get(&x->bindings, name),
              flags = 0;
@@ -207,12 +216,7 @@ static bool locate(executor *x, pointer *p) {
     case SpvStorageClassFunction:
     case SpvStorageClassPrivate: start_private(x, p); return true;
     case SpvStorageClassOutput: start_output(x, p); return true;
-    case SpvStorageClassInput:
-        in_interface(x, p, SPACE_READ_ONLY);
-        if (x->has_demotion &&
-            decoration_or(x, x->inst->id, SpvDecorationBuiltIn, 0) == SpvBuiltInHelperInvocation)
-            p->marks |= MARK_VOLATILE;
-        return true;
+    case SpvStorageClassInput: start_input(x, p); return true;
     case SpvStorageClassUniform:
     case SpvStorageClassStorageBuffer: start_buffer(x, p); return true;
     case SpvStorageClassPushConstant:

@@ -68,6 +68,8 @@ void term_find_bounds(const graph *g, term_node *node) {
         bound_sum(g, node);
     } else if (node->op == TERM_PRODUCT) {
         bound_product(g, node);
+    } else if (node->op == TERM_LOAD) {
+        node->most = (node->payload >> LOAD_LIMIT_SHIFT) - 1;
     } else if (node->op == TERM_RESIZE) {
         node->most = term_at(g, node->args[0])->most;
     } else if (node->op == TERM_BIT_COUNT) {

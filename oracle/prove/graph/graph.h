@@ -110,8 +110,13 @@ enum { OPAQUE_WRITES_NO_VARIABLE = 1 << 16 };
 /* A space's arguments: its storage class, two numbers that locate it, and its description. */
 enum { SPACE_STORAGE, SPACE_MAJOR, SPACE_MINOR, SPACE_DESCRIPTION };
 
+/* In memory without a layout of its own, each scalar takes this much. */
+enum { PACKED_PART_BYTES = 8 };
+
 /* The arguments of a load, and with two more, of a store. Their payload is the access's flags. */
 enum { AT_MEMORY, AT_SPACE, AT_ELEMENT, AT_OFFSET, STORE_VALUE, STORE_UNDEFINED };
+/* Above this in a load's payload: a number that what it reads is known to be less than, or 0. */
+enum { LOAD_LIMIT_SHIFT = 32 };
 /* A group operation's first arguments: the condition under which it runs, and its loop's trip. */
 enum { GROUP_ACTIVE, GROUP_TRIP, GROUP_OPERANDS };
 

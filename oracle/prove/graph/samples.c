@@ -20,6 +20,7 @@ static uint64_t made_up(const term_node *node, uint64_t seed, unsigned sample) {
     static const uint64_t integer_limits[SAMPLE_COUNT] = {4, 16, 1024, UINT64_MAX};
     uint64_t random = assay_random(&seed);
     if (node->width == WIDTH_NONE) return random;
+    if (node->most < term_ones(node->width)) return random % (node->most + 1);
     if (!node->is_float || node->width < 16) return random % integer_limits[sample];
     double size = 0.25 + (double)(random >> 40) * 0x1p-24;
     return term_bits_of_real(sample % 2 && random & 1 ? -size : size, node->width);

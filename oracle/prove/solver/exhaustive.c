@@ -1,37 +1,53 @@
-/* Tries every input, where a function's parameters are all that a question is about and have few
- * bits between them. It settles what the solver cannot: wide products, and library functions. */
+/* Tries every value of the terms that a question depends on, where they have few bits between them.
+ * That settles what is hard for the solver: quotients, products, and library functions. */
 #include "solver.h"
 
 #include <math.h>
 
-/* An operation that samples only pretend to compute. */
-static bool is_unknown(const term_node *node) {
+enum { MOST_TERMS = 128 };
+
+typedef struct enumeration {
+    graph *g;
+    const solver_query *query;
+    bool is_whole; /* it goes down to the parameters, through floats too */
+    assay_words terms;
+} enumeration;
+
+static bool is_free(const enumeration *e, const term_node *node) {
     double unused;
-    if (node->op == TERM_FUNCTION)
-        return !term_compute_function(term_function_of(node), 1, 1, &unused);
+    if (node->op <= TERM_IF) return false;
+    if (!e->is_whole)
+        return node->op > TERM_SLESS ||
+               (node->marks[0] == e->query->marks[0] && node->marks[1] == e->query->marks[1]);
+    if (node->op == TERM_FUNCTION && !term_compute_function(term_function_of(node), 1, 1, &unused))
+        return true;
     if (term_is_float_op(node->op)) return !term_is_loose(node) || node->payload & FLOAT_RELAXED;
-    return node->op > TERM_NOT_FINITE && node->op != TERM_PARAMETER;
+    return node->op > TERM_NOT_FINITE;
 }
 
-static void evaluate_all(graph *g, const assay_words *terms, uint64_t first_case) {
+static unsigned bits_in(const term_node *node) {
+    return node->most ? 64 - (unsigned)__builtin_clzll(node->most) : 0;
+}
+
+static void evaluate_all(const enumeration *e, uint64_t first_case) {
     unsigned shift = 0;
-    assay_foreach (term, t, terms) {
-        term_node *node = term_at(g, *t);
+    assay_foreach (term, t, &e->terms) {
+        term_node *node = term_at(e->g, *t);
+        bool varies = is_free(e, node);
         for (unsigned i = 0; i < SAMPLE_COUNT; i++) {
             uint64_t bits;
-            if (node->op == TERM_PARAMETER) {
-                bits = (first_case + i) >> shift;
+            if (varies) {
+                bits = (first_case + i) >> shift & term_ones(bits_in(node));
             } else if (node->op == TERM_NOT_FINITE) {
-                const term_node *x = term_at(g, node->args[0]);
+                const term_node *x = term_at(e->g, node->args[0]);
                 double real = term_real_of_bits(x->samples[i], x->width);
                 bits = isnan(real) || (isinf(real) && !(node->payload & NOT_FINITE_ONLY_NAN));
             } else {
-                bits = term_evaluate(g, node, i);
+                bits = term_evaluate(e->g, node, i);
             }
             node->samples[i] = bits & term_ones(node->width);
         }
-        if (node->op == TERM_PARAMETER) shift += node->width;
-        node->sampled = false;
+        if (varies) shift += bits_in(node);
     }
 }
 
@@ -46,31 +62,43 @@ static bool has_witness(const graph *g, const solver_query *query) {
     return false;
 }
 
-bool prove_by_every_input(graph *g, assay_arena *arena, const solver_query *query,
-                          unsigned most_bits) {
-    assay_words terms = {0};
+/* The number of bits to try, or more than `most_bits`. */
+static unsigned gather(enumeration *e, assay_arena *arena, unsigned most_bits) {
+    assay_words stack = {0};
     assay_map seen = {0};
     unsigned bits = 0;
-    assay_push(arena, &terms, query->condition);
-    for (uint32_t i = 0; i < query->excluded_count; i++)
-        assay_push(arena, &terms, query->excluded[i]);
-    assay_words needed = {0};
-    while (terms.count) {
-        term t = assay_pop(&terms);
-        const term_node *node = term_at(g, t);
+    assay_push(arena, &stack, e->query->condition);
+    for (uint32_t i = 0; i < e->query->excluded_count; i++)
+        assay_push(arena, &stack, e->query->excluded[i]);
+    while (stack.count && bits <= most_bits) {
+        term t = assay_pop(&stack);
+        const term_node *node = term_at(e->g, t);
         if ((*assay_map_at(arena, &seen, t))++) continue;
-        if (node->op == TERM_PARAMETER) bits += node->width;
-        if (is_unknown(node) || bits > most_bits) return false;
-        assay_push(arena, &needed, t);
-        for (uint32_t i = 0; i < node->count; i++) assay_push(arena, &terms, node->args[i]);
+        assay_push(arena, &e->terms, t);
+        if (!node->width || e->terms.count > MOST_TERMS) return most_bits + 1;
+        if (is_free(e, node)) bits += bits_in(node);
+        for (uint32_t i = 0; !is_free(e, node) && i < node->count; i++)
+            assay_push(arena, &stack, node->args[i]);
     }
-    term_sort(&needed);
+    term_sort(&e->terms);
+    return bits;
+}
+
+bool prove_by_every_input(graph *g, assay_arena *arena, const solver_query *query,
+                          unsigned most_bits, bool is_whole) {
+    solver_query own = *query;
+    if (!is_whole) own.excluded_count = 0;
+    enumeration e = {g, &own, is_whole};
+    unsigned bits = gather(&e, arena, most_bits);
+    if (bits > most_bits) return false;
+    term_node *saved = ASSAY_RAW_ARRAY(arena, term_node, e.terms.count);
+    for (uint32_t i = 0; i < e.terms.count; i++) saved[i] = *term_at(g, e.terms.items[i]);
     bool found = false;
     for (uint64_t first = 0; first <= term_ones(bits) && !found; first += SAMPLE_COUNT) {
-        evaluate_all(g, &needed, first);
-        found = has_witness(g, query);
+        evaluate_all(&e, first);
+        found = has_witness(g, &own);
     }
-    /* The samples of all that depends on these are now out of step with them. */
-    for (term t = TERM_FALSE; t < g->nodes.count; t++) term_at(g, t)->sampled = false;
+    for (uint32_t i = 0; i < e.terms.count; i++)
+        memcpy(term_at(g, e.terms.items[i])->samples, saved[i].samples, sizeof saved[i].samples);
     return !found;
 }

@@ -36,7 +36,8 @@ static uint64_t gates_of(const graph *g, const term_node *node) {
             uint64_t factor = term_at(g, node->args[i])->payload;
             int ones = __builtin_popcountll(factor),
                 negated = __builtin_popcountll((0 - factor) & term_ones(node->width));
-            gates += 2 * width * (unsigned)ASSAY_MIN(ones, negated);
+            bool is_product = node->count == 2 && !node->payload;
+            gates += 2 * width * (is_product ? (unsigned)ASSAY_MIN(ones, negated) : 1);
         }
         return gates;
     case TERM_PRODUCT: return width * width * (node->count - 1u);
@@ -120,8 +121,14 @@ static const char *addends_of(writer *w, const term_node *node, bool negative, c
     for (uint32_t i = 0; i < node->count; i += 2) {
         uint64_t factor = term_at(w->g, node->args[i])->payload;
         if ((term_signed(factor, node->width) < 0) != negative) continue;
-        const char *size = literal(w, node->width, negative ? 0 - factor : factor);
-        start = TEXT("(bvadd %s (bvmul %s %s))", start, size, name(w, node->args[i + 1]));
+        /* A product has a name, so that all sums share its circuit whatever their signs. */
+        term scaled = term_scale(w->g, node->args[i + 1], negative ? 0 - factor : factor);
+        if (term_at(w->g, scaled) == node || (term_is(w->g, node->args[i + 1], TERM_SUM))) {
+            const char *size = literal(w, node->width, negative ? 0 - factor : factor);
+            start = TEXT("(bvadd %s (bvmul %s %s))", start, size, name(w, node->args[i + 1]));
+        } else {
+            start = TEXT("(bvadd %s %s)", start, name(w, scaled));
+        }
     }
     return start;
 }

@@ -13,6 +13,8 @@ typedef struct answer {
 
 /* A search for inputs may take this many times the work of a proof. */
 enum { WITNESS_EFFORT = 14 };
+/* So few that trying every value costs less than a question. */
+enum { FEW_BITS = 17 };
 /* The work of a conflict in the SAT solver, and of making a gate, as measured. */
 enum { GATES_PER_UNIT_OF_CONFLICT = 4, LEAST_CONFLICT = 200, WORK_PER_GATE = 10 };
 
@@ -73,8 +75,11 @@ bool prove_solver_refutes(solver *s, graph *g, assay_arena *scratch, const solve
         result = ask(s, arena, &f);
         is_cut = f.is_cut;
     }
+    if (result == UNKNOWN && s->budget > 0 &&
+        prove_by_every_input(g, arena, query, FEW_BITS, false))
+        result = UNSATISFIABLE;
     if (result != UNSATISFIABLE && s->exhaustive_bits && query->is_ieee &&
-        prove_by_every_input(g, arena, query, s->exhaustive_bits)) {
+        prove_by_every_input(g, arena, query, s->exhaustive_bits, true)) {
         result = UNSATISFIABLE;
         s->tried_every_input = true;
     }
@@ -107,7 +112,7 @@ static uint64_t value_of(const model *m, term t) {
 
 /* The place of a load's first word, and its first byte there. An input is taken for a vector. */
 static bool locate_load(const model *m, const term_node *load, assay_place *place, unsigned *byte) {
-    enum { INPUT_PART_BYTES = 8, WORDS_PER_LOCATION = 4 };
+    enum { WORDS_PER_LOCATION = 4 };
     const term_node *space = term_at(m->g, load->args[AT_SPACE]);
     uint32_t major = (uint32_t)value_of(m, space->args[SPACE_MAJOR]),
              minor = (uint32_t)value_of(m, space->args[SPACE_MINOR]);
@@ -123,7 +128,7 @@ static bool locate_load(const model *m, const term_node *load, assay_place *plac
     case SpvStorageClassInput:
         place->space = assay_space(ASSAY_PLACE_INPUT, 0);
         place->index = major * WORDS_PER_LOCATION + minor +
-                       offset / INPUT_PART_BYTES * (load->width == 64 ? 2 : 1);
+                       offset / PACKED_PART_BYTES * (load->width == 64 ? 2 : 1);
         return major != UINT32_MAX;
     default: return false;
     }

@@ -57,9 +57,10 @@ formula prove_write_formula(graph *g, assay_arena *arena, const solver_query *qu
 
 /* ---- exhaustive.c ---- */
 
-/* Whether the condition holds on no input. False if there are over 2^most_bits. */
+/* Whether the condition holds on no input. False if there are over 2^most_bits. Unless `is_whole`,
+ * the inputs are the terms that the two sides share. */
 bool prove_by_every_input(graph *g, assay_arena *arena, const solver_query *query,
-                          unsigned most_bits);
+                          unsigned most_bits, bool is_whole);
 
 /* ---- z3.c ---- */
 
