@@ -113,23 +113,30 @@ static assay_id whole_of_corner(const assay_module *m, const assay_inst *corner,
                                                                                    : ASSAY_NO_ID;
 }
 
-/* The 4x4 matrix without the row or column that a fourth lane of the vector would meet. */
-static assay_id trimmed(simplifier *s, assay_inst *before, uint32_t opcode, assay_id matrix) {
+/* The product of a 4x4 matrix and three lanes. ESSL 100 has no matrix that is not square. */
+static assay_id apply_to_three(simplifier *s, assay_inst *product, bool on_left, assay_id matrix,
+                               assay_id vector) {
     assay_module *m = s->m;
-    unsigned traits = assay_traits(m, before->id);
-    bool drops_row = opcode == SpvOpVectorTimesMatrix;
-    assay_id wide = assay_element_type(m, assay_type_of(m, matrix), 0), columns[4];
-    assay_id column = drops_row ? assay_type(before) : wide;
-    uint32_t count = drops_row ? 4 : 3;
-    for (uint32_t i = 0; i < count; i++) {
-        columns[i] = assay_emit_value(s, before, SpvOpCompositeExtract, wide,
-                                      ASSAY_WORDS(matrix, i), traits);
-        if (drops_row)
-            columns[i] = assay_emit_value(s, before, SpvOpVectorShuffle, column,
-                                          ASSAY_WORDS(columns[i], columns[i], 0, 1, 2), traits);
+    unsigned traits = assay_traits(m, product->id);
+    assay_id wide = assay_element_type(m, assay_type_of(m, matrix), 0),
+             scalar = assay_scalar_type(m, wide);
+    assay_id dots[4], sum = ASSAY_NO_ID;
+#define EMIT(opcode, type, ...)                                                                    \
+    assay_emit_value(s, product, opcode, type, ASSAY_WORDS(__VA_ARGS__), traits)
+    for (uint32_t i = 0; i < (on_left ? 4u : 3u); i++) {
+        assay_id column = EMIT(SpvOpCompositeExtract, wide, matrix, i);
+        if (on_left) {
+            column = EMIT(SpvOpVectorShuffle, assay_type(product), column, column, 0, 1, 2);
+            dots[i] = EMIT(SpvOpDot, scalar, vector, column);
+        } else {
+            assay_id lane = EMIT(SpvOpCompositeExtract, scalar, vector, i);
+            column = EMIT(SpvOpVectorTimesScalar, wide, column, lane);
+            sum = sum ? EMIT(SpvOpFAdd, wide, sum, column) : column;
+        }
     }
-    assay_id type = assay_intern(m, SpvOpTypeMatrix, ASSAY_NO_ID, ASSAY_WORDS(column, count));
-    return assay_emit_value(s, before, SpvOpCompositeConstruct, type, columns, count, traits);
+#undef EMIT
+    return on_left ? assay_emit_value(s, product, SpvOpCompositeConstruct, wide, dots, 4, traits)
+                   : sum;
 }
 
 /* mat3(A B) v is (A (B' v)).xyz, where B' lacks the last column. Padding v with a zero instead
@@ -151,8 +158,7 @@ static bool apply_corner_in_turn(simplifier *s, assay_inst *product, const assay
     bool on_left = (product->opcode == SpvOpVectorTimesMatrix) != is_transposed;
     uint32_t opcode = on_left ? SpvOpVectorTimesMatrix : SpvOpMatrixTimesVector, words[2];
     assay_id wide = assay_element_type(m, assay_type(whole), 0);
-    product_words(opcode, trimmed(s, product, opcode, assay_word(whole, !on_left)), vector, words);
-    vector = assay_emit_value(s, product, opcode, wide, words, 2, traits);
+    vector = apply_to_three(s, product, on_left, assay_word(whole, !on_left), vector);
     product_words(opcode, assay_word(whole, on_left), vector, words);
     vector = assay_emit_value(s, product, opcode, wide, words, 2, traits);
     assay_recompute(s, product, SpvOpVectorShuffle, ASSAY_WORDS(vector, vector, 0, 1, 2), traits);

@@ -164,17 +164,33 @@ static bool has_room(const assay_loop_shape *shape, uint32_t copies) {
                (bound ? ASSAY_MIN(bound, MAX_IDS_FOR_GROWTH) : MAX_IDS_FOR_GROWTH);
 }
 
-/* A loop that is left keeps its mark. Copies of a loop within it would gain nothing. */
+static bool chooses_image(const assay_loop *loop, const assay_inst *inst) {
+    const assay_module *m = loop->header->func->module;
+    if (!assay_is_access_chain(inst) || inst->count < 2 ||
+        assay_storage_class_of(m, inst->id) != SpvStorageClassUniformConstant)
+        return false;
+    const assay_block *block = assay_operand_def(m, inst, 1)->block;
+    return block && assay_loop_contains(loop, block);
+}
+
+/* A loop that is left keeps its mark. Copies of a loop within it would gain nothing. ESSL can
+ * index an array of images only by constants, so a short, plain loop over one is worth any size. */
 static bool fits_budget(const assay_loop_shape *shape, uint32_t trips) {
+    enum { MOST_IMAGES = 16 }; /* that ESSL promises a stage */
     int64_t size = 0;
+    bool is_plain = shape->exits.count == 1 && trips <= MOST_IMAGES, chooses = false;
     for (uint32_t i = shape->header->order; i < shape->loop->end; i++) {
         const assay_block *block = shape->header->func->placed.items[i];
         if (block->loop != shape->loop && trips > 1) return false;
-        assay_foreach_inst (inst, block)
+        assay_foreach_inst (inst, block) {
             if (inst->opcode != SpvOpBranch && (block != shape->header || inst->opcode != SpvOpPhi))
                 size += assay_size_of(inst);
+            is_plain &= !assay_is(inst, ASSAY_OP_RETURNS | ASSAY_OP_ABORTS);
+            chooses |= chooses_image(shape->loop, inst);
+        }
     }
-    return size * ((int64_t)trips - 1) <= assay_room_to_grow(shape->run->module);
+    return (is_plain && chooses) ||
+           size * ((int64_t)trips - 1) <= assay_room_to_grow(shape->run->module);
 }
 
 static bool try_full_unroll(assay_run *run, const assay_loop *loop) {
