@@ -197,11 +197,14 @@ static term without_remainder(graph *g, term t) {
     return result;
 }
 
-static term without_remainders(graph *g, term t) {
+/* In a sum, and in the products that it adds. */
+static term without_remainders(graph *g, term t, unsigned levels) {
     const term_node *node = term_at(g, t);
     term args[MOST_ARGUMENTS];
-    if (node->op != TERM_SUM && node->op != TERM_PRODUCT) return without_remainder(g, t);
-    for (uint32_t i = 0; i < node->count; i++) args[i] = without_remainders(g, node->args[i]);
+    if (!levels || (node->op != TERM_SUM && node->op != TERM_PRODUCT))
+        return without_remainder(g, t);
+    for (uint32_t i = 0; i < node->count; i++)
+        args[i] = without_remainders(g, node->args[i], levels - 1);
     return term_rebuild(g, t, args);
 }
 
@@ -209,7 +212,7 @@ static bool same_integers(comparison *c, term a, term b) {
     graph *g = c->g;
     term zero = term_constant(g, term_width(g, a), 0), difference = term_subtract(g, a, b);
     for (unsigned round = 0; round < 2 && difference != zero; round++)
-        difference = without_remainders(g, difference);
+        difference = without_remainders(g, difference, 2);
     return difference == zero;
 }
 

@@ -60,8 +60,8 @@ static bool is_already_relaxed(const term_node *node) {
 static term loses_precision(executor *x, term t, unsigned depth) {
     const term_node *node = term_at(x->g, t);
     term_spend(x->g, 1);
-    if (node->op == TERM_FNEGATE || node->op == TERM_FABS)
-        return loses_precision(x, node->args[0], depth);
+    if ((node->op == TERM_FNEGATE || node->op == TERM_FABS) && depth < MOST_CHOICES_OPENED)
+        return loses_precision(x, node->args[0], depth + 1);
     if (node->width == WIDTH_BOOL || is_already_relaxed(node)) return TERM_FALSE;
     if (node->op != TERM_CHOICE || depth == MOST_CHOICES_OPENED)
         return term_hazard(x->g, HAZARD_IMPRECISE, 0, &t, 1);

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { MOST_SIGN_DEPTH = 8, GREATEST_EXPANDED_POWER = 256 };
+
 term term_real(graph *g, unsigned width, double value) {
     return term_constant(g, width, term_bits_of_real(value, width));
 }
@@ -88,6 +90,28 @@ static term product_or_quotient(graph *g, term_op op, uint64_t flags, term a, te
     return NO_TERM;
 }
 
+/* It may be a NaN, or -0.0. */
+static bool is_never_below_zero(const graph *g, term t, unsigned depth) {
+    const term_node *node = term_at(g, t);
+    double value;
+    if (is_real(g, t, &value)) return value >= 0;
+    if (!term_is_float_op(node->op) || depth == MOST_SIGN_DEPTH) return false;
+    term a = node->args[0], b = node->args[node->count - 1];
+    switch (node->op) {
+    case TERM_FABS:
+    case TERM_FROM_UNSIGNED: return true;
+    case TERM_FUNCTION: return term_function_of(node) == GLSLstd450Sqrt;
+    case TERM_FORMULA: return is_never_below_zero(g, a, depth + 1);
+    case TERM_FMAX: return is_real(g, b, &value) && value >= 0;
+    case TERM_FMUL:
+    case TERM_FADD:
+    case TERM_FMIN:
+        return (node->op == TERM_FMUL && a == b) ||
+               (is_never_below_zero(g, b, depth + 1) && is_never_below_zero(g, a, depth + 1));
+    default: return false;
+    }
+}
+
 /* A clamp takes the maximum first. The orders differ only on a NaN, where FMax is undefined. */
 static term as_clamp(graph *g, uint64_t flags, term a, term low) {
     const term_node *inner = term_at(g, a);
@@ -128,6 +152,8 @@ static term simplified(graph *g, term_op op, unsigned width, uint64_t payload, t
         if (term_at(g, a)->most >= term_sign_bit(term_width(g, a))) return NO_TERM;
         return term_float(g, TERM_FROM_UNSIGNED, width, payload, &a, 1);
     case TERM_FLESS:
+        return a == b || (is_number(g, b, 0) && is_never_below_zero(g, a, 0)) ? TERM_FALSE
+                                                                              : NO_TERM;
     case TERM_FUNEQUAL: return a == b ? TERM_FALSE : NO_TERM;
     default: return NO_TERM;
     }
@@ -170,11 +196,20 @@ static term inverse_root(graph *g, const term_node *like, term x) {
     return arithmetic(g, like, TERM_FDIV, term_real(g, like->width, 1), root);
 }
 
+static term by_squaring(graph *g, const term_node *like, term base, unsigned exponent) {
+    if (exponent == 1) return base;
+    term half = by_squaring(g, like, base, exponent / 2),
+         square = arithmetic(g, like, TERM_FMUL, half, half);
+    return exponent % 2 ? arithmetic(g, like, TERM_FMUL, square, base) : square;
+}
+
 static term loosened_power(graph *g, term t, term base, term exponent) {
     const term_node *node = term_at(g, t);
     term one = term_real(g, node->width, 1);
-    if (is_number(g, exponent, 1)) return base;
-    if (is_number(g, exponent, 2)) return arithmetic(g, node, TERM_FMUL, base, base);
+    double power;
+    if (is_real(g, exponent, &power) && power >= 1 && power <= GREATEST_EXPANDED_POWER &&
+        power == floor(power))
+        return by_squaring(g, node, base, (unsigned)power);
     if (is_number(g, exponent, 0.5)) return function_of(g, node, GLSLstd450Sqrt, base);
     if (is_number(g, exponent, -0.5)) return inverse_root(g, node, base);
     if (is_number(g, exponent, -1)) return arithmetic(g, node, TERM_FDIV, one, base);
