@@ -235,12 +235,15 @@ static double *spreads(assay_arena *arena, const driver_trial *trial) {
 
 uint32_t driver_find_wrong_word(assay_arena *arena, const driver_trial *trial,
                                 const uint32_t *found, uint32_t *judged) {
-    const double *spread = NULL;
+    double *spread = NULL;
     for (uint32_t i = 0; i < trial->word_count; i++) {
         double off = distance(&trial->expected[i], found[i]);
-        if (off > 1 && !spread) spread = spreads(arena, trial);
-        if (off > 1 && off > 1 + SPREAD_FACTOR * spread[i]) return i;
-        *judged += off <= 1 && trial->expected[i].inst && defined_bits(&trial->expected[i]);
+        if (off <= 1) {
+            *judged += trial->expected[i].inst && defined_bits(&trial->expected[i]);
+            continue;
+        }
+        if (!spread) spread = spreads(arena, trial);
+        if (off > 1 + SPREAD_FACTOR * spread[i]) return i;
     }
     return UINT32_MAX;
 }
