@@ -51,9 +51,10 @@ void gen_overlapping_inserts(gen *g) {
         gen_observe(g, OP(g, SpvOpCompositeExtract, uint, value, i / 2, i % 2));
 }
 
-static assay_id array_word(gen *g, assay_id array, assay_id counter) {
-    assay_id index =
-        gen_chance(g, 65) ? counter : gen_int(g, gen_type_of(g, counter), gen_below(g, 2));
+static assay_id array_word(gen *g, assay_id array, assay_id counter, uint32_t percent_counted) {
+    assay_id index = gen_chance(g, percent_counted)
+                         ? counter
+                         : gen_int(g, gen_type_of(g, counter), gen_below(g, 2));
     /* At most four trips, so that these stay in range. */
     assay_id int_type = gen_type_of(g, counter);
     if (index == counter && gen_chance(g, 15))
@@ -75,7 +76,7 @@ static void go_on_in(gen *g, assay_id label) {
 
 /* The loop that a front end makes of `for (i = 0; i < trips; i++) a[x] = a[y] + i`, with up
  * to two such statements. */
-static void copying_loop(gen *g, assay_id array, uint32_t trips) {
+static void copying_loop(gen *g, assay_id array, uint32_t trips, uint32_t percent_counted) {
     assay_id uint = g->uint_type, before = g->at.block, header = gen_new_id(g),
              body = gen_new_id(g);
     assay_id latch = gen_new_id(g), merge = gen_new_id(g);
@@ -89,9 +90,9 @@ static void copying_loop(gen *g, assay_id array, uint32_t trips) {
     EMIT(g, code, SpvOpBranchConditional, goes_on, body, merge);
     begin_block(g, body);
     for (uint32_t statements = ONE_OF(g, 1, 1, 1, 2); statements > 0; statements--) {
-        assay_id word = OP(g, SpvOpLoad, uint, array_word(g, array, counter));
+        assay_id word = OP(g, SpvOpLoad, uint, array_word(g, array, counter, percent_counted));
         word = OP(g, SpvOpIAdd, uint, word, counter);
-        assay_id target = array_word(g, array, counter);
+        assay_id target = array_word(g, array, counter, percent_counted);
         EMIT(g, code, SpvOpStore, target, word);
     }
     go_on_in(g, latch);
@@ -106,9 +107,9 @@ void gen_twin_loops(gen *g) {
     assay_id array = g->scratch;
     if (!array || gen_chance(g, 60))
         array = gen_local(g, gen_array_type(g, g->uint_type, GEN_SCRATCH, 0));
-    uint32_t trips = 2 + gen_below(g, 3);
-    copying_loop(g, array, trips);
-    copying_loop(g, array, trips);
+    uint32_t trips = 2 + gen_below(g, 3), percent_counted = ONE_OF(g, 0, 75, 75);
+    copying_loop(g, array, trips, percent_counted);
+    copying_loop(g, array, trips, percent_counted);
     gen_observe(g, gen_member(g, array, gen_below(g, 2)));
     gen_debug_scope(g);
 }
