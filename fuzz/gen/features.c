@@ -31,8 +31,8 @@ static const struct {
     uint32_t percent;       /* of the modules that could have it; 0 is USUAL */
     uint32_t stages;        /* 0 is all */
     uint32_t minor_version; /* the least */
-    uint64_t needs;         /* features that need no others themselves */
     uint32_t opcode;        /* which the grammar must have */
+    uint64_t needs;         /* features that need no others themselves */
 } features[GEN_FEATURE_COUNT] = {
     [GEN_FLOATS] = {COMMON},
     [GEN_FLOAT16] = {.needs = BIT(FLOATS)},
@@ -72,8 +72,8 @@ static const struct {
     [GEN_SHUFFLES] = {COMMON, WORKGROUPS, .needs = BIT(SUBGROUPS)},
     [GEN_IMAGE_OPERANDS] = {COMMON, .needs = BIT(IMAGES) | BIT(FLOATS)},
     [GEN_DOT_PRODUCTS] = {RARE},
-    [GEN_COOPERATIVE_MATRICES] = {USUAL, STAGE(COMPUTE), 6, BIT(VULKAN_MEMORY_MODEL),
-                                  SpvOpTypeCooperativeMatrixKHR},
+    [GEN_COOPERATIVE_MATRICES] = {USUAL, STAGE(COMPUTE), 6, SpvOpTypeCooperativeMatrixKHR,
+                                  BIT(VULKAN_MEMORY_MODEL)},
     [GEN_RAY_QUERIES] = {RARE / 2, .minor_version = 4, .needs = BIT(FLOATS)},
 };
 
