@@ -107,7 +107,7 @@ static void execute(void *argument) {
 }
 
 static bool is_remembered(const remembered *r, const assay_binary *binary) {
-    return r->words.count == binary->word_count &&
+    return r->words.items && r->words.count == binary->word_count &&
            !memcmp(r->words.items, binary->words, binary->word_count * sizeof(uint32_t));
 }
 

@@ -189,7 +189,8 @@ LURES = {
     "unrolled one short": Lure(
         "uint x = a; for (uint k = 0; k < 3; k++) { if (x > b) break; x *= x; } w[0] = x;",
         "uint x = a; if (x <= b) x *= x; if (x <= b) x *= x; w[0] = x;",
-        "uint x = a; if (x <= b) { x *= x; if (x <= b) { x *= x; if (x <= b) x *= x; } } w[0] = x;"),
+        "uint x = a; if (x <= b) { x *= x; if (x <= b) { x *= x; if (x <= b) x *= x; } }"
+        "w[0] = x;"),
     # Floats
     "regrouped in an exact step": Lure(
         "r[0] = f + g + h;", "r[0] = f + (g + h);", "r[0] = h + (g + f);", flags=EXACT),

@@ -271,7 +271,7 @@ static polynomial expand_anew(algebra *p, term t) {
 static polynomial expand(algebra *p, term t) {
     expansion *e = &p->sides[p->side];
     uint64_t known = assay_map_get(&e->known, t);
-    if (known) return p->polynomials.items[known - 1];
+    if (known && known <= p->polynomials.count) return p->polynomials.items[known - 1];
     p->too_large |= p->nesting == MOST_NESTING || p->c->fuel < 0;
     if (p->too_large) return constant(p, 1, 0);
     p->nesting++;

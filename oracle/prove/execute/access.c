@@ -117,7 +117,7 @@ static void transfer_parts(transfer *t, const pointer *p) {
 
 /* The bytes that a value covers if they have no gap, or else 0. */
 static uint64_t dense_size(const type *t, const member *in) {
-    if (t->opcode == SpvOpTypeMatrix) {
+    if (t->element && t->opcode == SpvOpTypeMatrix) {
         uint32_t across = in && in->marks & MARK_ROW_MAJOR ? t->length : t->element->length;
         if (!in || in->matrix_stride != across * t->width / 8) return 0;
     }

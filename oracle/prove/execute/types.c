@@ -14,7 +14,7 @@ static void make_sequence(executor *x, type *t, term length) {
     const type *element = prove_type(x, x->operands[0]);
     uint64_t count = 0;
     unsigned depth = 0;
-    for (const type *inner = element; inner; inner = inner->element) depth++;
+    for (const type *inner = element; inner->element; inner = inner->element) depth++;
     prove_require(x, depth < MOST_TYPE_DEPTH);
     if (!length || !term_is_constant(x->g, length, &count) || count > UINT32_MAX) count = 0;
     t->element = element;

@@ -138,12 +138,15 @@ value prove_choose_value(executor *x, term condition, value then, value otherwis
     return (value){then.type, parts, .was_marked = then.was_marked || otherwise.was_marked};
 }
 
+static bool covers(executor *x, const fault *earlier, term condition) {
+    return earlier->condition == condition && earlier->loop == x->loop && !earlier->is_repeated &&
+           term_implies(x->g, x->path, earlier->path);
+}
+
 static void add_fault(executor *x, term condition) {
     summary *s = x->summary;
     uint64_t *last = assay_map_at(x->arena, &x->last_fault, condition);
-    const fault *earlier = *last && *last <= s->faults.count ? &s->faults.items[*last - 1] : NULL;
-    if (earlier && earlier->condition == condition && earlier->loop == x->loop &&
-        !earlier->is_repeated && term_implies(x->g, x->path, earlier->path))
+    if (*last && *last <= s->faults.count && covers(x, &s->faults.items[*last - 1], condition))
         return;
     assay_push(x->arena, &s->faults, (fault){x->path, condition, x->loop, x->opcode});
     *last = s->faults.count;

@@ -52,11 +52,14 @@ static term image_of(term_rewriter *r, term t) {
 }
 
 term term_rewrite(term_rewriter *r, term root) {
+    term known = image_of(r, root);
+    if (known) return known;
     graph *g = r->g;
     uint32_t base = g->stack.count;
+    term args[MOST_ARGUMENTS] = {0};
     assay_push(g->arena, &g->stack, root);
     while (g->stack.count > base) {
-        term t = assay_last(&g->stack), args[MOST_ARGUMENTS];
+        term t = assay_last(&g->stack);
         if (image_of(r, t)) {
             g->stack.count--;
             continue;

@@ -59,6 +59,10 @@ static unsigned width_of(const trial *t, char type) {
 static bool is_float(char type) { return type == 'f' || type == 'F'; }
 static uint64_t mask_of(unsigned width) { return UINT64_MAX >> (64 - width); }
 
+static uint64_t infinity_of(unsigned width) {
+    return width == 16 ? 0x7C00 : width == 32 ? 0x7F800000 : 0x7FFull << 52;
+}
+
 static const char *type_name(const trial *t, char type) {
     return assay_format(t->arena, "%%%c%u", is_float(type) ? 'f' : 'u', width_of(t, type));
 }
@@ -75,7 +79,7 @@ static uint64_t edge_value(const trial *t, char type, uint64_t *random) {
         return (choice < ASSAY_COUNT(integers) ? integers[choice] : assay_random(random)) &
                mask_of(width);
     assay_number_format format = {width, width == 16 ? 5 : width == 32 ? 8 : 11};
-    uint64_t infinity = mask_of(format.exponent_bits) << (width - 1 - format.exponent_bits);
+    uint64_t infinity = infinity_of(width);
     if (t->instruction->is_formula) choice %= 6;
     if (choice >= ASSAY_COUNT(reals))
         return choice % 2 ? sign - 1 : infinity | (choice & 2 ? sign : 0);
@@ -154,9 +158,7 @@ static bool interpret(const trial *t, const assay_binary *module, uint64_t *resu
 
 static bool is_nan(const trial *t, char type, uint64_t bits) {
     unsigned width = width_of(t, type);
-    return is_float(type) && (bits & mask_of(width - 1)) > (width == 16   ? 0x7C00
-                                                            : width == 32 ? 0x7F800000
-                                                                          : 0x7FFull << 52);
+    return is_float(type) && (bits & mask_of(width - 1)) > infinity_of(width);
 }
 
 static void expect(const trial *t, bool holds, const char *what) {
