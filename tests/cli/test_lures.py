@@ -184,7 +184,7 @@ LURES = {
         "uint p = a * b; for (uint k = 0; k < n; k++) w[k] = a / b + p;"),
     "an undefined value carried": Lure(
         "uint x = 0; for (uint k = 0; k < n; k++) x = x * x + a; w[0] = x;",
-        "uint x; for (uint k = 0; k < n; k++) x = x * x + a; w[0] = x;",
+        "uint x = 0; for (uint k = 0; k < n; k++) x = x * x + a + (a << k) - (a << k); w[0] = x;",
         "uint x = 0, y; for (uint k = 0; k < n; k++) x = y = x * x + a; w[0] = x;"),
     "unrolled one short": Lure(
         "uint x = a; for (uint k = 0; k < 3; k++) { if (x > b) break; x *= x; } w[0] = x;",
