@@ -132,5 +132,7 @@ static bool has_new_note(pair *p, test_case w, const run_result *before, const r
 }
 
 bool judge_lost_guarantee(pair *p, test_case w, const run_result *before, const run_result *after) {
+    /* Junk in dead channels tests values alone: it is not uniform, whatever it replaces. */
+    if (judge_program(p, AFTER)->hooks) return false;
     return has_new_note(p, w, before, after) || judge_lowered_precision(p, w, before);
 }
