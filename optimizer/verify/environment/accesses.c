@@ -127,15 +127,25 @@ static void check_store(survey *s, const assay_inst *store, unsigned stages) {
     EXPECT(s, !is_read_only, "read-only", storage, "this buffer cannot be written"); /* 06925 */
 }
 
+static void check_chain(survey *s, const assay_inst *chain) {
+    uint32_t storage = storage_of(s, chain->id);
+    bool is_untyped = assay_op_is(chain->opcode, ASSAY_OP_UNTYPED);
+    if (storage != SpvStorageClassStorageBuffer && storage != SpvStorageClassUniform &&
+        storage != SpvStorageClassPushConstant && storage != SpvStorageClassPhysicalStorageBuffer)
+        return;
+    EXPECT(s, !is_untyped || s->v->facts[assay_word(chain, 0)].opcode != SpvOpTypeMatrix,
+           "matrix-layout", 2,
+           "an untyped access chain cannot start at a matrix, whose layout it does not know");
+    if (assay_op_is(chain->opcode, ASSAY_OP_STEPS))
+        EXPECT(s,
+               is_decorated(s, type_of(s, assay_word(chain, is_untyped))->type,
+                            SpvDecorationArrayStride),
+               "array-stride", 1, "the base's type has no ArrayStride to step by");
+}
+
 void assay_survey_access(survey *s, const assay_inst *inst, unsigned stages) {
     if (inst->opcode == SpvOpStore) check_store(s, inst, stages);
-    if (assay_op_is(inst->opcode, ASSAY_OP_UNTYPED) && assay_op_is(inst->opcode, ASSAY_OP_CHAIN))
-        EXPECT(s,
-               s->v->facts[assay_word(inst, 0)].opcode != SpvOpTypeMatrix ||
-                   storage_of(s, inst->id) == SpvStorageClassFunction ||
-                   storage_of(s, inst->id) == SpvStorageClassPrivate,
-               "matrix-layout", 2,
-               "an untyped access chain cannot start at a matrix, whose layout it does not know");
+    if (assay_op_is(inst->opcode, ASSAY_OP_CHAIN)) check_chain(s, inst);
     if (inst->opcode == SpvOpLoad) assay_survey_handle_load(s, inst);
     if (assay_opcode_class(inst->opcode) == ASSAY_CLASS_ATOMIC) {
         uint32_t storage = storage_of(s, assay_word(inst, 0));
