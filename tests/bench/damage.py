@@ -194,7 +194,7 @@ def main():
     parser.add_argument("--modules", type=int, default=200)
     parser.add_argument("--faults", type=int, default=10, help="for each module")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--keep", type=Path, help="a folder for the cases; used again if it has them")
+    parser.add_argument("--keep", type=Path, help="a folder to keep the cases in, or reuse")
     args = parser.parse_args()
     assay = args.build.resolve() / "bin/assay"
     scratch = tempfile.TemporaryDirectory()

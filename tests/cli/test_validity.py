@@ -97,7 +97,8 @@ OpFunctionEnd
         self.assertRegex(self.assay("verify", "old.spvasm", status=2).err,
                          "used but not listed.*1.6 is assumed.*--target-env")
         self.assay("verify", "--target-env", "vulkan1.1", "old.spvasm")
-        for text in "; Version: 1.6\n" + self.SHADER, self.SHADER.replace("%private %one", "%one %one"):
+        for text in ["; Version: 1.6\n" + self.SHADER,
+                     self.SHADER.replace("%private %one", "%one %one")]:
             self.write("wrong.spvasm", text)
             self.assertNotIn("assumed", self.assay("verify", "wrong.spvasm", status=2).err)
 
