@@ -193,7 +193,7 @@ static void accumulate(simplifier *s, assay_inst *sum) {
     }
 }
 
-enum { WHOLE = UINT32_MAX };
+enum { WHOLE = INT32_MAX };
 typedef struct addend {
     assay_id value;
     uint32_t lane;   /* or WHOLE */
