@@ -17,6 +17,10 @@ enum {
     /* Past this cost, fewer devices must do. Each still halves the odds of missing a choice. */
     DEVICE_BUDGET = 8000000,
     FEWEST_DEVICES = 12,
+    /* Invocations err independently, so where many words differ and few are explained, each device
+     * counts as many. */
+    MANY_WORDS = 32,
+    DEVICES_FOR_MANY_WORDS = 2,
     DEVICES_FOR_NO_END = 2 /* each such run takes all its fuel */
 };
 
@@ -212,6 +216,11 @@ static bool try_device(device_trial *t, interp_device device) {
     return true;
 }
 
+static uint32_t fewest_devices(const mismatches *found) {
+    bool is_plain = found->open >= MANY_WORDS && 2 * found->open > found->words.count;
+    return is_plain ? DEVICES_FOR_MANY_WORDS : FEWEST_DEVICES;
+}
+
 bool judge_try_devices(pair *p, mismatches *found, test_case w, const run_result *const runs[2],
                        uint32_t devices) {
     assay_run_status status = runs[AFTER]->outcome.status;
@@ -230,7 +239,7 @@ bool judge_try_devices(pair *p, mismatches *found, test_case w, const run_result
                                                    .doubts = true,
                                                    .reverse = reorders && i % 2 == 0,
                                                    .sides = errs ? &sides : NULL});
-        if (i && (!t.chose || (i >= FEWEST_DEVICES && p->spent > limit))) break;
+        if (i && (!t.chose || (i >= fewest_devices(found) && p->spent > limit))) break;
     }
     assay_arena_destroy(sides.arena);
     return is_judged;

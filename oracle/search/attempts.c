@@ -6,6 +6,7 @@
 
 enum {
     LONG_RUNS_TO_DOUBLE = 24, /* the fuel, if none between them shows work */
+    LONG_RUNS_TO_GO_ON = 16,  /* by then, shrinking has had its chance */
     LONGER = 8,               /* times the fuel, for a run that is let run on */
     RUNAWAY_TRIPS = 40,       /* more than a small set-up needs of any loop */
     MOST_WORDS = 1 << 22,     /* of memory; a set-up that asks for more is not a small one */
@@ -168,7 +169,7 @@ const attempt *judge_attempt(searcher *s, const setup *next, unsigned turn, uint
         s->spent_in_vain += a->run.report.cost;
         /* Now and then one runs on, in case no set-up is any shorter. */
         s->long_runs++;
-        if (!s->worked && fuel == s->fuel && s->long_runs > 1 &&
+        if (!s->worked && fuel == s->fuel && s->long_runs >= LONG_RUNS_TO_GO_ON &&
             !(s->long_runs & (s->long_runs - 1)))
             return judge_attempt(s, next, turn, ASSAY_MIN(LONGER * fuel, MOST_FUEL + 1));
     }

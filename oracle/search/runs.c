@@ -2,7 +2,8 @@
 #include "search.h"
 
 enum {
-    PRECISION_CHECKS = 2,      /* the loss of NoContraction shows on almost any input */
+    COSTLY_RUN = 1000000, /* its finding is not worth confirming twice for the sake of its inputs */
+    PRECISION_CHECKS = 2, /* the loss of NoContraction shows on almost any input */
     LARGEST_STRUCTURAL = 1024, /* a larger array or workgroup costs much and shows no more */
     LARGEST_GIVEN = 1 << 16
 };
@@ -120,7 +121,7 @@ static run_verdict compare(pair *p, test_case w, const run_result *before,
     p->best = ASSAY_MAX(p->best, verdict);
     p->over = verdict == RUN_DIFFERS;
     if (p->over && p->judgement->difference.inputs &&
-        after->outcome.status != ASSAY_RUN_OUT_OF_FUEL)
+        after->outcome.status != ASSAY_RUN_OUT_OF_FUEL && before->report.cost < COSTLY_RUN)
         simplify_finding(p, w);
     return verdict;
 }
