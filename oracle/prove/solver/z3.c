@@ -19,7 +19,9 @@ typedef struct z3 {
 } z3;
 
 /* Starting a question costs Z3 time that it does not count. */
-enum { WORK_OF_ASKING = 10000 };
+enum { WORK_OF_ASKING = 60000 };
+/* Our limits on conflicts allow about this many times what Z3 then counts. */
+enum { WORK_PER_COUNT = 5 };
 
 static bool find(void *library, const char *name, void *function) {
     void *address = dlsym(library, name);
@@ -76,9 +78,8 @@ const char *prove_solver_run(solver *s, assay_arena *arena, const char *commands
     const char *text = assay_format(arena, "(push)\n%s(pop)\n(get-info :rlimit)\n", commands);
     const char *reply = assay_format(arena, "%s", api->evaluate(api->context, text));
     const char *count = strstr(reply, "(:rlimit ");
-    uint64_t spent =
-        count ? strtoull(count + strlen("(:rlimit "), NULL, 10) : api->spent + s->limit;
-    s->budget -= (int64_t)(spent - api->spent) + WORK_OF_ASKING;
+    uint64_t spent = count ? strtoull(count + strlen("(:rlimit "), NULL, 10) : api->spent;
+    s->budget -= (int64_t)(spent - api->spent) * WORK_PER_COUNT + WORK_OF_ASKING;
     api->spent = spent;
     if (!count || strstr(reply, "(error")) prove_solver_close(s);
     return reply;
