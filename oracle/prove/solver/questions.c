@@ -47,6 +47,11 @@ static const char *reply_to(solver *s, assay_arena *arena, const char *commands,
     return reply;
 }
 
+/* Proofs leave enough for one search for inputs. */
+static bool can_afford_proof(const solver *s) {
+    return s->budget > (int64_t)(s->limit * WITNESS_EFFORT);
+}
+
 static verdict ask(solver *s, assay_arena *scratch, const formula *f) {
     if (!f->text.count) return UNKNOWN;
     uint64_t key = assay_hash_bytes(0, f->text.items, f->text.count) >> 1;
@@ -54,7 +59,7 @@ static verdict ask(solver *s, assay_arena *scratch, const formula *f) {
     if (known && !strcmp(s->known.items[known - 1].question, f->text.items))
         return s->known.items[known - 1].verdict;
     const char *check = check_of(s, scratch, f, s->limit);
-    if (!check) return UNKNOWN;
+    if (!check || !can_afford_proof(s)) return UNKNOWN;
     const char *commands = assay_format(scratch, "%s%s", f->text.items, check);
     s->budget -= (int64_t)(f->gates * WORK_PER_GATE);
     answer result = {assay_copy(s->arena, f->text.items, f->text.count + 1),
@@ -75,7 +80,7 @@ bool prove_solver_refutes(solver *s, graph *g, assay_arena *scratch, const solve
         result = ask(s, arena, &f);
         is_cut = f.is_cut;
     }
-    if (result == UNKNOWN && s->budget > 0 &&
+    if (result == UNKNOWN && can_afford_proof(s) &&
         prove_by_every_input(g, arena, query, FEW_BITS, false))
         result = UNSATISFIABLE;
     if (result != UNSATISFIABLE && s->exhaustive_bits && query->is_ieee &&
