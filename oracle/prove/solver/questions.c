@@ -14,7 +14,7 @@ typedef struct answer {
 /* A search for inputs may take this many times the work of a proof. */
 enum { WITNESS_EFFORT = 14 };
 /* So few that trying every value costs less than a question. */
-enum { FEW_BITS = 17 };
+enum { FEW_BITS = 17, WORK_OF_FEW_BITS = 500000 };
 /* The work of a conflict in the SAT solver, and of making a gate, as measured. */
 enum { GATES_PER_UNIT_OF_CONFLICT = 4, LEAST_CONFLICT = 200, WORK_PER_GATE = 10 };
 
@@ -80,9 +80,10 @@ bool prove_solver_refutes(solver *s, graph *g, assay_arena *scratch, const solve
         result = ask(s, arena, &f);
         is_cut = f.is_cut;
     }
-    if (result == UNKNOWN && can_afford_proof(s) &&
-        prove_by_every_input(g, arena, query, FEW_BITS, false))
-        result = UNSATISFIABLE;
+    if (result == UNKNOWN && can_afford_proof(s)) {
+        s->budget -= WORK_OF_FEW_BITS;
+        if (prove_by_every_input(g, arena, query, FEW_BITS, false)) result = UNSATISFIABLE;
+    }
     if (result != UNSATISFIABLE && s->exhaustive_bits && query->is_ieee &&
         prove_by_every_input(g, arena, query, s->exhaustive_bits, true)) {
         result = UNSATISFIABLE;
