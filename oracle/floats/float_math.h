@@ -27,7 +27,6 @@ bool assay_real_to_integer(double value, unsigned integer_width, bool is_signed,
 
 /* The distance between floats of this width around the value. */
 double assay_real_ulp(double value, unsigned width);
-bool assay_real_is_denormal(double value, unsigned width);
 /* OpQuantizeToF16 of 32 bits. What is too small for a normal half becomes zero. */
 uint32_t assay_real_quantize(uint32_t bits);
 

@@ -108,10 +108,6 @@ double assay_real_ulp(double value, unsigned width) {
         exponent >= -1022 ? (uint64_t)(exponent + 1023) << 52 : 1ull << (exponent + 1074), 64);
 }
 
-bool assay_real_is_denormal(double value, unsigned width) {
-    return value != 0 && fabs(value) < (width == 16 ? 0x1p-14 : width == 32 ? FLT_MIN : DBL_MIN);
-}
-
 uint32_t assay_real_quantize(uint32_t bits) {
     uint64_t half = assay_real_to_bits(assay_real_from_bits(bits, 32), 16, SpvFPRoundingModeRTE);
     if (!(half & 0x7c00)) half &= 0x8000;

@@ -1,6 +1,7 @@
 """Running Assay and its peer, and the sets of modules that they are measured on."""
 
 import os
+import resource
 import subprocess
 import time
 from collections import namedtuple
@@ -14,11 +15,13 @@ PEER = "spirv-opt"
 Usage = namedtuple("Usage", "cpu wall mib status")
 
 
-def measure(*argv, tries=1):
+def measure(*argv, tries=1, seconds=None):
     """The try that took the least CPU time."""
     def once():
         start = time.monotonic()
         child = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        if seconds:
+            resource.prlimit(child.pid, resource.RLIMIT_CPU, (seconds, seconds))
         _, status, used = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
         return Usage(used.ru_utime + used.ru_stime, time.monotonic() - start,

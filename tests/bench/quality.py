@@ -3,13 +3,16 @@
 import json
 import random
 import re
+import signal
 import statistics
 from collections import Counter
 
 import shapes
 from measure import ASSAY, BIN, PEER, Data, measure, output
 
-VERDICTS = {0: "no difference", 1: "finding", 2: "refused", 3: "inconclusive"}
+MOST_SECONDS = 10
+VERDICTS = {0: "no difference", 1: "finding", 2: "refused", 3: "inconclusive",
+            -signal.SIGKILL: f"over {MOST_SECONDS} s"}
 FAULTS_PER_MODULE = {"samples": 2, "kernels": 6, "arms": 60}
 # Each may be mistaken for the next of its row: the same operands, and another result.
 CONFUSABLE = [row.split() for row in """
@@ -68,6 +71,10 @@ def without_output_stores(lines):
         words[0] in ("OpStore", "OpCooperativeMatrixStoreKHR") and words[1] in pointers)]
 
 
+def judge(before, after):
+    return measure(ASSAY, "equiv", before, after, seconds=MOST_SECONDS).status
+
+
 def tally(title, statuses):
     counts = Counter(VERDICTS.get(status, "crashed") for status in statuses)
     shares = (f"{name} {count / counts.total():.1%}" for name, count in counts.most_common())
@@ -86,7 +93,7 @@ class Quality(Data):
     def judge_text(self, before, lines):
         after = self.scratch / "after.spvasm"
         after.write_text("\n".join(map(" ".join, lines)))
-        return measure(ASSAY, "equiv", before, after).status
+        return judge(before, after)
 
     def sizes(self):
         for name, files in self.sets():
@@ -113,7 +120,7 @@ class Quality(Data):
     def alarms(self):
         for name, files in self.sets():
             yield tally(f"`equiv` on the peer's output, {name}",
-                        (measure(ASSAY, "equiv", *pair).status for pair in self.by_peer(files)))
+                        (judge(*pair) for pair in self.by_peer(files)))
 
     def with_faults(self, files, count):
         """The faults go into optimized modules, where they seldom land in dead code."""

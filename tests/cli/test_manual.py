@@ -55,3 +55,15 @@ class Manual(CommandTest):
             with self.subTest(page.name):
                 self.setUp()
                 self.follow(page)
+
+    def test_every_link_leads_somewhere(self):
+        def anchors(page):
+            headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+            return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
+
+        for page in [SOURCE / "README.md", *SOURCE.glob("docs/*.md")]:
+            for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+                with self.subTest(page=page.name, link=f"{name}#{anchor}"):
+                    target = page.parent / name if name else page
+                    self.assertTrue(target.exists())
+                    self.assertTrue(not anchor or anchor in anchors(target))
