@@ -6,6 +6,8 @@
 #include <inttypes.h>
 
 enum { MOST_TERMS = 3000, MOST_ALIKE = 24, MOST_EXCLUSIONS = 64, HANDLE_WIDTH = 32 };
+/* Writing a term out costs this many times as much as interning one. */
+enum { WORK_PER_TERM = 40 };
 
 typedef struct visit {
     term t;
@@ -359,7 +361,7 @@ static void write_queued(writer *w) {
         const term_node *node = term_at(w->g, v.t);
         bool is_too_deep = v.depth > w->most_depth && node->op != TERM_IF;
         w->depth = v.depth;
-        term_spend(w->g, 4);
+        term_spend(w->g, WORK_PER_TERM);
         const char *equation = is_too_deep ? NULL : equation_of(w, v.t);
         w->f.is_cut |= is_too_deep && (node->op <= TERM_IS_INFINITE || node->op == TERM_LOAD);
         if (equation) {
