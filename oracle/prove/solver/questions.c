@@ -18,13 +18,17 @@ enum { FEW_BITS = 17, WORK_OF_FEW_BITS = 500000 };
 /* The work of a conflict in the SAT solver, and of making a gate, as measured. */
 enum { GATES_PER_UNIT_OF_CONFLICT = 4, LEAST_CONFLICT = 200, WORK_PER_GATE = 10 };
 
+/* Z3 takes far longer to turn floats into gates, and does not count that. */
+enum { MOST_FLOAT_GATES = 80000 };
+
 /* Z3's own limit on work is a setting of the whole process, and its rewriting of whole words can
  * run away uncounted. So the formula goes straight to a circuit, with a limit on conflicts. NULL
  * if there is no budget for it. */
 static const char *check_of(const solver *s, assay_arena *arena, const formula *f, uint64_t limit) {
     if (!f->text.count || s->budget <= 0) return NULL;
     limit = ASSAY_MIN(limit, (uint64_t)s->budget);
-    if (f->gates * WORK_PER_GATE > limit) return NULL;
+    if (f->gates * WORK_PER_GATE > limit || (f->has_floats && f->gates > MOST_FLOAT_GATES))
+        return NULL;
     uint64_t conflicts = limit / (f->gates / GATES_PER_UNIT_OF_CONFLICT + LEAST_CONFLICT);
     return assay_format(
         arena, "(check-sat-using (then simplify %sbit-blast (with sat :max_conflicts %u)))\n",
