@@ -36,6 +36,10 @@ if(ASSAY_SANITIZE)
   add_link_options(-fsanitize=${ASSAY_SANITIZE})
   if(ASSAY_SANITIZE MATCHES "address")
     add_compile_definitions(ASSAY_POISON_ARENAS)
+    if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+      # Z3 throws exceptions, and the sanitizer looks for the C++ runtime only at start-up.
+      add_link_options(LINKER:--push-state,--no-as-needed,-l:libstdc++.so.6,--pop-state)
+    endif()
   endif()
 endif()
 

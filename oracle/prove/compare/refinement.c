@@ -56,6 +56,8 @@ static bool are_identical(const summary *before, const summary *after) {
 static bool is_never_defined(const summary *s) {
     assay_foreach (fault, f, &s->faults)
         if (f->path == TERM_TRUE && f->condition == TERM_TRUE) return true;
+    assay_foreach (loop, l, &s->loops)
+        if (l->repeats == TERM_TRUE) return true;
     return false;
 }
 
@@ -148,7 +150,7 @@ static bool holds(comparison *c, bool (*claim)(comparison *)) {
 bool prove_refinement(comparison *c) {
     const summary *before = c->sides[BEFORE].summary, *after = c->sides[AFTER].summary;
     if (before->interface != after->interface) return fail(c, "the interface differs");
-    if (is_never_defined(before)) return fail(c, "the input has undefined behaviour on every run");
+    if (is_never_defined(before)) return fail(c, "no run of the input is defined and ends");
     if (are_identical(before, after)) return true;
     if (!prove_pair_loops(c)) return fail(c, "a loop has no counterpart");
     list_roots(c, &c->sides[BEFORE]);

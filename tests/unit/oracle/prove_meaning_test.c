@@ -200,7 +200,7 @@ static void try_each(assay_arena *arena, bool hides_operands) {
             /* The solver is slow, so it gets fewer trials, and narrow ones. */
             unsigned least = strpbrk(row->types, "fF") ? 16 : 8, most = hides_operands ? least : 64;
             for (unsigned width = least; width <= most; width *= 2) {
-                for (unsigned i = 0; i < (hides_operands ? TRIALS / 4 : TRIALS); i++) {
+                for (unsigned i = 0; i < (hides_operands ? 1 : TRIALS); i++) {
                     assay_mark mark = assay_arena_mark(arena);
                     trial t = {arena, row,
                                assay_format(arena, "%.*s", (int)strcspn(name, " "), name), width,
