@@ -2,6 +2,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(mpfr REQUIRED IMPORTED_TARGET mpfr)
 
+if(ASSAY_SANITIZE)
+  set(oracle-rules_test_arguments 2) # trials of each rule, which take ten times as long here
+endif()
+
 # Each folder of tests/unit is one cmocka program per file, linked with the library of its name.
 foreach(library spirv optimizer interp oracle fuzz)
   file(GLOB sources CONFIGURE_DEPENDS unit/${library}/*_test.c)
@@ -22,7 +26,7 @@ foreach(library spirv optimizer interp oracle fuzz)
                                                ASSAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_link_libraries(${test} PRIVATE assay-${library} PkgConfig::cmocka PkgConfig::mpfr
                                           $<TARGET_NAME_IF_EXISTS:${library}-test-support>)
-    add_test(NAME ${test} COMMAND ${test})
+    add_test(NAME ${test} COMMAND ${test} ${${test}_arguments})
   endforeach()
 endforeach()
 
