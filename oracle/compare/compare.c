@@ -49,6 +49,7 @@ static run_verdict compare_runs(pair *p, assay_arena *arena, test_case w,
     }
     if (faults || found.open) return RUN_DIFFERS;
     p->excused = found.excused;
+    p->unseen = found.unseen;
     return found.stored     ? RUN_STORED
            : found.compared ? RUN_ACTED
            : found.written  ? RUN_SKIPPED
@@ -66,6 +67,21 @@ static run_verdict compare_afresh(pair *p, assay_arena *arena, test_case w, bool
                         reports);
 }
 
+/* A store of what the word happened to hold looks like no store, so it is given something else. */
+static bool differs_over_other_word(pair *p, assay_arena *arena, test_case w) {
+    enum { MOST_CHECKS = 2, NOT_ZERO = 0x3C003C01 }; /* ordinary as a float and as halves */
+    assay_value word = p->unseen;
+    if (!assay_inputs_find(w.inputs, word.place) || judge_is_pinned(p, word.place) ||
+        p->judge->options.replays || p->unseen_checks++ >= MOST_CHECKS)
+        return false;
+    const uint64_t *excused = p->excused;
+    w.inputs = assay_inputs_copy(arena, w.inputs);
+    assay_inputs_set(w.inputs, word.place, word.type, word.bits ? 0 : NOT_ZERO);
+    bool differs = compare_afresh(p, arena, w, true) == RUN_DIFFERS;
+    p->excused = excused;
+    return differs;
+}
+
 run_verdict judge_compare(pair *p, test_case w, const run_result *before, const run_result *after) {
     assay_arena *arena = assay_arena_create(p->scratch->context);
     run_verdict verdict =
@@ -76,7 +92,9 @@ run_verdict judge_compare(pair *p, test_case w, const run_result *before, const 
         p->fine_derivatives = false;
     }
     if (verdict == RUN_DIFFERS) verdict = compare_afresh(p, arena, w, true);
-    assay_arena_destroy(arena);
     bool agrees = verdict != RUN_DIFFERS && verdict != RUN_SKIPPED;
+    bool differs = agrees && p->unseen.place.space && differs_over_other_word(p, arena, w);
+    assay_arena_destroy(arena);
+    if (differs) return RUN_DIFFERS;
     return agrees && judge_lost_guarantee(p, w, before, after) ? RUN_DIFFERS : verdict;
 }

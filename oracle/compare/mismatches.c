@@ -95,7 +95,11 @@ static void examine(const pair *p, mismatches *found, const assay_value *before,
     bool counts = judge_counts(p, before->place);
     if (counts && before->undefined == 15) return;
     count_compared(p, found, before, 1);
-    if (!counts || (before->bits == after->bits && !after->undefined)) return;
+    if (!counts) return;
+    if (before->bits == after->bits && !after->undefined) {
+        if (before->inst == NOT_WRITTEN || after->inst == NOT_WRITTEN) found->unseen = *before;
+        return;
+    }
     mismatch word = {{*before, *after}, position, .type = before->type};
     for (unsigned byte = 0; byte < 4; byte++)
         word.mask |= before->undefined >> byte & 1 ? 0 : 0xFFu << 8 * byte;

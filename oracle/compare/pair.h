@@ -108,6 +108,8 @@ typedef struct pair {
     uint32_t discoveries; /* runs that reached a block first */
     uint64_t spent;
     uint32_t attempts, noted, judged, precision_checks;
+    assay_value unseen; /* of the last comparison; see `mismatches` */
+    uint32_t unseen_checks;
     uint32_t shifted_addresses;
     struct relaxed_check *relaxed_check;
     bool solving;
@@ -134,6 +136,7 @@ uint64_t judge_fuel_for_after(const pair *p, const run_result *before);
 
 /* words.c: false of what the terms declare to be dead. */
 bool judge_counts(const pair *p, assay_place place);
+bool judge_is_pinned(const pair *p, assay_place place);
 
 /* compare.c */
 /* BEFORE has run to its end. Fills in the judgement's difference and reason if it differs. */

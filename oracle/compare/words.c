@@ -53,3 +53,9 @@ bool judge_counts(const pair *p, assay_place place) {
         return is_live(terms, word - EMITTED_OUTPUT);
     return kind != ASSAY_PLACE_OUTPUT || is_live(terms, word);
 }
+
+bool judge_is_pinned(const pair *p, assay_place place) {
+    for (uint32_t i = 0; i < p->judge->options.pin_count; i++)
+        if (assay_same_place(p->judge->options.pins[i].place, place)) return true;
+    return false;
+}

@@ -35,6 +35,7 @@ typedef struct mismatches {
     uint32_t written;          /* words that BEFORE wrote */
     uint32_t compared, stored; /* words that are judged; those of them that a plain store wrote */
     uint64_t *excused;    /* unless NULL, a bit for each of BEFORE's values that is not judged */
+    assay_value unseen;   /* a word that one side alone wrote, with what it held; or no place */
     uint32_t last_writer; /* as most words have the same as the one before */
     bool last_is_store;
 } mismatches;

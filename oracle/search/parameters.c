@@ -7,12 +7,6 @@ static parameter *find(const parameters *all, assay_place place) {
     return NULL;
 }
 
-static bool is_pinned(const pair *p, assay_place place) {
-    for (uint32_t i = 0; i < p->judge->options.pin_count; i++)
-        if (assay_same_place(p->judge->options.pins[i].place, place)) return true;
-    return false;
-}
-
 /* Several constants may have one SpecId, as a workgroup's size and a name for it do. */
 static void add(const pair *p, parameters *all, parameter next) {
     parameter *known = find(all, next.place);
@@ -20,7 +14,7 @@ static void add(const pair *p, parameters *all, parameter next) {
         known->uses |= next.uses;
         known->is_structural |= next.is_structural;
         known->usual = ASSAY_MAX(known->usual, next.usual);
-    } else if (all->count < MOST_PARAMETERS && !is_pinned(p, next.place)) {
+    } else if (all->count < MOST_PARAMETERS && !judge_is_pinned(p, next.place)) {
         all->items[all->count++] = next;
     }
 }

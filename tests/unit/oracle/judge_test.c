@@ -229,7 +229,8 @@ ARENA_TEST(the_search_mends_a_condition_that_solving_a_later_one_broke) {
         "OpBranchConditional %c1 %more %join | %more = OpLabel | %c2 = OpIEqual %bool %b %magic | "
         "OpBranch %join |"
         "%join = OpLabel | %c = OpPhi %bool %c1 %entry %c2 %more");
-    for (uint64_t seed = 0; seed < 8; seed++)
+    /* Under some of these, the word already holds what the store writes. */
+    for (uint64_t seed = 0; seed < 32; seed++)
         assert_differs(judge_with(arena, nested, (shader){""}, &(assay_judge_options){seed}, NULL),
                        VALUE);
 }
