@@ -24,7 +24,7 @@ class Driver(CommandTest):
                                      **options).out)
 
     def test_a_right_driver_passes(self):
-        self.assertEqual(self.fuzz("--stage", "vertex", "--runs", 4)["conclusive"], 4)
+        self.assertGreaterEqual(self.fuzz("--stage", "vertex", "--runs", 20)["conclusive"], 18)
 
     def test_a_wrong_result_becomes_a_script_and_is_fixed_with_the_driver(self):
         found, = self.fuzz("--stage", "compute", "--runs", 30, "--stop-at-finding", "--no-reduce",

@@ -149,7 +149,7 @@ class Hosts(CommandTest):
         self.write("assay", f"""#!/bin/bash
             mkdir killed 2>/dev/null || exec '{ASSAY}' "$@"
             '{ASSAY}' "$@" &
-            until ls all/shards/*/findings/* >/dev/null 2>&1; do sleep 0.01; done
+            while kill -0 $! && ! ls all/shards/*/findings/*; do sleep 0.01; done &>/dev/null
             kill -9 $! $$\n""")
         (self.folder / "assay").chmod(0o755)
         self.run_program(sys.executable, SOURCE / "ci/fuzz-hosts", "--assay", "./assay", "--shards",
