@@ -62,6 +62,8 @@ static bool is_listed(const char *text, const char *name) {
 }
 
 ARENA_TEST(the_manual_lists_what_is_never_generated) {
+    /* The lists are for a current grammar: an old one has other names, and gives other modules. */
+    if (strstr(assay_entry_text(assay_opcode_entry(SpvOpReportIntersectionKHR)), "NV")) skip();
     const char *left_out = paragraph(arena, "Of the core instructions");
     const char *taken_in = paragraph(arena, "Of the extensions' instructions");
     const bool *seen = generated_opcodes(arena);
