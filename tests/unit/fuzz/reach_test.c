@@ -5,7 +5,7 @@
 #include <assay/unstable/process.h>
 #include <stdio.h>
 
-enum { SEEDS = 2500 };
+enum { SEEDS = 12000 };
 
 static bool *generated_opcodes(assay_arena *arena) {
     bool *seen = ASSAY_NEW_ARRAY(arena, bool, ASSAY_OPCODE_LIMIT);
