@@ -135,7 +135,8 @@ Token CreateSetSpecConstantDefaultValuePass(
     std::string pairs;
     for (const auto &[id, value] : id_value_map)
         pairs += joined(pairs.empty() ? "" : " ", id, ':', value);
-    return pairs.empty() ? CreateNullPass() : with_flag("--set-spec-const-default-value=", pairs);
+    if (pairs.empty()) return CreateNullPass();
+    return with_flag("--set-spec-const-default-value=", pairs);
 }
 
 Token CreateSetSpecConstantDefaultValuePass(
@@ -154,7 +155,8 @@ Token CreateLoopFusionPass(size_t max_registers_per_loop) {
     return with_flag("--loop-fusion=", max_registers_per_loop);
 }
 Token CreateLoopUnrollPass(bool fully_unroll, int factor) {
-    return fully_unroll ? with_flag("--loop-unroll") : with_flag("--loop-unroll-partial=", factor);
+    if (fully_unroll) return with_flag("--loop-unroll");
+    return with_flag("--loop-unroll-partial=", factor);
 }
 Token CreateModifyMaximalReconvergencePass(bool add) {
     return with_flag("--modify-maximal-reconvergence=", add ? "add" : "remove");

@@ -69,6 +69,7 @@ static overlap overlap_of(const flow *f, assay_id pointer) {
         uint64_t lane = stored->indices[other.count];
         if (lane < assay_lane_count(m, pointee) && assay_opcode_of(m, pointee) == SpvOpTypeVector)
             result.first_channel = -(int)lane;
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): below other.count */
     } else if (f->all > 1 && other.indices[stored->count] < ASSAY_MAX_LANES) {
         result.first_channel = (int)other.indices[stored->count];
         result.mask &= (assay_channels)(1u << result.first_channel);
