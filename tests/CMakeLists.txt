@@ -85,3 +85,8 @@ add_test(NAME debug-information
 
 # lavapipe itself leaks, from code that is unloaded before a suppression could name it.
 set_tests_properties(fuzz-driver_test PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+
+# These start first. Under the sanitizers they take minutes, and are left to `ci/test sanitized-long`.
+set_tests_properties(
+  cli-test_lures cli-test_guarantees cli-test_extensions cli-test_downstream cli-test_fuzz
+  cli-test_reduce debug-information PROPERTIES LABELS long COST 30)

@@ -29,6 +29,13 @@ jobs:
           sanitizer: ${{ matrix.sanitizer }}
           github-token: ${{ secrets.GITHUB_TOKEN }}
 
+  long-tests:
+    runs-on: ubuntu-latest
+    container: debian:12
+    steps:
+      - uses: actions/checkout@v4
+      - run: ci/test sanitized-long
+
   # ClusterFuzzLite groups crashes by their stack, which all miscompiles share. A campaign groups
   # them by cause, and reduces them.
   campaign:
