@@ -32,7 +32,7 @@ endif()
 
 if(ASSAY_SANITIZE)
   add_compile_options(-fsanitize=${ASSAY_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -g)
+                      -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${ASSAY_SANITIZE})
   if(ASSAY_SANITIZE MATCHES "address")
     add_compile_definitions(ASSAY_POISON_ARENAS)

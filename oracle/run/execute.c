@@ -4,7 +4,8 @@
 
 /* glibc knows the processor already. __builtin_cpu_supports would ask it again as each process
  * starts, which in a virtual machine takes as long as optimizing a small shader. */
-#if defined(__x86_64__) && __has_include(<sys/platform/x86.h>)
+/* A sanitized build tests the other path, and would take a minute more to compile this one. */
+#if defined(__x86_64__) && __has_include(<sys/platform/x86.h>) && !defined(ASSAY_POISON_ARENAS)
 #include <sys/platform/x86.h>
 #define HAS_AVX2_PATH
 #endif
