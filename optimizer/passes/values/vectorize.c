@@ -269,6 +269,8 @@ static void pack_sum(packer *p) {
     if (!collect(p, &terms, p->root, is_vector ? SpvOpVectorTimesScalar : SpvOpFMul, 0) ||
         assay_lane_count(m, type) > MAX_WIDTH || assay_has_capability(m, SpvCapabilityKernel))
         return;
+    /* ESSL 1.00 has only square matrices. */
+    if (is_vector && terms.count != assay_lane_count(m, type)) return;
     p->count = 0;
     p->width = terms.count;
     /* Fused, a scalar sum would take one instruction a term. */
