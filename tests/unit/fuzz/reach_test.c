@@ -61,9 +61,7 @@ static bool is_listed(const char *text, const char *name) {
     return false;
 }
 
-ARENA_TEST(the_manual_lists_what_is_never_generated) {
-    /* The lists are for a current grammar: an old one has other names, and gives other modules. */
-    if (strstr(assay_entry_text(assay_opcode_entry(SpvOpReportIntersectionKHR)), "NV")) skip();
+static void compare_lists(assay_arena *arena) {
     const char *left_out = paragraph(arena, "Of the core instructions");
     const char *taken_in = paragraph(arena, "Of the extensions' instructions");
     const bool *seen = generated_opcodes(arena);
@@ -78,6 +76,13 @@ ARENA_TEST(the_manual_lists_what_is_never_generated) {
     }
     if (wrong.count) printf("wrongly listed or left out:%s\n", wrong.items);
     assert_int_equal(wrong.count, 0);
+}
+
+static void the_manual_lists_what_is_never_generated(void **state) {
+    (void)state;
+    /* The lists are for a current grammar: an old one has other names, and gives other modules. */
+    if (strstr(assay_entry_text(assay_opcode_entry(SpvOpReportIntersectionKHR)), "NV")) skip();
+    test_run(compare_lists);
 }
 
 int main(void) {
