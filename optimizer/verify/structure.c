@@ -180,7 +180,7 @@ static void check_case_order(walk *w, const node *header) {
     for (const assay_use *at = assay_next_target(branch, first), *next; at; at = next) {
         next = assay_next_target(branch, at);
         const node *from = node_of(w, at->word);
-        if (from == header->merge || (next && next->word == at->word)) continue;
+        if (!from || from == header->merge || (next && next->word == at->word)) continue;
         const node *to =
             fallback && from->falls_to == fallback ? fallback->falls_to : from->falls_to;
         REQUIRE_STRUCTURE(w, !to || (next && next->word == to->block->id),
