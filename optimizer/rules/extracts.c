@@ -68,6 +68,9 @@ static bool step(assay_module *m, part *p) {
     const assay_inst *def = assay_def(m, p->whole);
     switch (def->opcode) {
     case SpvOpSpecConstantComposite:
+        /* SPIRV-Cross declares no name for the parts of the workgroup's size. */
+        return !assay_find_decoration(m, def->id, ASSAY_NO_MEMBER, SpvDecorationBuiltIn) &&
+               through_construct(m, p, def);
     case SpvOpCompositeConstruct: return through_construct(m, p, def);
     case SpvOpCompositeInsert: return through_insert(p, def);
     case SpvOpVectorShuffle: return through_shuffle(m, p, def);
