@@ -43,6 +43,9 @@ class Manual(CommandTest):
                 command = re.sub(r"(?<!opt) (-O|--load my_pass.so --my-pass) ",
                                  lambda _: f" {WRONG_PASS} ", command)
                 command = command.replace("assay test", f"assay test --load '{LOAD[1]}'")
+            if re.match(r"assay fuzz .*--(driver|device)", command):
+                # The subject is not ours, and old drivers do have faults: one seed, and few runs.
+                command = command.replace("--time 1", "--seed 1 --runs 8") + " || [ $? = 1 ]"
             shows_fault = is_faulty and re.match(r"assay (check|test)(?!.*--promote)", command)
             self.run_program("sh", "-c", command, status=int(bool(shows_fault)),
                              env={**os.environ, "PATH": path})
