@@ -1,10 +1,10 @@
 /* Places and words as text. */
+#include "floats/float_math.h"
 #include "floats/small_formats.h"
 
 #include <assay/unstable/grammar.h>
 #include <assay/unstable/inputs.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -124,15 +124,6 @@ bool assay_place_parse(const char *text, size_t length, assay_place *place) {
     return true;
 }
 
-static double half_value(uint32_t bits) {
-    int exponent = (int)(bits >> 10 & 31);
-    double fraction = bits & 1023;
-    double size = exponent == 31 ? (fraction != 0 ? NAN : INFINITY)
-                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
-                                 : ldexp(fraction, -24);
-    return bits & 0x8000 ? -size : size;
-}
-
 const char *assay_word_text(assay_arena *arena, assay_word_type type, uint32_t bits) {
     float real;
     memcpy(&real, &bits, sizeof real);
@@ -142,8 +133,8 @@ const char *assay_word_text(assay_arena *arena, assay_word_type type, uint32_t b
     case ASSAY_WORD_FLOAT: return assay_format(arena, "%.9g (0x%08x)", real, bits);
     case ASSAY_WORD_BOOL: return bits ? "true" : "false";
     case ASSAY_WORD_HALVES:
-        return assay_format(arena, "%.5g, %.5g (0x%08x)", half_value(bits), half_value(bits >> 16),
-                            bits);
+        return assay_format(arena, "%.5g, %.5g (0x%08x)", assay_real_of_half(bits),
+                            assay_real_of_half(bits >> 16), bits);
     case ASSAY_WORD_BFLOATS:
         return assay_format(arena, "%.4g, %.4g (0x%08x)", assay_small_float_from_bits(bits, type),
                             assay_small_float_from_bits(bits >> 16, type), bits);

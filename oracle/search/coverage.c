@@ -17,6 +17,12 @@ typedef struct tracer {
     uint64_t spent, budget;
 } tracer;
 
+bool judge_has_other_blocks(const pair *p, const uint64_t *blocks, const uint64_t *known) {
+    for (uint32_t i = 0; i <= judge_program(p, BEFORE)->labels.count / 64; i++)
+        if (blocks[i] & ~known[i]) return true;
+    return false;
+}
+
 static void trace(tracer *t, const judged_case *judged, const uint32_t *blocks, uint32_t count) {
     pair *p = t->p;
     test_case w = p->corpus->cases.items[judged->index];

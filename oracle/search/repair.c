@@ -116,12 +116,6 @@ static bool redraw(pair *p, assay_inputs *inputs, uint64_t taint) {
     return changed;
 }
 
-static bool has_other_blocks(const uint64_t *blocks, const uint64_t *known, uint32_t words) {
-    for (uint32_t i = 0; i < words; i++)
-        if (blocks[i] & ~known[i]) return true;
-    return false;
-}
-
 void judge_mend_undefined(pair *p, uint64_t budget) {
     uint32_t blocks = judge_program(p, BEFORE)->labels.count, words = blocks / 64 + 1;
     uint64_t *defined = assay_bits_create(p->scratch, blocks), limit = p->spent + budget;
@@ -132,10 +126,10 @@ void judge_mend_undefined(pair *p, uint64_t budget) {
                 const assay_outcome *outcome = &p->judged_cases.items[counted].before->outcome;
                 if (!judge_is_all_defined(outcome)) continue;
                 p->corpus->cases.items[p->judged_cases.items[counted].index].is_essential |=
-                    has_other_blocks(outcome->blocks, defined, words);
+                    judge_has_other_blocks(p, outcome->blocks, defined);
                 for (uint32_t i = 0; i < words; i++) defined[i] |= outcome->blocks[i];
             }
-            if (!has_other_blocks(judged.before->outcome.blocks, defined, words)) break;
+            if (!judge_has_other_blocks(p, judged.before->outcome.blocks, defined)) break;
             assay_inputs *inputs =
                 assay_inputs_copy(p->judge->arena, p->corpus->cases.items[judged.index].inputs);
             const run_result *runs[2];

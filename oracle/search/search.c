@@ -140,13 +140,6 @@ static void replay(pair *p, uint64_t budget) {
         if (assay_bit(left_out, i) && c->cases.items[i].is_essential) judge_replay(p, i, runs);
 }
 
-static bool has_unreached_blocks(const pair *p) {
-    const uint64_t *blocks = judge_entry_blocks(p, BEFORE);
-    for (uint32_t i = 0; i <= judge_flow(p, BEFORE)->count / 64; i++)
-        if (blocks[i] & ~p->reached[i]) return true;
-    return false;
-}
-
 /* Whether the entry point has sizes that must agree, and seeds alone have not done it justice. */
 static bool needs_setup(pair *p) {
     const assay_run_counts *runs = &p->judgement->runs;
@@ -155,7 +148,8 @@ static bool needs_setup(pair *p) {
     const parameters *all = p->corpus->parameters = judge_list_parameters(p);
     if (judge_is_hollow(p) && judge_has_workgroups(p)) return all->count > all->of_dispatch;
     return all->sizes + all->structural > 1 &&
-           (all->structural || runs->judged < p->attempts || has_unreached_blocks(p));
+           (all->structural || runs->judged < p->attempts ||
+            judge_has_other_blocks(p, judge_entry_blocks(p, BEFORE), p->reached));
 }
 
 static void try_first_seeds(pair *p, uint64_t budget) {

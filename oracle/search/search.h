@@ -21,6 +21,8 @@ const char *judge_why_hollow(pair *p);
 const char *judge_inputs_to_pin(const pair *p, const assay_inputs *inputs, uint64_t taint);
 
 /* coverage.c */
+/* Whether some of these blocks of BEFORE are not among the known ones. */
+bool judge_has_other_blocks(const pair *p, const uint64_t *blocks, const uint64_t *known);
 void judge_find_judged_blocks(pair *p);
 
 /* aim.c */
