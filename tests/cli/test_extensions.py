@@ -1,5 +1,8 @@
 """Recent instructions and large values: each shows a fault, and passes a right rewrite."""
 
+import subprocess
+
+from support import ASSAY
 from twins import TwinTest
 
 
@@ -54,6 +57,10 @@ class Extensions(TwinTest):
                          "dot(vec2(a), vec2(b.yx)) + c")
 
     def test_a_raw_access_chain(self):
+        probe = subprocess.run([ASSAY, "as", "-", "-o", "-"], input=b"%a = OpRawAccessChainNV\n",
+                               capture_output=True)
+        if b"unknown opcode" in probe.stderr:
+            self.skipTest("the grammar is too old")
         source = """#extension GL_EXT_spirv_intrinsics : require
         spirv_instruction(extensions = ["SPV_NV_raw_access_chains"], capabilities = [5414], id = 83)
         uint same(uint a);
