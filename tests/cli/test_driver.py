@@ -27,7 +27,8 @@ class Driver(CommandTest):
         self.assertGreaterEqual(self.fuzz("--stage", "vertex", "--runs", 20)["conclusive"], 18)
 
     def test_a_wrong_result_becomes_a_script_and_is_fixed_with_the_driver(self):
-        found, = self.fuzz("--stage", "compute", "--runs", 30, "--stop-at-finding", "--no-reduce",
+        # Few runs, since the worker goes on until told to stop, and may meet a second finding.
+        found, = self.fuzz("--stage", "compute", "--runs", 8, "--stop-at-finding", "--no-reduce",
                            env=self.wrong, status=1)["results"]
         self.assertTrue(found["signature"].startswith("value-driver"))
         self.assertIn(b"llvmpipe", self.read(f"{found['file']}/report.md"))
