@@ -121,6 +121,7 @@ static bool is_sampled(const campaign *c, const char *signature) {
 void campaign_record(assay_arena *arena, const worker *w, assay_plan *plan,
                      assay_check_result *result) {
     const campaign *c = w->campaign;
+    plan->is_hurried = false;
     if (plan->with.count)
         assay_isolate_pass(arena, &c->command, plan, result);
     else

@@ -75,7 +75,8 @@ assay_plan assay_case_plan(assay_arena *arena, const assay_plan *plan, assay_cas
      * the end of the pipeline, where an input costs two runs, and not one for every pass. */
     if (!own.judge.effort) {
         own.inputs_per_step = 1;
-        own.inputs_end_to_end = input.module->word_count % SEARCH_INTERVAL ? 8 : 0;
+        own.is_hurried = input.module->word_count % SEARCH_INTERVAL != 0;
+        own.inputs_end_to_end = own.is_hurried ? 8 : 0;
     }
     assay_strings flags = plan->flags.count || plan->with.count || plan->device ? plan->flags
                           : input.flags.count                                   ? input.flags

@@ -114,11 +114,15 @@ assay_check_result assay_check(assay_arena *arena, const assay_plan *plan,
     if (plan->with.count) return assay_check_command(arena, plan, input);
     assay_check_result result = assay_check_steps(arena, plan, input, 0, NULL);
     const assay_finding *finding = result.finding;
-    if (!finding || finding->pass || !finding->difference.input_count) return result;
-    /* The input that shows it may have been found only after the faulty step was judged. */
+    if (!finding || finding->pass || !(finding->difference.input_count || plan->is_hurried))
+        return result;
+    /* The faulty step may not have been run, or not on the input that shows the fault. */
     assay_plan pinned = *plan;
-    pinned.judge.pins = finding->difference.inputs;
-    pinned.judge.pin_count = finding->difference.input_count;
+    pinned.is_hurried = false;
+    if (finding->difference.input_count) {
+        pinned.judge.pins = finding->difference.inputs;
+        pinned.judge.pin_count = finding->difference.input_count;
+    }
     assay_check_result again = assay_check_steps(arena, &pinned, input, 0, NULL);
     return again.finding && again.finding->pass ? again : result;
 }

@@ -22,7 +22,7 @@ typedef struct chain {
     const assay_plan *plan;
     assay_check_result result;
     uint32_t focus;
-    bool stopped;
+    bool stopped, is_hurried;
     const char *last_rewrite;
 
     assay_baseline *baseline;
@@ -41,7 +41,6 @@ typedef struct chain {
 } chain;
 
 static assay_subject *subject_of(chain *c, stage *s) {
-
     if (!s->subject) s->subject = assay_subject_prepare(c->referee.judge, s->arena, s->binary);
     return s->subject;
 }
@@ -101,14 +100,15 @@ static void keep_side(assay_side *side, const assay_binary *from, const assay_bi
 
 static assay_contest contest_of(chain *c, stage *before, stage *after, const assay_changes *changes,
                                 uint32_t inputs) {
-    assay_contest pair = {before->binary, after->binary, {subject_of(c, before)}, .inputs = inputs};
-    pair.subjects[1] = subject_of(c, after);
+    assay_contest pair = {before->binary, after->binary, .inputs = inputs};
     pair.terms = assay_terms_of_passes(c->arena, &c->plan->pipeline->options, changes);
     return pair;
 }
 
 /* Takes the proof from the chain. */
-static assay_verdict judge_contest(chain *c, const assay_contest *pair) {
+static assay_verdict judge_contest(chain *c, assay_contest *pair, stage *before, stage *after) {
+    pair->subjects[0] = subject_of(c, before);
+    pair->subjects[1] = subject_of(c, after);
     assay_judgement judgement = assay_referee_run(&c->referee, pair, &c->proof);
     assay_finding *finding = assay_add_judgement(c->arena, &c->result, &judgement);
     if (finding) {
@@ -124,11 +124,15 @@ static assay_verdict judge_contest(chain *c, const assay_contest *pair) {
 static assay_verdict judge_step(chain *c, stage *next, const assay_changes *changes) {
     assay_contest pair = contest_of(c, c->current, next, changes, c->plan->inputs_per_step);
     bool was_clear = c->result.verdict == ASSAY_REFINES;
+    c->proof = assay_referee_prove(&c->referee, &pair);
+    if (c->proof.proved && c->is_hurried) {
+        c->result.as_reals |= c->proof.as_reals;
+        return ASSAY_REFINES;
+    }
     const char *where =
         assay_format(c->arena, "at pass '%s' (step %u): ", c->step.pass->name, c->number);
     assay_judge_in_step(c->referee.judge, true);
-    c->proof = assay_referee_prove(&c->referee, &pair);
-    assay_verdict verdict = judge_contest(c, &pair);
+    assay_verdict verdict = judge_contest(c, &pair, c->current, next);
     if (was_clear && verdict == ASSAY_INCONCLUSIVE && c->current != &c->input)
         c->result.reason = assay_format(c->arena, "%s%s", where, c->result.reason);
     assay_add_proof(c->arena, c->plan, &c->result, &c->proof, where);
@@ -146,7 +150,7 @@ static void judge_chain(chain *c, stage *end) {
         assay_contest rest = {c->current->binary, end->binary, .terms = {.exact_floats = true}};
         c->proof = assay_referee_prove(&c->referee, &rest);
     }
-    judge_contest(c, &pair);
+    judge_contest(c, &pair, &c->input, end);
     assay_add_proof(c->arena, c->plan, &c->result, &c->proof, "as written: ");
     c->all_proved &= c->proof.proved;
 }
@@ -336,7 +340,8 @@ assay_check_result assay_check_steps(assay_arena *arena, const assay_plan *plan,
     c.referee = assay_referee_start(arena, plan);
     c.all_proved = true;
     assay_options options = assay_plan_options(plan);
-    c.baseline = assay_baseline_create(c.module_arena, input, &options);
+    c.is_hurried = plan->is_hurried && !focus;
+    if (!c.is_hurried) c.baseline = assay_baseline_create(c.module_arena, input, &options);
     for (int i = 0; i < 2; i++) {
         c.turns[i].arena = assay_arena_create(context);
         c.turns[i].empty = assay_arena_mark(c.turns[i].arena);

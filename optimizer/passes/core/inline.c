@@ -3,7 +3,8 @@
  *
  * A call stays if the callee is recursive or DontInline, if it would put an OpKill into a continue
  * construct, if the callee's copies would add more instructions than --inline=N allows, or once the
- * module has grown as far as it may: with --inline=budget, as far as growth.h says. */
+ * module has grown as far as it may. With --inline=budget, a callee goes into all its calls or
+ * none, by the room that growth.h gives; once it has been cleaned up it may fit. */
 #include "passes/core/inline.h"
 
 #include "debug/debug_info.h"
@@ -18,6 +19,7 @@ enum { MOST_PER_CALLEE_FOR_SIZE = 100 };
 typedef struct callee {
     bool is_prepared, can_inline, can_abort;
     uint32_t size, words;
+    uint32_t calls_with_room; /* the budget has been asked for this many more */
     assay_blocks blocks;
 } callee;
 
@@ -37,17 +39,22 @@ typedef struct inliner {
     bool has_budget;
 } inliner;
 
+static uint32_t count_calls(const assay_module *m, const assay_func *f) {
+    uint32_t calls = 0;
+    assay_foreach_use (use, m, f->id) calls++;
+    return calls;
+}
+
 static uint64_t growth_by_inlining(const assay_module *m, const assay_func *f) {
     /* What a copy sheds: the call, the return, and passing each argument through memory. */
-    uint64_t size = 0, shed = 2, calls = 0;
+    uint64_t size = 0, shed = 2;
     assay_foreach_param (param, f) shed += 3;
     assay_foreach_block (block, f)
         assay_foreach_inst (inst, block) size++;
-    assay_foreach_use (use, m, f->id) calls++;
-    return size > shed ? (size - shed) * (calls - 1) : 0;
+    return size > shed ? (size - shed) * (count_calls(m, f) - 1) : 0;
 }
 
-static const callee *prepare(inliner *in, assay_func *f) {
+static callee *prepare(inliner *in, assay_func *f) {
     callee *c = &in->callees[f->scratch];
     if (c->is_prepared) return c;
     c->is_prepared = true;
@@ -147,15 +154,24 @@ static void inline_call(inliner *in, call_site site, const assay_func *f, const 
         assay_forward(m, call, result ? result : assay_undef(m, assay_type(call)));
 }
 
+static bool has_room_for(const assay_module *m, const assay_func *f, callee *c) {
+    if (!c->calls_with_room) {
+        c->calls_with_room = count_calls(m, f);
+        c->can_inline = (int64_t)c->words * (c->calls_with_room - 1) <= assay_room_to_grow(m);
+    }
+    c->calls_with_room--;
+    return c->can_inline && c->words <= assay_room_to_grow(m);
+}
+
 static bool try_inline(inliner *in, call_site site) {
     assay_module *m = in->m;
     assay_func *f = assay_func_of(m, assay_word(site.call, 0));
-    const callee *c = prepare(in, f);
+    callee *c = prepare(in, f);
     assay_block *block = site.call->block;
     if (!c->can_inline || c->size > in->allowance) return false;
     if (site.in_continue && c->can_abort) return false;
     bool is_last = assay_sole_use(m, f->id) && !(assay_traits(m, f->id) & ASSAY_TRAIT_LINKAGE);
-    if (in->has_budget && !is_last && c->words > assay_room_to_grow(m)) return false;
+    if (in->has_budget && !is_last && !has_room_for(m, f, c)) return false;
     uint32_t argument = 1;
     assay_foreach_param (param, f)
         if (!assay_can_bind_parameter(m, param, assay_word(site.call, argument++))) return false;

@@ -46,11 +46,10 @@ static term test(graph *g, term atom, term then, term otherwise) {
     return term_intern(g, TERM_IF, WIDTH_BOOL, 0, TERM_LIST(atom, then, otherwise));
 }
 
-term term_if(graph *g, term condition, term then, term otherwise) {
+term term_if_open(graph *g, term condition, term then, term otherwise) {
     if (then == condition) then = TERM_TRUE;
     if (otherwise == condition) otherwise = TERM_FALSE;
-    if (condition == TERM_TRUE || then == otherwise) return then;
-    if (condition == TERM_FALSE) return otherwise;
+    if (then == otherwise) return then;
     if (then == TERM_TRUE && otherwise == TERM_FALSE) return condition;
     decision *entry = cached(g, condition, then, otherwise);
     if (holds(entry, condition, then, otherwise)) return entry->result;

@@ -147,7 +147,7 @@ enum {
     TRAIT_IMPRECISE = 16 /* depends on HAZARD_IMPRECISE */
 };
 
-enum { SAMPLE_COUNT = 4, MOST_ARGUMENTS = 255 };
+enum { SAMPLE_COUNT = 4, MOST_ARGUMENTS = 255, SMALL_WORDS = 256 };
 
 typedef struct term_node {
     uint64_t payload;
@@ -169,6 +169,7 @@ typedef struct graph {
     ASSAY_VEC(term_node *) nodes;
     term *table;
     uint32_t table_size;
+    term small_words[SMALL_WORDS]; /* a cache of 32-bit constants: most are offsets and opcodes */
     struct decision *decisions; /* a cache of conditions.c */
     assay_map reads;            /* a cache of memory.c */
     assay_words stack;
@@ -225,7 +226,11 @@ static inline term term_leaf(graph *g, term_op op, unsigned width, uint64_t payl
     return term_intern(g, op, width, payload, NULL, 0);
 }
 static inline term term_constant(graph *g, unsigned width, uint64_t bits) {
-    return term_leaf(g, TERM_CONSTANT, width, bits & term_ones(width));
+    if (width != 32 || bits >= SMALL_WORDS)
+        return term_leaf(g, TERM_CONSTANT, width, bits & term_ones(width));
+    if (!g->small_words[bits]) g->small_words[bits] = term_leaf(g, TERM_CONSTANT, width, bits);
+    term_spend(g, 1);
+    return g->small_words[bits];
 }
 static inline bool term_is_constant(const graph *g, term t, uint64_t *bits) {
     *bits = term_at(g, t)->payload;
@@ -254,7 +259,11 @@ static inline term term_trip(graph *g, uint32_t loop) {
 
 /* ---- conditions.c: a term of width 1 is a reduced, ordered decision diagram ---- */
 
-term term_if(graph *g, term condition, term then, term otherwise);
+term term_if_open(graph *g, term condition, term then, term otherwise);
+static inline term term_if(graph *g, term condition, term then, term otherwise) {
+    if (condition == TERM_TRUE || then == otherwise) return then;
+    return condition == TERM_FALSE ? otherwise : term_if_open(g, condition, then, otherwise);
+}
 static inline term term_not(graph *g, term a) { return term_if(g, a, TERM_FALSE, TERM_TRUE); }
 static inline term term_both(graph *g, term a, term b) { return term_if(g, a, b, TERM_FALSE); }
 static inline term term_either(graph *g, term a, term b) {

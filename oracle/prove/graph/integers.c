@@ -155,10 +155,10 @@ term term_binary(graph *g, term_op op, term a, term b) {
 
 term term_unary(graph *g, term_op op, unsigned width, term a) {
     const term_node *node = term_at(g, a);
-    if (node->op == TERM_CONSTANT)
-        return term_constant(g, width, term_compute(op, width, node->width, 0, &node->payload));
     if (op == TERM_SIGN_EXTEND && (width <= node->width || is_non_negative(g, a))) op = TERM_RESIZE;
     if (op == TERM_RESIZE && width == node->width) return a;
+    if (node->op == TERM_CONSTANT)
+        return term_constant(g, width, term_compute(op, width, node->width, 0, &node->payload));
     if (node->op == TERM_RESIZE || node->op == TERM_SIGN_EXTEND) {
         bool widened = node->width > term_width(g, node->args[0]);
         bool narrows = op == TERM_RESIZE && width < node->width;

@@ -60,6 +60,11 @@ static term finish(graph *g, sum *s, unsigned width) {
 
 term term_add_scaled(graph *g, term a, uint64_t factor, term b) {
     unsigned width = term_width(g, a);
+    uint64_t first, second;
+    if (term_is_constant(g, b, &second)) {
+        if (!second) return a;
+        if (term_is_constant(g, a, &first)) return term_constant(g, width, first + factor * second);
+    }
     sum s;
     start(&s);
     add_term(g, &s, a, 1);

@@ -33,6 +33,8 @@ typedef struct assay_plan {
     struct assay_device *device; /* unless NULL, its driver is the subject, and no optimizer */
     assay_proofs proofs;
     bool searches_if_proved; /* the input against the output, as for its set-ups */
+    /* For a fuzzer: a proved step is not run, and Vulkan's rules wait for the end. */
+    bool is_hurried;
 } assay_plan;
 
 enum { ASSAY_DEFAULT_TIMEOUT = 30, ASSAY_LONGEST_TIMEOUT = 1000000, ASSAY_MOST_EFFORT = 100000 };
