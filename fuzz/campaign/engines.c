@@ -37,13 +37,14 @@ void campaign_prepare_engine(campaign *c) {
         add_to_corpus(c, campaign_case(c->arena, c, i, NULL).module);
 }
 
+/* With so many features to an input, the entropic schedule takes longer than the target. */
 static void become_libfuzzer(const campaign *c, unsigned seed, unsigned long long seconds) {
     assay_arena *arena = c->arena;
     const char *target = program(c, "assay-fuzz-mutated");
     execl(target, target, assay_format(arena, "-seed=%u", seed),
           assay_format(arena, "-max_total_time=%llu", seconds),
           assay_format(arena, "-max_len=%d", MAX_INPUT_BYTES), "-timeout=60",
-          "-report_slow_units=60",
+          "-report_slow_units=60", "-entropic=0",
           assay_format(arena, "-artifact_prefix=%s/inbox/", c->options->folder),
           campaign_path(arena, c, "corpus"), (char *)NULL);
 }

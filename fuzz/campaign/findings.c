@@ -12,6 +12,7 @@
 enum {
     TESTS_IN_PROCESS = 20000,
     TESTS_WITH_COMMAND = 1500,
+    TESTS_OF_HUNG_COMMAND = 200, /* of at most a second each */
     TESTS_OF_HANG = 12,
     SAMPLE_SPACING = 3
 };
@@ -49,14 +50,19 @@ static void write_folder(assay_arena *arena, const worker *w, board_name *name,
     if (is_reduced) unlink(marker);
 }
 
+static uint32_t most_tests(const assay_plan *plan, const assay_finding *finding) {
+    if (finding->kind == ASSAY_FINDING_HANG)
+        return plan->with.count ? TESTS_OF_HUNG_COMMAND : TESTS_OF_HANG;
+    return assay_subject_is_foreign(plan) ? TESTS_WITH_COMMAND : TESTS_IN_PROCESS;
+}
+
 void campaign_shrink(assay_arena *arena, const worker *w, assay_plan *plan,
                      assay_check_result *result) {
-    assay_reduction reduction = {result->finding->kind == ASSAY_FINDING_HANG ? TESTS_OF_HANG
-                                 : assay_subject_is_foreign(plan)            ? TESTS_WITH_COMMAND
-                                                                             : TESTS_IN_PROCESS};
+    assay_reduction reduction = {most_tests(plan, result->finding)};
     w->slot->is_reducing = true;
     assay_reduce_finding(arena, plan, result, &reduction);
     assay_blame(arena, plan, result);
+    if (plan->with.count) assay_blame_first_alike(arena, &w->campaign->command, plan, result);
     w->slot->is_reducing = false;
 }
 

@@ -7,7 +7,8 @@
 #include <assay/unstable/mutate.h>
 
 enum { OPTIMIZES = 1, IS_EXACT = 2, USES_SOLVER = 4 | 8 | 16, SWAPS = 32 | 64, MOST_EDITS = 3 };
-enum { SEARCH_EFFORT = 2 };
+/* The solver gets only easy questions, or it would take nearly all of the time. */
+enum { SEARCH_EFFORT = 2, WORK_PER_QUESTION = 250000 };
 
 static const assay_binary *binary_of(assay_arena *arena, assay_words words) {
     assay_binary *binary = assay_binary_read(arena, words.items, words.count * sizeof(uint32_t));
@@ -37,7 +38,8 @@ bool assay_test_prover(assay_arena *arena, assay_case input) {
         before = first;
     }
     bool uses_solver = (recipe & USES_SOLVER) == USES_SOLVER && !assay_solver_missing();
-    assay_prover *prover = assay_prover_create(arena, (assay_prover_options){uses_solver});
+    assay_prover *prover =
+        assay_prover_create(arena, (assay_prover_options){uses_solver, 1, WORK_PER_QUESTION});
     assay_proof proof = assay_prove(prover, before, after, is_exact);
     assay_prover_close(prover);
     if (!proof.proved) return false;

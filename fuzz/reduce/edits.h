@@ -29,7 +29,8 @@ extern const reduce_strategy assay_reduce_entry_points, assay_reduce_effects,
     assay_reduce_dead_code, assay_reduce_constructs, assay_reduce_branches, assay_reduce_loops,
     assay_reduce_cases, assay_reduce_blocks, assay_reduce_to_zero, assay_reduce_to_one,
     assay_reduce_to_operand, assay_reduce_to_ancestor, assay_reduce_decorations,
-    assay_reduce_early_stores, assay_reduce_paths;
+    assay_reduce_early_stores, assay_reduce_paths, assay_reduce_to_value, assay_reduce_to_null,
+    assay_reduce_nulls;
 
 static inline void reduce_add_site(reduce_draft *draft, assay_inst *inst, uint32_t choice) {
     assay_push(draft->arena, &draft->sites, (reduce_site){inst, choice});

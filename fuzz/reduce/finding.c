@@ -142,6 +142,8 @@ void assay_reduce_finding(assay_arena *arena, assay_plan *plan, assay_check_resu
         s.must_be_defined = is_defined(&s, arena, s.module);
 
     s.plan.judge.impatient = true;
+    /* What is left must still hang under the whole limit, which is checked last. */
+    if (finding->kind == ASSAY_FINDING_HANG && plan->with.count) s.plan.timeout = 1;
     if (!is_interesting(&s, arena, s.module)) s.plan.judge.impatient = false;
 
     /* The passes before the fault have done much of the work, if it survives them running again. */
@@ -155,6 +157,7 @@ void assay_reduce_finding(assay_arena *arena, assay_plan *plan, assay_check_resu
     shrink_input(&s);
 
     s.plan.keeps_steps = plan->keeps_steps;
+    s.plan.timeout = plan->timeout;
     s.plan.judge.impatient = plan->judge.impatient;
     assay_check_result reduced = assay_check(arena, &s.plan, s.module);
     /* Another optimizer need not be deterministic. */

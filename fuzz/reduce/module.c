@@ -41,8 +41,13 @@ uint32_t assay_body_instructions(const assay_binary *binary) {
     return count;
 }
 
+/* A null constant counts as long, so that one stays only where the fault needs it. */
 static uint64_t size_of(const assay_binary *binary) {
-    return assay_pair(assay_body_instructions(binary), binary->word_count);
+    enum { WORDS_OF_NULL = 32 };
+    uint32_t words = binary->word_count;
+    for (uint32_t i = 0; i < binary->inst_count; i++)
+        words += binary->insts[i].opcode == SpvOpConstantNull ? WORDS_OF_NULL : 0;
+    return assay_pair(assay_body_instructions(binary), words);
 }
 
 static bool is_spent(const reducer *r) {
@@ -206,9 +211,12 @@ const assay_binary *assay_reduce_module(assay_arena *arena, const assay_binary *
         before = size_of(r.best);
         try_strategy(&r, &assay_reduce_paths, UINT32_MAX, false);
         try_passes(&r, PASSES("--simplify-instructions"));
+        try_strategy(&r, &assay_reduce_to_value, UINT32_MAX, false);
+        if (size_of(r.best) == before) try_strategy(&r, &assay_reduce_to_null, UINT32_MAX, false);
         try_strategy(&r, &assay_reduce_effects, UINT32_MAX, true);
         try_strategy(&r, &assay_reduce_to_zero, UINT32_MAX, true);
     } while (size_of(r.best) < before);
+    try_strategy(&r, &assay_reduce_nulls, UINT32_MAX, false);
     try_strategy(&r, &assay_reduce_decorations, UINT32_MAX, false);
     try_passes(&r, PASSES("--eliminate-dead-members"));
     try_passes(&r, PASSES("--trim-capabilities"));

@@ -1,6 +1,8 @@
 /* Strategies that remove instructions and declarations. */
 #include "edits.h"
 
+#include <assay/unstable/fold.h>
+
 /* Bounds the search through a value's operands, their operands, and so on. */
 enum { MAX_ANCESTORS = 48 };
 
@@ -69,6 +71,55 @@ static void replace_by_constant(reduce_draft *draft, reduce_site site) {
 
 const reduce_strategy assay_reduce_to_zero = {list_zero, replace_by_constant};
 const reduce_strategy assay_reduce_to_one = {list_one, replace_by_constant};
+
+static void list_foldable(reduce_draft *draft, assay_inst *inst) {
+    if (!is_used_value(draft, inst) || !assay_is_foldable(inst)) return;
+    assay_foreach_id_operand (use, inst)
+        if (assay_def(draft->m, use->word)->block) return;
+    reduce_add_site(draft, inst, 0);
+}
+
+static void fold(reduce_draft *draft, reduce_site site) {
+    assay_run run = {draft->m, draft->arena, &(assay_options){0}};
+    assay_floats floats = assay_floats_of(&run, site.inst->block->func);
+    assay_id constant = assay_fold(&floats, site.inst, NULL, NULL);
+    if (constant) assay_replace(draft->m, site.inst, constant);
+}
+
+const reduce_strategy assay_reduce_to_value = {list_foldable, fold, true};
+
+/* An optimizer may fold a value to OpConstantNull, and then go wrong on that. */
+static void replace_by_null(reduce_draft *draft, reduce_site site) {
+    assay_replace(draft->m, site.inst,
+                  assay_intern(draft->m, SpvOpConstantNull, assay_type(site.inst), NULL, 0));
+}
+
+const reduce_strategy assay_reduce_to_null = {list_one, replace_by_null, true};
+
+static void list_null(reduce_draft *draft, assay_inst *inst) {
+    if (inst->opcode == SpvOpConstantNull && assay_bit_width(draft->m, assay_type(inst)))
+        reduce_add_site(draft, inst, 0);
+}
+
+/* In place, so that the zero stands above all that uses it. */
+static void spell_out_null(reduce_draft *draft, reduce_site site) {
+    assay_module *m = draft->m;
+    assay_id type = assay_type(site.inst);
+    uint32_t lanes = assay_lane_count(m, type), width = assay_bit_width(m, type);
+    if (lanes == 1) {
+        assay_rewrite(m, site.inst, width == 1 ? SpvOpConstantFalse : SpvOpConstant,
+                      (const uint32_t[]){0, 0}, width == 1 ? 0 : (width + 31) / 32);
+        return;
+    }
+    assay_inst *zero = assay_create(m, SpvOpConstantNull, assay_scalar_type(m, type), NULL, 0);
+    assay_insert_before(m, zero, site.inst);
+    spell_out_null(draft, (reduce_site){zero});
+    assay_words parts = {0};
+    while (parts.count < lanes) assay_push(draft->arena, &parts, zero->id);
+    assay_rewrite(m, site.inst, SpvOpConstantComposite, parts.items, lanes);
+}
+
+const reduce_strategy assay_reduce_nulls = {list_null, spell_out_null};
 
 static void list_operands(reduce_draft *draft, assay_inst *inst) {
     if (!is_used_value(draft, inst)) return;

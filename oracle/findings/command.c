@@ -3,6 +3,7 @@
 #include "findings.h"
 #include <assay/internal/files.h>
 #include <assay/internal/subject.h>
+#include <assay/unstable/finding_folder.h>
 
 enum { QUESTION_TIMEOUT = 5 };
 
@@ -185,6 +186,35 @@ void assay_isolate_pass(assay_arena *arena, const assay_split_command *split, as
     if (!count) return;
     plan->with = finding->with;
     plan->judge = pinned.judge;
+}
+
+static bool comes_earlier_too(const assay_strings *passes, uint32_t index) {
+    for (uint32_t i = 0; i < index; i++)
+        if (strcmp(passes->items[i], passes->items[index]) == 0) return true;
+    return false;
+}
+
+void assay_blame_first_alike(assay_arena *arena, const assay_split_command *split, assay_plan *plan,
+                             assay_check_result *result) {
+    const char *flag = result->finding->flag;
+    if (!flag || result->finding->kind == ASSAY_FINDING_HANG) return;
+    const char *signature = assay_finding_signature(arena, result->finding);
+    for (uint32_t i = 0; i < split->passes.count; i++) {
+        if (strcmp(split->passes.items[i], flag) == 0) return;
+        if (comes_earlier_too(&split->passes, i)) continue;
+        assay_plan alone = *plan;
+        alone.with = assay_command_with(arena, split, &split->passes.items[i], 1);
+        assay_check_result other = assay_check(arena, &alone, result->input);
+        if (!other.finding) continue;
+        if (other.finding->kind == ASSAY_FINDING_DIFFERENCE && other.finding->after)
+            assay_explain(arena, &alone, other.finding, true);
+        other.finding->flag = flag;
+        if (strcmp(assay_finding_signature(arena, other.finding), signature) != 0) continue;
+        other.finding->flag = split->passes.items[i];
+        *plan = alone;
+        *result = other;
+        return;
+    }
 }
 
 /* The result keeps its input, and so a command that shows the fault on that. */

@@ -1,7 +1,6 @@
 /* Says where two modules part: the instructions that changed, the first result that differs on the
  * finding's input, and the source line. */
 #include "findings.h"
-#include <assay/internal/opcodes.h>
 #include <assay/unstable/text.h>
 
 enum { MOST_EDITS = 6, MOST_SAMPLES = 1 << 19, TRACE_FUEL = 1 << 22, MOST_WORDS = 16 };
@@ -196,45 +195,6 @@ static const char *source_of(assay_arena *arena, const assay_binary *binary,
     return NULL;
 }
 
-static bool is_same_instruction(const assay_binary *before, const assay_binary *after,
-                                assay_id id) {
-    const assay_raw_inst *early = assay_raw_def(before, id), *late = assay_raw_def(after, id);
-    return early && late && hash_of(before, early) == hash_of(after, late);
-}
-
-/* `first` is where a wrong value first shows. If all that happened to it is that an operand was
- * replaced, the fault is with what that operand was. */
-static const assay_raw_inst *replaced_operand(const assay_binary *before, const assay_binary *after,
-                                              const assay_raw_inst *first) {
-    const assay_raw_inst *late = assay_raw_def(after, first->id);
-    if (!late || late->opcode != first->opcode || late->count != first->count) return first;
-    const uint32_t *old = assay_raw_operands(before, first), *new = assay_raw_operands(after, late);
-    const uint8_t *kinds = before->kinds + (old - before->words);
-    for (uint32_t i = 0; i < first->count; i++) {
-        const assay_raw_inst *def =
-            assay_kind_is_id(kinds[i]) ? assay_raw_def(before, old[i]) : NULL;
-        if (def && def->type && (old[i] != new[i] || !is_same_instruction(before, after, old[i])))
-            return def;
-    }
-    return first;
-}
-
-/* The operation that was rewritten wrongly. NULL where it only shows what went wrong elsewhere. */
-static const char *culprit_of(assay_arena *arena, const assay_finding *finding,
-                              const assay_raw_inst *first) {
-    const assay_binary *before = finding->before;
-    if (!first) return NULL;
-    bool has_same_ids = ids_agree(before, finding->after);
-    const assay_raw_inst *inst =
-        has_same_ids ? replaced_operand(before, finding->after, first) : first;
-    if (has_same_ids && is_same_instruction(before, finding->after, inst->id)) return NULL;
-    const uint32_t *operands = assay_raw_operands(before, inst);
-    if (inst->opcode == SpvOpExtInst)
-        return assay_format(arena, "%s",
-                            assay_name_of(assay_raw_set(before, operands[0]), operands[1]));
-    return assay_op_is(inst->opcode, ASSAY_OP_COMPUTES) ? assay_opcode_name(inst->opcode) : NULL;
-}
-
 void assay_explain(assay_arena *arena, const assay_plan *plan, assay_finding *finding,
                    bool lists_edits) {
     assay_arena *scratch = assay_arena_create(arena->context);
@@ -257,7 +217,9 @@ void assay_explain(assay_arena *arena, const assay_plan *plan, assay_finding *fi
     }
     if (!first)
         first = find_written_value(arena, &before, &after, difference, &finding->first_value);
-    if (!finding->pass) finding->culprit = culprit_of(arena, finding, first);
+    if (!finding->pass)
+        finding->culprit =
+            assay_culprit(arena, finding, first, ids_agree(before.binary, after.binary));
     finding->source = source_of(arena, before.binary,
                                 edited  ? edited
                                 : first ? first

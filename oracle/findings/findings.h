@@ -10,6 +10,12 @@
 void assay_explain(assay_arena *arena, const assay_plan *plan, assay_finding *finding,
                    bool lists_edits);
 
+/* ---- culprit.c ---- */
+
+/* `first` is where a wrong value first shows, or NULL. NULL if no operation is to blame. */
+const char *assay_culprit(assay_arena *arena, const assay_finding *finding,
+                          const assay_raw_inst *first, bool has_same_ids);
+
 /* ---- command.c ---- */
 
 void assay_blame_command(assay_arena *arena, const assay_plan *plan, assay_check_result *result);

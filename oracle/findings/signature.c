@@ -57,8 +57,10 @@ static const char *telling_name(const assay_binary *module, const assay_raw_inst
         inst->opcode == SpvOpCompositeExtract || inst->opcode == SpvOpPhi ||
         inst->opcode == SpvOpExtInst ||
         op->properties & (ASSAY_OP_CHAIN | ASSAY_OP_VARIABLE | ASSAY_OP_RETURNS | ASSAY_OP_BRANCH);
+    bool frames =
+        inst->opcode == SpvOpLabel || assay_opcode_class(inst->opcode) == ASSAY_CLASS_FUNCTION;
     bool acts = op->properties & ASSAY_OP_COMPUTES || op->effects & ~ASSAY_EFFECT_PINNED;
-    return acts && !moves ? assay_opcode_name(inst->opcode) + strlen("Op") : NULL;
+    return acts && !moves && !frames ? assay_opcode_name(inst->opcode) + strlen("Op") : NULL;
 }
 
 /* A driver shows nothing of its work, so its fault goes by what is left in the reduced module: a
@@ -80,20 +82,26 @@ static const char *what_is_left(assay_arena *arena, const assay_binary *module) 
     return assay_join_words(arena, names.items, names.count);
 }
 
+/* Then it is chance whether a wrong value shows as one, or goes on to make something undefined. */
+static bool is_known_by_culprit(const assay_finding *finding) {
+    assay_difference_kind kind = finding->difference.kind;
+    return finding->culprit && !finding->device && !finding->difference.rule &&
+           (kind == ASSAY_DIFFERENCE_VALUE || kind == ASSAY_DIFFERENCE_UNDEFINED_VALUE ||
+            kind == ASSAY_DIFFERENCE_UNDEFINED_BEHAVIOUR);
+}
+
 static const char *what_changed(assay_arena *arena, const assay_finding *finding) {
     if (finding->device) return what_is_left(arena, finding->before);
     if (finding->kind == ASSAY_FINDING_DIFFERENCE) {
         assay_difference_kind kind = finding->difference.kind;
         if (finding->difference.rule) return NULL; /* the detail names it */
-        if (kind != ASSAY_DIFFERENCE_VALUE && kind != ASSAY_DIFFERENCE_UNDEFINED_VALUE)
-            return kind == ASSAY_DIFFERENCE_RACE || kind == ASSAY_DIFFERENCE_NO_END
-                       ? NULL
-                       : gist(arena, finding->message);
-        if (finding->pass) return NULL;
-        return assay_kind_of_place(finding->difference.place) == ASSAY_PLACE_EVENT &&
-                       !finding->culprit
-                   ? "event"
-                   : finding->culprit;
+        if (is_known_by_culprit(finding)) return finding->culprit;
+        if (kind == ASSAY_DIFFERENCE_UNDEFINED_BEHAVIOUR || kind == ASSAY_DIFFERENCE_INTERFACE)
+            return gist(arena, finding->message);
+        const assay_difference *difference = &finding->difference;
+        bool is_event_lost_or_new = assay_kind_of_place(difference->place) == ASSAY_PLACE_EVENT &&
+                                    !(difference->place.index & 0xFFFFFF);
+        return !finding->pass && is_event_lost_or_new ? "event" : NULL;
     }
     if (!finding->with.count) return NULL;
     if (finding->kind == ASSAY_FINDING_CRASH) return last_computation(finding->before);
@@ -108,8 +116,9 @@ static void add_part(assay_arena *arena, assay_text *text, const char *part) {
 
 const char *assay_finding_signature(assay_arena *arena, const assay_finding *finding) {
     assay_text text = {0};
-    const char *parts[] = {assay_finding_name(finding), finding->device ? "driver" : finding->pass,
-                           finding->detail, finding->rewrite};
+    const char *parts[] = {is_known_by_culprit(finding) ? "value" : assay_finding_name(finding),
+                           finding->device ? "driver" : finding->pass, finding->detail,
+                           finding->rewrite};
     for (size_t i = 0; i < ASSAY_COUNT(parts); i++) add_part(arena, &text, parts[i]);
     if (finding->with.count && finding->flag)
         add_part(arena, &text,

@@ -10,7 +10,7 @@ enum { WORK_PER_ATTEMPT = 200000, WORK_PER_WORD = 40, MOST_WORK = 4000000, ATTEM
 enum { PATIENCE = 10 };
 /* Where it is not, once a step was too large only easy ones are worth proving. */
 enum { SHARE_AFTER_FAILURE = 4 };
-enum { SOLVER_WORK_PER_QUESTION = 6000000, SOLVER_WORK = 130000000, MOST_GUESSES = 2 };
+enum { SOLVER_WORK_PER_QUESTION = 6000000, HARD_QUESTIONS_PER_CHAIN = 22, MOST_GUESSES = 2 };
 enum { MOST_TERMS_KEPT = 200000 };
 
 typedef struct remembered {
@@ -52,9 +52,9 @@ assay_prover *assay_prover_create(assay_arena *arena, assay_prover_options optio
     p->options = options;
     if (!p->options.effort) p->options.effort = 1;
     if (!p->options.work_per_question) p->options.work_per_question = SOLVER_WORK_PER_QUESTION;
-    p->solver = (solver){arena, .budget = (int64_t)SOLVER_WORK * p->options.effort,
-                         .exhaustive_bits = ASSAY_MIN(options.exhaustive_bits, 32u),
-                         .limit = (uint64_t)p->options.work_per_question * p->options.effort};
+    uint64_t limit = (uint64_t)p->options.work_per_question * p->options.effort;
+    p->solver = (solver){arena, .budget = (int64_t)limit * HARD_QUESTIONS_PER_CHAIN, .limit = limit,
+                         .exhaustive_bits = ASSAY_MIN(options.exhaustive_bits, 32u)};
     p->graph_arena = assay_arena_create(arena->context);
     p->empty = assay_arena_mark(p->graph_arena);
     return p;

@@ -57,6 +57,19 @@ class Causes(CommandTest):
         for part in "Tool 1.2", "before.spv after.spv", "OpFunctionEnd", "must stay the same":
             self.assertIn(part, report)
 
+    def test_a_fault_that_two_passes_share_goes_to_the_first(self):
+        # The first pass has the fault too, but only a reduced module is small enough to meet it.
+        shared = THREE_PASSES.replace('"second" in passes', '("second" in passes or "first" in '
+                                      'passes and len(words) < 300)')
+        command = self.optimizer(shared) + " -O {in} {out}"
+        found = self.fuzz("--with", command, "--size", 20, "--runs", 6, "-j1", status=1)["results"]
+        self.assertEqual([result["signature"] for result in found], ["value-first-OpISub"])
+
+    def test_a_campaign_blames_a_proved_step_that_breaks_a_rule(self):
+        found = self.fuzz(*LOAD, "--drop-offsets", "-O", "--runs", 6, "--stage", "compute",
+                          "--no-reduce", status=1)["results"]
+        self.assertEqual({result["finding"]["pass"] for result in found}, {"drop-offsets"})
+
     def test_a_stored_finding_that_no_longer_shows_is_fixed(self):
         command = ("--with", self.three_passes(), "--size", 20)
         found = self.fuzz(*command, "--runs", 6, "-j1", "--no-reduce", status=1)["results"]

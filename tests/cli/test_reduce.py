@@ -4,7 +4,7 @@ import json
 import shlex
 import sys
 
-from support import BUILD, LOAD, SHADERS, CommandTest
+from support import BUILD, LOAD, SHADERS, SUBTRACT, CommandTest
 
 PLANTED = ("--load", BUILD / "lib/planted-faults.so")
 BYTECODE = SHADERS / "bytecode.comp.spvasm"
@@ -47,6 +47,24 @@ class Reduce(CommandTest):
         command = shlex.join([sys.executable, "-S", "-c", script])
         self.assertLessEqual(self.reduce("--test", command, BYTECODE)["instructions_after"], 3)
         self.assertIn(b"OpSMod", self.read("out.spvasm"))
+
+    def test_constants_are_folded_and_a_null_stays_only_if_needed(self):
+        self.write("null.spvasm", SUBTRACT
+                   .replace("%int_0 =", "%null = OpConstantNull %int\n%int_0 =")
+                   .replace("%x %int_2", "%int_2 %int_2").replace("%sum %square", "%sum %null"))
+        # Wants a subtraction from 4 or from a doubled value, and if asked, a null.
+        self.write("wants.py", "import array, sys\n"
+                   "w = array.array('I', open(sys.argv[-1], 'rb').read())\n"
+                   "at = w.index(5 << 16 | 130)\n"
+                   "first = next(w[i:i + 5] for i in range(len(w)) if w[i + 2] == w[at + 3]\n"
+                   "             and w[i] in (4 << 16 | 43, 5 << 16 | 128))\n"
+                   "is_four = first[3] == 4 if first[0] >> 16 == 4 else first[3] == first[4]\n"
+                   "sys.exit(not is_four or (len(sys.argv) > 2 and 3 << 16 | 46 not in w))\n")
+        for wish in [], ["null"]:
+            self.reduce("--test", shlex.join([sys.executable, "-S", "wants.py", *wish]),
+                        "null.spvasm")
+            self.assertNotIn(b"OpIAdd", self.read("out.spvasm"))
+            self.assertEqual(b"OpConstantNull" in self.read("out.spvasm"), bool(wish))
 
     def test_nothing_to_reduce(self):
         for flags in [], ["--test", "false"]:

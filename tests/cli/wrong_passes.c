@@ -61,6 +61,15 @@ static void kill_used_value(assay_run *run, assay_func *f) {
     if (sum) assay_kill(run->module, sum);
 }
 
+/* Leaves all values as they are, so the step is proved. */
+static void drop_offsets(assay_run *run, assay_func *f) {
+    (void)f;
+    assay_foreach_global (inst, run->module, ASSAY_ANNOTATIONS)
+        if (inst->opcode == SpvOpMemberDecorate && assay_word(inst, 2) == SpvDecorationOffset &&
+            assay_word(inst, 3) == 0)
+            assay_kill(run->module, inst);
+}
+
 static void crash(assay_run *run, assay_func *f) {
     (void)run;
     if (find(f, SpvOpISub)) raise(SIGSEGV);
@@ -80,4 +89,4 @@ static void spin(assay_run *run, assay_func *f) {
 ASSAY_PLUGIN(PASS(swap_sums, "harmless"), PASS(swap_operands, "swap-operands"),
              PASS(drop_store, "drop-store"), PASS(stale_uses, "stale-uses"),
              PASS(split_block, "stale-dominators"), PASS(kill_used_value, "kill-used-value"),
-             PASS(crash, "crash"), PASS(spin, "spin"));
+             PASS(crash, "crash"), PASS(spin, "spin"), PASS(drop_offsets, "drop-offsets"));

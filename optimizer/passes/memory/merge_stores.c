@@ -111,6 +111,10 @@ static bool merge_into(assay_memory *memory, assay_access *last) {
      * vertex or primitive. */
     if (assay_opcode_of(m, parent->type) != SpvOpTypeVector && !assay_is_unshared(m, parent))
         return false;
+    /* ESSL 1.00 has varying arrays, but no way to construct an array. */
+    if (assay_opcode_of(m, parent->type) == SpvOpTypeArray &&
+        assay_storage_class_of(m, assay_word(last->inst, 0)) == SpvStorageClassOutput)
+        return false;
 
     group g = {.element_count = (uint32_t)element_count};
     gather(memory, last, &g);

@@ -40,6 +40,11 @@ assay_strings assay_command_with(assay_arena *arena, const assay_split_command *
 void assay_isolate_pass(assay_arena *arena, const assay_split_command *split, assay_plan *plan,
                         assay_check_result *result);
 
+/* Passes share code, such as a folder. So a reduced finding goes to the first of the command's
+ * passes that, run alone, goes wrong in the same way. */
+void assay_blame_first_alike(assay_arena *arena, const assay_split_command *split, assay_plan *plan,
+                             assay_check_result *result);
+
 /* False for a finding that was stored before signatures named what changed. */
 bool assay_signature_is_current(assay_arena *arena, const char *folder);
 
