@@ -1,6 +1,7 @@
 /* Places and the accesses to them. Blocks are numbered so that every way from one instruction to
  * a later one stays between their positions, but for the loops around the later one. A question
  * about paths is thus one about a range of a sorted list. */
+#include "analysis/effects.h"
 #include "ir/queries.h"
 
 #include <assay/unstable/alias.h>
@@ -287,9 +288,8 @@ void assay_find_accesses(assay_memory *memory, assay_func *f) {
             inst->scratch = position++;
             if (!inst->next) break;
             if (assay_is(inst, ASSAY_OP_COMPUTES | ASSAY_OP_CHAIN)) continue;
-            unsigned effects = assay_effects(memory->module, inst);
-            if (effects & (ASSAY_READS | ASSAY_WRITES | ASSAY_ORDERED))
-                add_access(memory, inst, effects);
+            unsigned effects = assay_memory_effects(memory->module, inst);
+            if (effects) add_access(memory, inst, effects);
         }
     }
 }

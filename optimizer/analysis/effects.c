@@ -86,6 +86,11 @@ static unsigned unless_non_uniform(const assay_module *m, assay_id operand, unsi
     return is_lifted ? effects & ~(unsigned)ASSAY_CONVERGENT : effects;
 }
 
+static bool never_changes(const assay_module *m, const assay_inst *root) {
+    return assay_storage_class_of(m, root->id) != SpvStorageClassFunction &&
+           assay_is_read_only(m, root->id);
+}
+
 static unsigned access_effects(const assay_module *m, assay_id pointer, unsigned access) {
     const assay_inst *def = assay_def(m, pointer);
     unsigned effects = 0;
@@ -105,8 +110,7 @@ static unsigned access_effects(const assay_module *m, assay_id pointer, unsigned
         !assay_is(def, ASSAY_OP_VARIABLE))
         effects |= ASSAY_CONVERGENT;
     if (may_be_volatile(m, pointer, def, storage)) effects |= ASSAY_ORDERED;
-    bool is_constant = access == ASSAY_READS && storage != SpvStorageClassFunction &&
-                       !(effects & ASSAY_ORDERED) && assay_is_read_only(m, def->id);
+    bool is_constant = access == ASSAY_READS && !(effects & ASSAY_ORDERED) && never_changes(m, def);
     return unless_non_uniform(m, pointer, is_constant ? effects : effects | access);
 }
 
@@ -249,6 +253,16 @@ unsigned assay_effects(assay_module *m, const assay_inst *inst) {
         !(m->contents & ASSAY_HAS_COOPERATIVE_TYPES))
         return op->effects;
     return own_effects(m, inst) | (touches_cooperative_matrix(m, inst) ? ASSAY_CONVERGENT : 0);
+}
+
+unsigned assay_memory_effects(assay_module *m, const assay_inst *inst) {
+    bool stores = inst->opcode == SpvOpStore;
+    if ((!stores && inst->opcode != SpvOpLoad) || (m->contents & ASSAY_HAS_VOLATILE))
+        return assay_effects(m, inst) & (ASSAY_READS | ASSAY_WRITES | ASSAY_ORDERED);
+    unsigned access = stores ? ASSAY_WRITES
+                      : never_changes(m, assay_pointer_root(m, assay_word(inst, 0))) ? 0
+                                                                                     : ASSAY_READS;
+    return access | memory_operand_effects(inst, 1u + stores);
 }
 
 unsigned assay_company_needed(const assay_module *m, const assay_inst *inst) {

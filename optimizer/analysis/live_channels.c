@@ -3,6 +3,8 @@
  *
  * The channels of a scalar or vector variable that is only loaded and stored are followed too,
  * without regard to order: a stored channel is live if any load of it is. */
+#include "analysis/effects.h"
+
 #include <assay/unstable/channels.h>
 
 typedef struct liveness {
@@ -23,7 +25,7 @@ static void make_live(liveness *l, assay_inst *inst, uint32_t mask) {
 static bool is_plain_access(assay_module *m, const assay_use *use) {
     const assay_inst *user = use->user;
     return use->index == 0 && (user->opcode == SpvOpLoad || user->opcode == SpvOpStore) &&
-           !(assay_effects(m, user) & ASSAY_ORDERED);
+           !(assay_memory_effects(m, user) & ASSAY_ORDERED);
 }
 
 static bool selects_channel(const assay_module *m, const assay_inst *chain, uint64_t *channel) {

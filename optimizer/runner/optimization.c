@@ -23,13 +23,13 @@ static const planned_step clean_up[] = {
     {"simplify-cfg"},
     {"combine-access-chains", ASSAY_HAS_CHAINS},
     {"value-numbering"},
-    {"ccp", ASSAY_HAS_PHIS},
     {"simplify"},
     {"combine-swizzles", ASSAY_HAS_VECTORS},
     {"eliminate-dead-code"},
 };
 
 static const planned_step specialists[] = {
+    {"ccp", ASSAY_HAS_PHIS},
     {"known-bits"},
     {"reassociate"},
     {"vectorize-lanes", ASSAY_HAS_VECTORS},

@@ -3,6 +3,7 @@
  *
  * A construct is live if something in it is, if a live phi tells its paths apart, or if it breaks
  * out of or continues a live one. */
+#include "analysis/effects.h"
 #include "ir/queries.h"
 #include "passes/core/repair.h"
 
@@ -91,7 +92,7 @@ static void consider(marker *k, assay_inst *inst) {
         return;
     }
     if (assay_is(inst, ASSAY_OP_COMPUTES | ASSAY_OP_CHAIN)) return;
-    unsigned effects = assay_effects(k->m, inst);
+    unsigned effects = assay_memory_effects(k->m, inst);
     if (!(effects & (ASSAY_WRITES | ASSAY_ORDERED))) return;
     bool is_plain_store = (inst->opcode == SpvOpStore || inst->opcode == SpvOpCopyMemory) &&
                           !(effects & ASSAY_ORDERED);
