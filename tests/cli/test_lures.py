@@ -210,6 +210,10 @@ LURES = {
         "} invariant gl_Position; void rest() { gl_Position.x = g + f + h;", "vert"),
     "a constant one place off": Lure(
         "r[0] = f * 0.7 + g;", "r[0] = f * 0.70000005 + g;", "r[0] = fma(0.7, f, g);"),
+    "a rounding lent to an exact twin": Lure(
+        "r[0] = a > 9 ? 12.0 : 0.0; float z = 0; r[1] = a > 9 ? fma(z, 4, 6) + fma(z, 4, 6) : 0.0;",
+        "r[0] = a > 9 ? 11.999999 : 0.0; r[1] = a > 9 ? 11.999999 : 0.0;",
+        "r[0] = a > 9 ? 12.0 : 0.0; r[1] = a > 9 ? 12.0 : 0.0;"),
     "constants folded too loosely": Lure(
         "r[0] = f * 0.3 * 0.7;", "r[0] = f * 0.210001;", "r[0] = f * 0.21;"),
     "a term that cancels": Lure(

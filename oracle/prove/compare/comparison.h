@@ -54,6 +54,7 @@ typedef struct comparison {
     /* For one set of beliefs about the loops. */
     bool merges;
     uint32_t marks[2];   /* of the terms of each side, before any are merged */
+    assay_words terms;   /* all of BEFORE's */
     assay_words orphans; /* BEFORE's terms that AFTER lacks, oldest first */
     const fault *faults; /* see prove_faults_of_before */
     assay_map answers;
@@ -67,6 +68,7 @@ typedef struct comparison {
     bool solver_waits; /* a caller will ask it about more */
 
     bool used_reals, used_solver;
+    uint32_t roundings; /* grows whenever an answer rests on two constants that are only close */
     const char *failure;
     assay_words doubts; /* conditions under which AFTER may be wrong */
 } comparison;

@@ -3,7 +3,7 @@
 #include "comparison.h"
 
 enum { MOST_DEPTH = 160, MOST_SPLITS = 10, MOST_REGION = 1024 };
-enum { UNKNOWN, FAILED, HOLDS };
+enum { UNKNOWN, FAILED, HOLDS, HOLDS_IF_ROUNDED };
 
 unsigned prove_samples_where(comparison *c, term condition, term about) {
     graph *g = c->g;
@@ -274,11 +274,16 @@ bool prove_same(comparison *c, term a, term b, term given) {
     term question = term_intern(c->g, TERM_RECORD, WIDTH_NONE,
                                 assay_pair(c->solver_waits, c->scope), TERM_LIST(a, b, given));
     uint64_t *answer = assay_map_at(c->arena, &c->answers, question);
-    if (*answer != UNKNOWN) return *answer == HOLDS;
+    c->roundings += *answer == HOLDS_IF_ROUNDED;
+    if (*answer != UNKNOWN) return *answer != FAILED;
     *answer = FAILED;
+    uint32_t roundings = c->roundings;
     c->depth++;
     bool same = find_same(c, a, b, given);
     c->depth--;
-    *assay_map_at(c->arena, &c->answers, question) = same ? HOLDS : c->fuel < 0 ? UNKNOWN : FAILED;
+    uint64_t if_same = c->roundings == roundings ? HOLDS : HOLDS_IF_ROUNDED;
+    *assay_map_at(c->arena, &c->answers, question) = same          ? if_same
+                                                     : c->fuel < 0 ? UNKNOWN
+                                                                   : FAILED;
     return same;
 }

@@ -14,7 +14,8 @@ enum {
     MOST_LEVELS = 5,
     MOST_NESTING = 400
 };
-static const double roundings_allowed = 2, growth_allowed = 4, scale_allowed = 16;
+static const double roundings_allowed = 2, roundings_in_a_merge = 16, growth_allowed = 4,
+                    scale_allowed = 16;
 
 /* Numbers of atoms in ascending order, then zeros. A negative number is a reciprocal. */
 typedef struct monomial {
@@ -290,14 +291,22 @@ static polynomial expand(algebra *p, term t) {
     return result;
 }
 
-static bool same_coefficients(polynomial a, polynomial b) {
+/* A merge holds for every use of a term, so it allows little, however much had cancelled. */
+static double tolerance(const algebra *p, const real_term *x, const real_term *y) {
+    double of_folding = roundings_allowed * (x->error + y->error);
+    if (p->c->scope != ANY_SCOPE) return of_folding;
+    return fmin(of_folding, roundings_in_a_merge * unit_roundoff(p->width) * fabs(x->value));
+}
+
+static bool same_coefficients(const algebra *p, polynomial a, polynomial b) {
     const real_term *y = b.terms, *end = b.terms + b.count;
     if (!y->monomial.factors[0] && y->size == 0 && a.terms->monomial.factors[0]) y++;
     for (const real_term *x = a.terms; x < a.terms + a.count; x++) {
         real_term other = y < end && !by_monomial(x, y) ? *y++ : (real_term){0};
-        if (!(fabs(x->value - other.value) <= roundings_allowed * (x->error + other.error)) ||
+        if (!(fabs(x->value - other.value) <= tolerance(p, x, &other)) ||
             !(other.size <= growth_allowed * x->size) || !isfinite(x->size))
             return false;
+        p->c->roundings += x->value != other.value;
     }
     return y == end;
 }
@@ -339,7 +348,7 @@ bool prove_same_reals(comparison *c, term a, term b, term given) {
             p->sides[p->side] = (expansion){.least = 1, .greatest = 1};
             sides[p->side] = expand(p, p->side == BEFORE ? a : b);
         }
-        same = !p->too_large && same_coefficients(sides[BEFORE], sides[AFTER]) &&
+        same = !p->too_large && same_coefficients(p, sides[BEFORE], sides[AFTER]) &&
                goes_the_permitted_way(&p->sides[BEFORE], &p->sides[AFTER]);
     }
     assay_arena_destroy(p->arena);

@@ -33,7 +33,7 @@ static bool looks_the_same(comparison *c, term a, term b) {
     return prove_samples_agree(c, a, b, (1u << SAMPLE_COUNT) - 1);
 }
 
-static bool can_merge(comparison *c, term candidate, term t) {
+static bool is_always_same(comparison *c, term candidate, term t) {
     comparison claim = *c;
     c->scope = ANY_SCOPE;
     c->fuel = FUEL_OF_MERGE;
@@ -48,6 +48,23 @@ static bool can_merge(comparison *c, term candidate, term t) {
     c->solver_waits = claim.solver_waits;
     c->doubts.count = claim.doubts.count;
     return same;
+}
+
+/* Closeness is not transitive. Once merged, the term would pass for any of BEFORE's that equals the
+ * candidate, though that one may have had no constant to round. */
+static bool is_close_to_its_equals(comparison *c, term candidate, term t) {
+    term_spend(c->g, c->terms.count / 8);
+    assay_foreach (term, other, &c->terms) {
+        if (*other == candidate || !looks_the_same(c, *other, candidate)) continue;
+        if (!is_always_same(c, *other, t) && is_always_same(c, *other, candidate)) return false;
+    }
+    return true;
+}
+
+static bool can_merge(comparison *c, term candidate, term t) {
+    uint32_t roundings = c->roundings;
+    return is_always_same(c, candidate, t) &&
+           (c->roundings == roundings || is_close_to_its_equals(c, candidate, t));
 }
 
 static term merged(comparison *c, term t) {
@@ -92,6 +109,7 @@ static void find_orphans(comparison *c) {
             term_collect(c->g, prove_image(c, which, *root), which, c->marks[which], c->arena,
                          &terms[which]);
     }
+    c->terms = terms[BEFORE];
     c->orphans.count = 0;
     assay_foreach (term, t, &terms[BEFORE]) {
         const term_node *node = term_at(c->g, *t);
