@@ -12,7 +12,7 @@
 enum {
     TESTS_IN_PROCESS = 20000,
     TESTS_WITH_COMMAND = 1500,
-    TESTS_OF_HUNG_COMMAND = 200, /* of at most a second each */
+    TESTS_OF_FOREIGN_HANG = 200, /* each is cut short */
     TESTS_OF_HANG = 12,
     SAMPLE_SPACING = 3
 };
@@ -52,7 +52,7 @@ static void write_folder(assay_arena *arena, const worker *w, board_name *name,
 
 static uint32_t most_tests(const assay_plan *plan, const assay_finding *finding) {
     if (finding->kind == ASSAY_FINDING_HANG)
-        return plan->with.count ? TESTS_OF_HUNG_COMMAND : TESTS_OF_HANG;
+        return assay_subject_is_foreign(plan) ? TESTS_OF_FOREIGN_HANG : TESTS_OF_HANG;
     return assay_subject_is_foreign(plan) ? TESTS_WITH_COMMAND : TESTS_IN_PROCESS;
 }
 

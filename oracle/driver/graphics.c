@@ -57,7 +57,7 @@ void driver_create_graphics_pipeline(dispatch *run) {
         NULL,
         0,
         1,
-        &(VkViewport){0, 0, SIDE, SIDE, 0, 1},
+        &(VkViewport){0, 0, 2 * SIDE, 2 * SIDE, 0, 1},
         1,
         &(VkRect2D){.extent = {SIDE, SIDE}}};
     VkPipelineRasterizationStateCreateInfo rasterization = {

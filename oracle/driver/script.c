@@ -75,7 +75,7 @@ static void bind_descriptors(script *s) {
 static void bind_draw(script *s) {
     const driver_draw *draw = &s->trial->draw;
     bool is_fragment = draw->model == SpvExecutionModelFragment;
-    WRITE(s, "  ATTACH companion\n%s  FRAMEBUFFER_SIZE 2 2\n",
+    WRITE(s, "  ATTACH companion\n%s  FRAMEBUFFER_SIZE 2 2\n  VIEWPORT 0.0 0.0 SIZE 4.0 4.0\n",
           is_fragment ? "" : "  ATTACH idle\n");
     uint32_t targets = 0;
     for (uint32_t i = 0; i < DRAW_LOCATIONS; i++) {

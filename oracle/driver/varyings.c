@@ -114,8 +114,10 @@ static void feed(assay_arena *arena, driver_trial *trial, const driver_varying *
     }
 }
 
+/* The viewport is twice as wide as the quad, so that the triangle is not clipped. Clipping may cut it
+ * in two through the quad, and each half would bring helper invocations. */
 static void cover_quad(assay_arena *arena, driver_trial *trial) {
-    static const double corners[3][4] = {{-1, -1, 0, 1}, {3, -1, 0, 1}, {-1, 3, 0, 1}};
+    static const double corners[3][4] = {{-1, -1, 0, 1}, {1, -1, 0, 1}, {-1, 1, 0, 1}};
     assay_store *store =
         driver_new_store(arena, "position", ASSAY_SCALAR_FLOAT, 4, DRAW_INVOCATIONS, 1);
     trial->draw.attributes[DRAW_POSITION] = store;

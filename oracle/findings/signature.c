@@ -47,10 +47,11 @@ static const char *last_computation(const assay_binary *module) {
     return name;
 }
 
-static const char *telling_name(const assay_binary *module, const assay_raw_inst *inst) {
+static const char *telling_name(const assay_binary *module, const assay_raw_inst *inst,
+ bool counts_arithmetic) {
     const uint32_t *operands = assay_raw_operands(module, inst);
     if (inst->opcode == SpvOpExtInst && assay_raw_set(module, operands[0]) == ASSAY_KIND_SetGlsl)
-        return assay_name_of(ASSAY_KIND_SetGlsl, operands[1]);
+        return counts_arithmetic ? assay_name_of(ASSAY_KIND_SetGlsl, operands[1]) : NULL;
     const assay_op_info *op = assay_op(inst->opcode);
     bool moves =
         inst->opcode == SpvOpLoad || inst->opcode == SpvOpStore ||
@@ -59,25 +60,26 @@ static const char *telling_name(const assay_binary *module, const assay_raw_inst
         op->properties & (ASSAY_OP_CHAIN | ASSAY_OP_VARIABLE | ASSAY_OP_RETURNS | ASSAY_OP_BRANCH);
     bool frames =
         inst->opcode == SpvOpLabel || assay_opcode_class(inst->opcode) == ASSAY_CLASS_FUNCTION;
-    bool acts = op->properties & ASSAY_OP_COMPUTES || op->effects & ~ASSAY_EFFECT_PINNED;
+    bool acts = op->properties & ASSAY_OP_COMPUTES ? counts_arithmetic : op->effects & ~ASSAY_EFFECT_PINNED;
     return acts && !moves && !frames ? assay_opcode_name(inst->opcode) + strlen("Op") : NULL;
 }
 
 /* A driver shows nothing of its work, so its fault goes by what is left in the reduced module: a
- * loop, or a few operations. */
-static const char *what_is_left(assay_arena *arena, const assay_binary *module) {
+ * loop, or a few operations. Arithmetic counts only where there is nothing else, which it feeds. */
+static const char *what_is_left(assay_arena *arena, const assay_binary *module, bool counts_arithmetic) {
     assay_strings names = {0};
     bool in_functions = false, has_loop = false;
     for (const assay_raw_inst *inst = module->insts; inst < module->insts + module->inst_count;
          inst++) {
         in_functions |= inst->opcode == SpvOpFunction;
         has_loop |= inst->opcode == SpvOpLoopMerge;
-        const char *name = in_functions ? telling_name(module, inst) : NULL;
+        const char *name = in_functions ? telling_name(module, inst, counts_arithmetic) : NULL;
         assay_foreach (const char *, known, &names)
             if (name && strcmp(*known, name) == 0) name = NULL;
         if (name) assay_push(arena, &names, name);
     }
     if (has_loop || names.count > MOST_OPERATIONS) return has_loop ? "loop" : NULL;
+    if (!names.count && !counts_arithmetic) return what_is_left(arena, module, true);
     assay_strings_sort(names);
     return assay_join_words(arena, names.items, names.count);
 }
@@ -91,7 +93,7 @@ static bool is_known_by_culprit(const assay_finding *finding) {
 }
 
 static const char *what_changed(assay_arena *arena, const assay_finding *finding) {
-    if (finding->device) return what_is_left(arena, finding->before);
+    if (finding->device) return what_is_left(arena, finding->before, false);
     if (finding->kind == ASSAY_FINDING_DIFFERENCE) {
         assay_difference_kind kind = finding->difference.kind;
         if (finding->difference.rule) return NULL; /* the detail names it */
