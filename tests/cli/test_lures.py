@@ -98,6 +98,8 @@ LURES = {
         "s[id] = a; w[id] = s[id];"),
     "a new store may race": Lure(
         "w[id] = w[9];", "uint x = w[9]; w[9] = x; w[id] = x;", "uint x = w[9]; w[id] = x;"),
+    "a load after racing stores of one value": Lure(
+        "w[0] = a;", "w[0] = a; w[0] = w[0];", "w[0] = a; w[0] = a;"),
     "a store of another value may race": Lure(
         "w[0] = a; w[0] = a;", "w[0] = id; w[0] = a;", "w[0] = a;"),
     "a read past a runtime array": Lure(

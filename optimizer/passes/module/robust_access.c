@@ -26,8 +26,6 @@ static assay_id clamp_to_count(assay_module *m, assay_inst *chain, assay_id inde
 
 static assay_id clamp_to_length(assay_module *m, assay_inst *chain, assay_id index,
                                 assay_id length) {
-    uint64_t value = 0;
-    if (assay_const_bits(m, index, &value) && value == 0) return index;
     index = widen(m, chain, index, assay_bit_width(m, assay_type_of(m, length)));
     assay_id type = assay_type_of(m, index), one = assay_const(m, type, 1);
     length = widen(m, chain, length, assay_bit_width(m, type));
@@ -70,6 +68,8 @@ static assay_id clamped_index(assay_run *run, assay_inst *chain, uint32_t place,
     uint64_t count = assay_element_count(m, type);
     if (def->opcode == SpvOpTypeStruct) return index;
     if (count) return clamp_to_count(m, chain, index, count);
+    uint64_t value = 0;
+    if (assay_const_bits(m, index, &value) && value == 0) return index;
     if (def->opcode == SpvOpTypeArray) length = assay_word(def, 1);
     if (def->opcode == SpvOpTypeRuntimeArray) length = runtime_length(run, chain, place);
     return length ? clamp_to_length(m, chain, index, length) : index;
@@ -88,9 +88,37 @@ static void clamp_chain(assay_run *run, assay_inst *chain) {
     }
 }
 
+static bool passes_runtime_array(const assay_module *m, const assay_inst *chain) {
+    for (; assay_is_access_chain(chain); chain = assay_operand_def(m, chain, 0)) {
+        assay_id type = assay_pointee_of(m, assay_word(chain, 0));
+        for (uint32_t i = 1; i < chain->count; i++) {
+            if (assay_opcode_of(m, type) == SpvOpTypeRuntimeArray) return true;
+            type = assay_indexed_type(m, type, assay_word(chain, i));
+        }
+    }
+    return false;
+}
+
+/* Asking for a length accesses the descriptor, which may be unbound where the chain stands. */
+static void move_to_users(assay_run *run, assay_inst *chain) {
+    assay_module *m = run->module;
+    assay_foreach_use (use, m, chain->id) {
+        assay_inst *user = use->user;
+        if (user->home != ASSAY_IN_BLOCK || user->block == chain->block) continue;
+        assay_inst *copy = assay_clone(m, chain);
+        assay_insert_before(
+            m, copy, user->opcode == SpvOpPhi ? assay_terminator(assay_use_block(m, use)) : user);
+        assay_set_operand(m, user, use->index, copy->id);
+    }
+    if (!assay_is_used(m, chain->id)) assay_kill(m, chain);
+}
+
 static void clamp_indices(assay_run *run, assay_func *f) {
     /* A kernel cannot use GLSL.std.450. */
     if (assay_has_capability(run->module, SpvCapabilityKernel)) return;
+    for (uint32_t i = f->reachable.count; i-- > 0;)
+        assay_foreach_inst_reverse (inst, f->reachable.items[i])
+            if (passes_runtime_array(run->module, inst)) move_to_users(run, inst);
     assay_foreach_reachable_block (block, f)
         assay_foreach_inst (inst, block)
             if (assay_is_access_chain(inst)) clamp_chain(run, inst);

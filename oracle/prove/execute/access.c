@@ -45,15 +45,15 @@ static void transfer_component(transfer *t, const pointer *p, scalar *s) {
     if (t->stores) transfer_cells(t, p, s);
 }
 
-/* Another invocation may touch the word, unless BEFORE too touched it since it last synchronized.
- * Shaders get away with racing stores of one value, so a store's hazard has its value. */
+/* Another invocation may touch the word, unless BEFORE too did the same to it since it last
+ * synchronized. Shaders get away with racing stores of one value, so a store excuses no load, and
+ * no store of another value. */
 static void risk_race(transfer *t, const pointer *p, unsigned flags, term stored) {
     executor *x = t->x;
     term args[] = {prove_cell(x, CELLS_EPOCH), p->at.space, p->at.element, p->at.offset, stored};
-    uint64_t detail = assay_pair(flags, p->pointee->width);
-    prove_fault(x, term_hazard(x->g, HAZARD_READ_RACE, detail, args, ASSAY_COUNT(args) - 1));
-    if (t->stores)
-        prove_fault(x, term_hazard(x->g, HAZARD_WRITE_RACE, detail, args, ASSAY_COUNT(args)));
+    prove_fault(x, term_hazard(x->g, t->stores ? HAZARD_WRITE_RACE : HAZARD_READ_RACE,
+                               assay_pair(flags, p->pointee->width), args,
+                               ASSAY_COUNT(args) - !t->stores));
 }
 
 static void transfer_memory(transfer *t, const pointer *p, scalar *s) {
