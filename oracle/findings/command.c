@@ -46,8 +46,9 @@ typedef struct question {
     assay_strings passes;
 } question;
 
-/* Runs that flag alone on an empty module, and reads the names from what --print-all prints. */
-static void ask_for_passes(void *user, const char *folder) {
+/* The command on an empty module, with these in place of its own flags. */
+static assay_process_result run_on_nothing(const question *q, const char *folder,
+                                           const char *const *flags, uint32_t count) {
     static const uint32_t empty[] = {ASSAY_MAGIC,
                                      1 << 16,
                                      0,
@@ -60,8 +61,6 @@ static void ask_for_passes(void *user, const char *folder) {
                                      3 << 16 | SpvOpMemoryModel,
                                      SpvAddressingModelLogical,
                                      SpvMemoryModelGLSL450};
-    static const char heading[] = "; IR before pass ";
-    question *q = user;
     assay_arena *arena = q->arena;
     const char *in = assay_path_in(arena, folder, "in.spv"),
                *out = assay_path_in(arena, folder, "out.spv");
@@ -69,8 +68,7 @@ static void ask_for_passes(void *user, const char *folder) {
     assay_strings argv = {0};
     for (uint32_t i = 0; i < q->with.count;) {
         uint32_t length = i ? flag_length(q->with, i) : 0;
-        if (i == q->at) assay_push(arena, &argv, "--print-all");
-        if (i == q->at) add_words(arena, &argv, q->with.items + i, length);
+        if (i == q->at) add_words(arena, &argv, flags, count);
         if (!length)
             assay_push(arena, &argv,
                        assay_replace_text(arena,
@@ -79,12 +77,29 @@ static void ask_for_passes(void *user, const char *folder) {
         i += ASSAY_MAX(length, 1);
     }
     assay_push(arena, &argv, NULL);
-    const char *text = assay_process_run(arena, argv.items, QUESTION_TIMEOUT).output;
+    return assay_process_run(arena, argv.items, QUESTION_TIMEOUT);
+}
+
+static bool takes(const question *q, const char *folder, const char *const *flags, uint32_t count) {
+    assay_process_result ran = run_on_nothing(q, folder, flags, count);
+    return ran.ending == ASSAY_EXITED && !ran.code;
+}
+
+/* Reads the names from what --print-all prints. A pass that has no flag of its name is left out. */
+static void ask_for_passes(void *user, const char *folder) {
+    static const char heading[] = "; IR before pass ";
+    question *q = user;
+    const char *text =
+        run_on_nothing(q, folder, (const char *[]){"--print-all", q->with.items[q->at]}, 2).output;
+    assay_strings names = {0};
     while ((text = strstr(text, heading))) {
         text += strlen(heading);
-        assay_push(arena, &q->passes,
-                   assay_format(arena, "--%.*s", (int)strcspn(text, " \r\n"), text));
+        assay_push(q->arena, &names,
+                   assay_format(q->arena, "--%.*s", (int)strcspn(text, " \r\n"), text));
     }
+    bool are_all_flags = names.count < 2 || takes(q, folder, names.items, names.count);
+    assay_foreach (const char *, name, &names)
+        if (are_all_flags || takes(q, folder, name, 1)) assay_push(q->arena, &q->passes, *name);
 }
 
 assay_split_command assay_command_split(assay_arena *arena, const assay_plan *plan) {
@@ -158,6 +173,12 @@ static uint32_t first_faulty_prefix(assay_arena *arena, const assay_split_comman
     return bad <= split->passes.count ? bad : 0;
 }
 
+/* As the reducer will write it, which loses oddities such as a debug marker after a terminator. */
+static const assay_binary *rewritten(assay_arena *arena, const assay_binary *binary) {
+    assay_words words = assay_module_write(arena, assay_module_load(arena, binary), 0);
+    return assay_binary_read(arena, words.items, words.count * sizeof(uint32_t));
+}
+
 void assay_isolate_pass(assay_arena *arena, const assay_split_command *split, assay_plan *plan,
                         assay_check_result *result) {
     assay_finding_kind kind = result->finding->kind;
@@ -173,6 +194,7 @@ void assay_isolate_pass(assay_arena *arena, const assay_split_command *split, as
     assay_check_result alone = {0};
     if (count && clean) {
         pinned.with = assay_command_with(arena, split, &split->passes.items[count - 1], 1);
+        if (count > 1) clean = rewritten(arena, clean);
         alone = assay_check(arena, &pinned, clean);
     }
     if (alone.finding && assay_same_finding(alone.finding, result->finding)) *result = alone;

@@ -65,6 +65,11 @@ class Causes(CommandTest):
         found = self.fuzz("--with", command, "--size", 20, "--runs", 6, "-j1", status=1)["results"]
         self.assertEqual([result["signature"] for result in found], ["value-first-OpISub"])
 
+    def test_a_pass_whose_name_is_no_flag_is_passed_over(self):
+        command = self.optimizer('if "--first" in flags: sys.exit(1)' + THREE_PASSES)
+        done = self.assay("check", "--with", command + " -O {in} {out}", "in.spvasm", status=1)
+        self.assertIn("wrong result after --second", done.out)
+
     def test_a_campaign_blames_a_proved_step_that_breaks_a_rule(self):
         found = self.fuzz(*LOAD, "--drop-offsets", "-O", "--runs", 6, "--stage", "compute",
                           "--no-reduce", status=1)["results"]
