@@ -135,7 +135,10 @@ void campaign_record(assay_arena *arena, const worker *w, assay_plan *plan,
     const char *signature = assay_finding_signature(arena, result->finding);
     w->slot->is_checking = false;
     bool is_holder = claim(arena, w, signature, plan, result, false);
-    bool is_sample = assay_subject_is_foreign(plan) && (is_sampled(c, signature) || plan->device);
+    /* A driver's first name says next to nothing, so all of its findings are reduced but the slow.
+     */
+    bool is_vague = plan->device && result->finding->kind != ASSAY_FINDING_HANG;
+    bool is_sample = assay_subject_is_foreign(plan) && (is_sampled(c, signature) || is_vague);
     if (!assay_subject_is_foreign(plan))
         signature = folder_of(c, campaign_signature(arena, c, signature))->text;
     if ((is_holder || is_sample) && !c->options->skips_reduction)

@@ -294,6 +294,10 @@ const reduce_strategy assay_reduce_paths = {list_paths, store_on_path, true};
 static void list_decoration(reduce_draft *draft, assay_inst *inst) {
     if (inst->home == ASSAY_DEBUG_NAMES || inst->home == ASSAY_PROCESSES)
         reduce_add_site(draft, inst, 0);
+    /* --trim-capabilities leaves it, but the audit refuses a module that still needs it. */
+    if (inst->opcode == SpvOpCapability &&
+        assay_word(inst, 0) == SpvCapabilityVariablePointersStorageBuffer)
+        reduce_add_site(draft, inst, 0);
     if (inst->opcode != SpvOpDecorate && inst->opcode != SpvOpMemberDecorate) return;
     switch (assay_word(inst, inst->opcode == SpvOpDecorate ? 1 : 2)) {
     case SpvDecorationRelaxedPrecision:

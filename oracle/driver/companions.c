@@ -147,6 +147,29 @@ const assay_binary *driver_task_feeder(assay_arena *arena, const uint32_t *paylo
                   "OpEmitMeshTasksEXT %n1 %n1 %n1 %payload");
 }
 
+const assay_binary *driver_word_copier(assay_arena *arena, uint32_t word) {
+    companion c = begin(arena);
+    WRITE(&c, annotations,
+          "OpDecorate %%words ArrayStride 4\nOpDecorate %%buffer BufferBlock\n"
+          "OpMemberDecorate %%buffer 0 Offset 0\n");
+    WRITE(&c, globals,
+          "%%words = OpTypeRuntimeArray %%uint1\n%%buffer = OpTypeStruct %%words\n"
+          "%%buffer_pointer = OpTypePointer Uniform %%buffer\n"
+          "%%word_pointer = OpTypePointer Uniform %%uint1\n");
+    for (uint32_t i = 0; i < 2; i++) {
+        WRITE(&c, annotations,
+              "OpDecorate %%buffer%u DescriptorSet 0\nOpDecorate %%buffer%u Binding %u\n", i, i, i);
+        WRITE(&c, globals, "%%buffer%u = OpVariable %%buffer_pointer Uniform\n", i);
+    }
+    WRITE(&c, code,
+          "%%from = OpAccessChain %%word_pointer %%buffer0 %%n0 %%n%u\n"
+          "%%to = OpAccessChain %%word_pointer %%buffer1 %%n0 %%n0\n"
+          "%%word = OpLoad %%uint1 %%from\nOpStore %%to %%word\n",
+          word);
+    return finish(&c, 0x10000, "OpCapability Shader", "GLCompute",
+                  "OpExecutionMode %main LocalSize 1 1 1", "OpReturn");
+}
+
 const assay_binary *driver_idle_fragment_shader(assay_arena *arena) {
     companion c = begin(arena);
     return finish(&c, 0x10000, "OpCapability Shader", "Fragment",

@@ -65,6 +65,8 @@ const assay_binary *driver_vertex_feeder(assay_arena *arena, const driver_varyin
 const assay_binary *driver_geometry_keeper(assay_arena *arena, const driver_varyings *outputs,
                                            uint32_t set);
 const assay_binary *driver_task_feeder(assay_arena *arena, const uint32_t *payload, uint32_t count);
+/* Copies that word of a draw's output, at binding 0, to the start of binding 1. */
+const assay_binary *driver_word_copier(assay_arena *arena, uint32_t word);
 const assay_binary *driver_idle_fragment_shader(assay_arena *arena);
 
 /* dispatch.c. Updates the stores and returns NULL, or returns why the job did not run. */

@@ -3,7 +3,6 @@
 
 #include "amber/script.h"
 #include "floats/float_math.h"
-#include <math.h>
 
 typedef struct script {
     assay_arena *arena;
@@ -103,17 +102,30 @@ static void write_companions(script *s) {
         if (!draw->outputs[i]) WRITE(s, "BUFFER unused%u FORMAT R8G8B8A8_UNORM\n", i);
 }
 
+/* Amber tests a target's texel only from its first channel on, and the others may be undefined. */
+static const assay_store *copy_out(script *s, const assay_store *target, uint32_t word) {
+    const assay_store *copy = driver_new_store(s->arena, "word", ASSAY_SCALAR_UINT, 1, 1, 1);
+    assay_amber_write_shader(s->arena, &s->text, "compute copier",
+                             driver_word_copier(s->arena, word));
+    assay_amber_write_buffer(s->arena, &s->text, copy);
+    WRITE(s,
+          "\nPIPELINE compute copying\n  ATTACH copier\n"
+          "  BIND BUFFER %s AS storage DESCRIPTOR_SET 0 BINDING 0\n"
+          "  BIND BUFFER word AS storage DESCRIPTOR_SET 0 BINDING 1\nEND\n\nRUN copying 1 1 1\n",
+          target->name);
+    return copy;
+}
+
 static void expect(script *s, uint32_t word, uint32_t wrong_bits) {
     const assay_value *right = &s->trial->expected[word];
     const driver_result *result = s->trial->results.items;
     for (; word >= result->store->size / 4; result++) word -= result->store->size / 4;
-    if (result->store->format.scalar_class != ASSAY_SCALAR_FLOAT) {
-        assay_amber_expect_word(s->arena, &s->text, result->store, 4 * word, *right, wrong_bits);
-        return;
+    const assay_store *store = result->store;
+    if (s->trial->draw.model == SpvExecutionModelFragment && store->format.rows > 1) {
+        store = copy_out(s, store, word);
+        word = 0;
     }
-    double gap = fabs(assay_real_from_bits(right->bits, 32) - assay_real_from_bits(wrong_bits, 32));
-    WRITE(s, "EXPECT %s IDX %u TOLERANCE %#.9g EQ %s\n", result->store->name, 4 * word,
-          isfinite(gap) ? gap / 2 : 1, number(s, result->store, right->bits));
+    assay_amber_expect_word(s->arena, &s->text, store, 4 * word, *right, wrong_bits);
 }
 
 const char *driver_script(assay_arena *arena, const driver_trial *trial, uint32_t word,

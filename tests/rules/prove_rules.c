@@ -257,6 +257,13 @@ static bool differs(assay_arena *arena, const assay_binary *before, const assay_
            ASSAY_DIFFERS;
 }
 
+static unsigned input_bits(const typing *t) {
+    unsigned bits = 0;
+    for (unsigned slot = FIRST_VARIABLE; slot < FIRST_VARIABLE + VARIABLE_COUNT; slot++)
+        if (t->is_used[slot]) bits += shape_at(t, slot).lanes * shape_at(t, slot).width;
+    return bits;
+}
+
 static void prove_case(const typing *t, tally *counts, const char *widths) {
     const assay_binary *before = has_right_widths(t) ? write_side(t, MATCH) : NULL;
     const assay_binary *after = before ? write_side(t, BUILD) : NULL;
@@ -265,7 +272,8 @@ static void prove_case(const typing *t, tally *counts, const char *widths) {
     unsigned width = shape_at(t, FIRST_VARIABLE).width;
     /* What is too hard at one width is harder at a greater. */
     assay_proof proof = {.reason = OUT_OF_WORK};
-    if (width < counts->hard_width) proof = assay_prove(prover, before, after, true);
+    if (width < counts->hard_width || input_bits(t) <= counts->exhaustive_bits)
+        proof = assay_prove(prover, before, after, true);
     const assay_input *inputs;
     uint32_t count;
     bool is_open = !proof.proved && strstr(proof.reason, OUT_OF_WORK);

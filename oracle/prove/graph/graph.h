@@ -170,8 +170,8 @@ typedef struct graph {
     term *table;
     uint32_t table_size;
     term small_words[SMALL_WORDS]; /* a cache of 32-bit constants: most are offsets and opcodes */
-    struct decision *decisions; /* a cache of conditions.c */
-    assay_map reads;            /* a cache of memory.c */
+    struct decision *decisions;    /* a cache of conditions.c */
+    assay_map reads;               /* a cache of memory.c */
     assay_words stack;
     uint32_t last_mark, depth;
     term anchor;          /* for new terms, or NO_TERM */
@@ -334,13 +334,15 @@ uint64_t term_bits_of_real(double value, unsigned width);
 /* For integer and float operations but sums. `from` is the width of the first argument. */
 uint64_t term_compute(term_op op, unsigned width, unsigned from, uint64_t payload,
                       const uint64_t *args);
+enum { TERM_BATCH = 256 };
+/* The same for this many first and second arguments. */
+void term_compute_batch(const term_node *node, unsigned from, const uint64_t *restrict a,
+                        const uint64_t *restrict b, uint64_t *restrict results);
 /* False if the function is not one that the C library has. */
 bool term_compute_function(uint32_t instruction, double x, double y, double *result);
 
 /* ---- samples.c: values on a few inputs. They only choose what to try. ---- */
 
-/* From the samples that its arguments have. */
-uint64_t term_evaluate(const graph *g, const term_node *node, unsigned sample);
 const uint64_t *term_samples(graph *g, term t);
 bool term_samples_close(const graph *g, term a, term b, unsigned sample, bool as_reals);
 

@@ -50,10 +50,11 @@ uint64_t term_bits_of_real(double value, unsigned width) {
     return width == 64 ? bits : width == 32 ? word : half_of_real(value);
 }
 
-static uint64_t signed_division(term_op op, wide x, wide y) {
+static uint64_t signed_division(term_op op, int64_t x, int64_t y) {
     if (y == 0) return op != TERM_SDIV ? (uint64_t)x : x < 0 ? 1 : UINT64_MAX;
+    if (y == -1) return op == TERM_SDIV ? 0 - (uint64_t)x : 0;
     if (op == TERM_SDIV) return (uint64_t)(x / y);
-    wide rest = x % y;
+    int64_t rest = x % y;
     return (uint64_t)(op == TERM_SMOD && rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest);
 }
 
@@ -168,4 +169,35 @@ uint64_t term_compute(term_op op, unsigned width, unsigned from, uint64_t payloa
     else
         result = compute_binary(op, from, args[0], args[1]);
     return result & term_ones(width);
+}
+
+/* Flattened, so that each of the common operations gets a loop without the choice in it. */
+__attribute__((flatten)) void term_compute_batch(const term_node *node, unsigned from,
+                                                 const uint64_t *restrict a,
+                                                 const uint64_t *restrict b,
+                                                 uint64_t *restrict results) {
+    const unsigned width = node->width;
+    const uint64_t payload = node->payload;
+#define FOR_ALL(op)                                                                                \
+    for (unsigned i = 0; i < TERM_BATCH; i++)                                                      \
+    results[i] = term_compute(op, width, from, payload, (const uint64_t[]){a[i], b[i]})
+#define CASE(op)                                                                                   \
+    case op: FOR_ALL(op); break
+    switch (node->op) {
+        CASE(TERM_UDIV);
+        CASE(TERM_UMOD);
+        CASE(TERM_SDIV);
+        CASE(TERM_SREM);
+        CASE(TERM_SMOD);
+        CASE(TERM_AND);
+        CASE(TERM_SHL);
+        CASE(TERM_RESIZE);
+        CASE(TERM_SIGN_EXTEND);
+        CASE(TERM_EQUAL);
+        CASE(TERM_ULESS);
+        CASE(TERM_FLESS);
+        CASE(TERM_FAT_MOST);
+        CASE(TERM_IS_NAN);
+    default: FOR_ALL(node->op);
+    }
 }

@@ -55,7 +55,8 @@ static uint64_t loaded(const graph *g, const term_node *load, unsigned sample) {
     return uninterpreted(g, load, sample);
 }
 
-uint64_t term_evaluate(const graph *g, const term_node *node, unsigned sample) {
+/* From the samples that its arguments have. */
+static uint64_t evaluate(const graph *g, const term_node *node, unsigned sample) {
     uint64_t args[2] = {0}, result;
     switch (node->op) {
     case TERM_CONSTANT: return node->payload;
@@ -98,7 +99,7 @@ const uint64_t *term_samples(graph *g, term t) {
         if (g->stack.count > height) continue;
         uint64_t mask = node->width ? term_ones(node->width) : UINT64_MAX;
         for (unsigned sample = 0; sample < SAMPLE_COUNT && !node->sampled; sample++)
-            node->samples[sample] = term_evaluate(g, node, sample) & mask;
+            node->samples[sample] = evaluate(g, node, sample) & mask;
         node->sampled = true;
         g->stack.count--;
     }

@@ -9,9 +9,19 @@ enum { MOST_TERMS = 128 };
 typedef struct enumeration {
     graph *g;
     const solver_query *query;
-    bool is_whole; /* it goes down to the parameters, through floats too */
-    assay_words terms;
+    bool is_whole;     /* it goes down to the parameters, through floats too */
+    assay_words terms; /* oldest first, so arguments come before their users */
+    assay_map steps;   /* by term */
 } enumeration;
+
+/* A term's values on one batch of cases. */
+typedef struct step {
+    const term_node *node;
+    const struct step **args; /* NULL if the term is free */
+    unsigned shift;           /* of a free term's bits in the number of a case */
+    bool has_only_low_bits;   /* so it is the same in every batch */
+    uint64_t values[TERM_BATCH];
+} step;
 
 static bool is_free(const enumeration *e, const term_node *node) {
     double unused;
@@ -29,37 +39,87 @@ static unsigned bits_in(const term_node *node) {
     return node->most ? 64 - (unsigned)__builtin_clzll(node->most) : 0;
 }
 
-static void evaluate_all(const enumeration *e, uint64_t first_case) {
-    unsigned shift = 0;
-    assay_foreach (term, t, &e->terms) {
-        term_node *node = term_at(e->g, *t);
-        bool varies = is_free(e, node);
-        for (unsigned i = 0; i < SAMPLE_COUNT; i++) {
-            uint64_t bits;
-            if (varies) {
-                bits = (first_case + i) >> shift & term_ones(bits_in(node));
-            } else if (node->op == TERM_NOT_FINITE) {
-                const term_node *x = term_at(e->g, node->args[0]);
-                double real = term_real_of_bits(x->samples[i], x->width);
-                bits = isnan(real) || (isinf(real) && !(node->payload & NOT_FINITE_ONLY_NAN));
-            } else {
-                bits = term_evaluate(e->g, node, i);
-            }
-            node->samples[i] = bits & term_ones(node->width);
-        }
-        if (varies) shift += bits_in(node);
+static void fill(uint64_t *values, uint64_t bits) {
+    for (unsigned i = 0; i < TERM_BATCH; i++) values[i] = bits;
+}
+
+static void evaluate_polynomial(const step *s, uint64_t *restrict out) {
+    bool is_sum = s->node->op == TERM_SUM;
+    uint64_t ones = term_ones(s->node->width);
+    fill(out, is_sum ? s->node->payload : 1);
+    for (uint32_t k = is_sum; k < s->node->count; k += 1u + is_sum) {
+        const uint64_t *x = s->args[k]->values, factor = is_sum ? s->args[k - 1]->node->payload : 0;
+        for (unsigned i = 0; i < TERM_BATCH; i++)
+            out[i] = (is_sum ? out[i] + factor * x[i] : out[i] * x[i]) & ones;
     }
 }
 
-static bool has_witness(const graph *g, const solver_query *query) {
-    for (unsigned i = 0; i < SAMPLE_COUNT; i++) {
-        bool holds = term_at(g, query->condition)->samples[i];
-        for (uint32_t k = 0; holds && k < query->excluded_count; k += 2)
-            holds = !term_at(g, query->excluded[k])->samples[i] ||
-                    !term_at(g, query->excluded[k + 1])->samples[i];
-        if (holds) return true;
+static void evaluate_choice(const step *s, uint64_t *restrict out) {
+    const uint64_t *when = s->args[0]->values, *then = s->args[1]->values,
+                   *otherwise = s->args[2]->values;
+    for (unsigned i = 0; i < TERM_BATCH; i++)
+        out[i] = (then[i] & (0 - when[i])) | (otherwise[i] & (when[i] - 1));
+}
+
+static void evaluate(step *s, uint64_t first_case) {
+    const term_node *node = s->node;
+    if (!s->args) {
+        uint64_t ones = term_ones(bits_in(node));
+        for (unsigned i = 0; i < TERM_BATCH; i++)
+            s->values[i] = (first_case + i) >> s->shift & ones;
+    } else if (node->op == TERM_CONSTANT) {
+        fill(s->values, node->payload);
+    } else if (node->op == TERM_IF || node->op == TERM_CHOICE) {
+        evaluate_choice(s, s->values);
+    } else if (node->op == TERM_SUM || node->op == TERM_PRODUCT) {
+        evaluate_polynomial(s, s->values);
+    } else if (node->op == TERM_NOT_FINITE) {
+        for (unsigned i = 0; i < TERM_BATCH; i++) {
+            double real = term_real_of_bits(s->args[0]->values[i], s->args[0]->node->width);
+            s->values[i] = isnan(real) || (isinf(real) && !(node->payload & NOT_FINITE_ONLY_NAN));
+        }
+    } else if (node->op == TERM_FORMULA) {
+        memcpy(s->values, s->args[0]->values, sizeof s->values);
+    } else {
+        term_compute_batch(node, s->args[0]->node->width, s->args[0]->values,
+                           s->args[node->count - 1]->values, s->values);
     }
-    return false;
+}
+
+static step *make_steps(enumeration *e, assay_arena *arena) {
+    step *steps = ASSAY_NEW_ARRAY(arena, step, e->terms.count);
+    unsigned shift = 0;
+    for (uint32_t n = 0; n < e->terms.count; n++) {
+        step *s = &steps[n];
+        s->node = term_at(e->g, e->terms.items[n]);
+        *assay_map_at(arena, &e->steps, e->terms.items[n]) = n;
+        if (is_free(e, s->node)) {
+            s->shift = shift;
+            shift += bits_in(s->node);
+            s->has_only_low_bits = 1ull << shift <= TERM_BATCH;
+            continue;
+        }
+        s->args = ASSAY_NEW_ARRAY(arena, const step *, s->node->count);
+        s->has_only_low_bits = true;
+        for (uint32_t i = 0; i < s->node->count; i++) {
+            s->args[i] = &steps[assay_map_get(&e->steps, s->node->args[i])];
+            s->has_only_low_bits &= s->args[i]->has_only_low_bits;
+        }
+    }
+    return steps;
+}
+
+static bool has_witness(const enumeration *e, const step *steps) {
+    const solver_query *query = e->query;
+    uint64_t holds[TERM_BATCH], any = 0;
+    memcpy(holds, steps[assay_map_get(&e->steps, query->condition)].values, sizeof holds);
+    for (uint32_t k = 0; k < query->excluded_count; k += 2) {
+        const uint64_t *fault = steps[assay_map_get(&e->steps, query->excluded[k])].values,
+                       *path = steps[assay_map_get(&e->steps, query->excluded[k + 1])].values;
+        for (unsigned i = 0; i < TERM_BATCH; i++) holds[i] &= ~(fault[i] & path[i]);
+    }
+    for (unsigned i = 0; i < TERM_BATCH; i++) any |= holds[i];
+    return any;
 }
 
 /* The number of bits to try, or more than `most_bits`. */
@@ -91,14 +151,11 @@ bool prove_by_every_input(graph *g, assay_arena *arena, const solver_query *quer
     enumeration e = {g, &own, is_whole};
     unsigned bits = gather(&e, arena, most_bits);
     if (bits > most_bits) return false;
-    term_node *saved = ASSAY_RAW_ARRAY(arena, term_node, e.terms.count);
-    for (uint32_t i = 0; i < e.terms.count; i++) saved[i] = *term_at(g, e.terms.items[i]);
-    bool found = false;
-    for (uint64_t first = 0; first <= term_ones(bits) && !found; first += SAMPLE_COUNT) {
-        evaluate_all(&e, first);
-        found = has_witness(g, &own);
+    step *steps = make_steps(&e, arena);
+    for (uint64_t first = 0; first <= term_ones(bits); first += TERM_BATCH) {
+        for (step *s = steps; s < steps + e.terms.count; s++)
+            if (!first || !s->has_only_low_bits) evaluate(s, first);
+        if (has_witness(&e, steps)) return false;
     }
-    for (uint32_t i = 0; i < e.terms.count; i++)
-        memcpy(term_at(g, e.terms.items[i])->samples, saved[i].samples, sizeof saved[i].samples);
-    return !found;
+    return true;
 }
