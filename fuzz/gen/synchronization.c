@@ -184,6 +184,8 @@ static void lend_mailbox(gen *g) {
     enum { KEPT, LENT, FILLED };
     mailboxes boxes = choose_mailboxes(g), flags = in_workgroup(g, &g->io.flags);
     protocol p = {boxes.memory, gen_chance(g, 60)};
+    /* A fence orders through an atomic only if it names that atomic's memory too. */
+    if (p.has_fences) p.memory |= flags.memory;
     assay_id uint = g->uint_type, letter = gen_uniform_word(g), zero = gen_uint(g, 0);
     EMIT(g, code, SpvOpAtomicStore, flags.own, gen_uint(g, SpvScopeWorkgroup), zero,
          gen_uint(g, KEPT));

@@ -96,10 +96,8 @@ static void make_candidate(void *argument) {
     const assay_binary *source = a->flags ? run_passes(a) : a->r->best;
     if (!source) return;
     assay_module *m = assay_module_load(a->arena, source);
-    if (!a->strategy)
-        assay_reduce_sweep(a->arena, m, NULL);
-    else if (!apply_strategy(a, m))
-        return;
+    if (a->strategy && !apply_strategy(a, m)) return;
+    if (!a->strategy && !a->keeps_orphans) assay_reduce_sweep(a->arena, m, NULL);
     assay_words words = assay_module_write(a->arena, m, 0);
     assay_binary *candidate =
         assay_binary_read(a->arena, words.items, words.count * sizeof(uint32_t));
@@ -141,8 +139,10 @@ static bool try_attempt(reducer *r, attempt *a) {
     return accepted;
 }
 
+/* The fault may need some dead code. */
 static void try_passes(reducer *r, const char *const *flags) {
-    try_attempt(r, &(attempt){.flags = flags});
+    if (!try_attempt(r, &(attempt){.flags = flags}))
+        try_attempt(r, &(attempt){.flags = flags, .keeps_orphans = true});
 }
 
 /* Batches are halved down to `smallest`, so that a first round can stay coarse. */

@@ -87,10 +87,8 @@ static assay_check_result not_understood(const assay_binary *input, const assay_
         .verdict = ASSAY_INCONCLUSIVE, .reason = newer->undecoded, .input = input};
 }
 
-assay_check_result assay_check_pair(assay_arena *arena, const assay_plan *plan,
-                                    const assay_binary *before, const assay_binary *after) {
-    if (before->undecoded || after->undecoded)
-        return not_understood(before, before->undecoded ? before : after);
+static assay_check_result decide_pair(assay_arena *arena, const assay_plan *plan,
+                                      const assay_binary *before, const assay_binary *after) {
     assay_check_result result = {.is_pair = true, .input = before, .output = after};
     assay_referee referee = assay_referee_start(arena, plan);
     assay_contest pair = {before, after, .terms = assay_terms_of_flags(arena, plan),
@@ -105,6 +103,20 @@ assay_check_result assay_check_pair(assay_arena *arena, const assay_plan *plan,
     assay_check_rules(arena, plan, &result, after);
     result.proved = proof.proved && !result.finding;
     return result;
+}
+
+assay_check_result assay_check_pair(assay_arena *arena, const assay_plan *plan,
+                                    const assay_binary *before, const assay_binary *after) {
+    if (before->undecoded || after->undecoded)
+        return not_understood(before, before->undecoded ? before : after);
+    /* The solver would spend all its budget on a wrong pair, which a search finds far sooner. */
+    if (plan->proofs == ASSAY_PROOFS_REQUIRED && !assay_solver_missing()) {
+        assay_plan easy = *plan;
+        easy.proofs = ASSAY_PROOFS_WHERE_EASY;
+        assay_check_result result = decide_pair(arena, &easy, before, after);
+        if (result.finding || result.proved) return result;
+    }
+    return decide_pair(arena, plan, before, after);
 }
 
 assay_check_result assay_check(assay_arena *arena, const assay_plan *plan,

@@ -24,6 +24,12 @@ while at < len(words):
 
 
 class Gen(CommandTest):
+    def test_no_hand_over_races(self):
+        self.assay("gen", "--count", 40, "--stage", "compute", "--enable", "hand-overs",
+                   "-o", "all")
+        for module in (self.folder / "all").iterdir():
+            self.assay("run", module)
+
     def test_spirv_val_accepts_modules_and_their_mutants(self):
         self.assay("gen", "--count", 40, "-o", "made")
         self.assay("gen", "--count", 20, "--mutate", "made/3.spv", "-o", "mutants")

@@ -66,6 +66,12 @@ class Reduce(CommandTest):
             self.assertNotIn(b"OpIAdd", self.read("out.spvasm"))
             self.assertEqual(b"OpConstantNull" in self.read("out.spvasm"), bool(wish))
 
+    def test_declarations_go_though_dead_code_must_stay(self):
+        self.write("dead.spvasm", SUBTRACT.replace("%difference %int_1", "%x %int_1")
+                   .replace("OpMemoryModel", "OpCapability Int64\nOpMemoryModel"))
+        self.reduce(*LOAD, "--crash", "dead.spvasm")
+        self.assertNotRegex(self.read("out.spvasm"), b"Int64|OpString")
+
     def test_nothing_to_reduce(self):
         for flags in [], ["--test", "false"]:
             done = self.assay("reduce", *flags, "in.spvasm", "-o", "out.spv", status=2)
