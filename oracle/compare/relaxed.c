@@ -74,7 +74,8 @@ static void trace_after(void *user, const assay_raw_inst *inst, uint32_t invocat
     tracing *t = user;
     (void)invocation;
     for (uint32_t i = 0; i < count && !t->culprit && is_relaxed(t, inst); i++) {
-        uint64_t use = is_telling(&words[i]) ? assay_map_get(&t->values, words[i].bits) : 0;
+        if (!is_telling(&words[i])) continue;
+        uint64_t use = assay_map_get(&t->values, words[i].bits);
         bool is_lowered =
             computes(inst)
                 ? !(use & WAS_RELAXED) &&

@@ -43,6 +43,8 @@ void assay_survey_handle_load(survey *s, const assay_inst *load) {
     if (!(type->holds & HOLDS_HANDLE) || is_array(type) || type->opcode == SpvOpTypeStruct) return;
     assay_foreach_use (use, s->m, load->id) {
         if (use->user->block == load->block || assay_set_is_non_semantic(use->user->set)) continue;
+        /* Legalization goes by way of phis of images, which are allowed until it ends. */
+        if (s->v->before_legalization && use->user->opcode == SpvOpPhi) continue;
         s->inst = use->user;
         assay_note_breach(s, "image-load", 0, "%s is not loaded in the block that uses it",
                           id_text(s->v, load->id));
