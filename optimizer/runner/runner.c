@@ -2,6 +2,7 @@
 #include "debug/debug_info.h"
 
 #include <assay/internal/environment.h>
+#include <assay/unstable/motion.h>
 #include <assay/unstable/pipeline.h>
 
 /* A group that still changes the module after this many rounds is left at that. */
@@ -40,6 +41,12 @@ static void call_pass(runner *r, const assay_step *step, assay_run *run, uint64_
     assay_arena_rewind(r->scratch, empty);
 }
 
+/* Before legalization a handle may go through phis, and any pass that removes one forwards it. */
+static void localize_forwarded_handles(assay_module *m, uint64_t edits_before) {
+    assay_foreach_func (f, m)
+        if (f->changed_at > edits_before) assay_localize_handles(m, f);
+}
+
 static void drop_analyses(assay_module *m, const assay_pass *pass, uint64_t edits_before) {
     assay_invalidate_module(m, ~pass->preserves);
     assay_foreach_func (f, m) {
@@ -73,6 +80,7 @@ static bool run_step(runner *r, const assay_step *step) {
     assay_run run = {m, r->scratch, &r->pipeline->options, step->argument, 0};
     call_pass(r, step, &run, *settled_at);
     if (m->edits != report.edits_before) {
+        if (run.options->before_legalization) localize_forwarded_handles(m, report.edits_before);
         drop_analyses(m, pass, report.edits_before);
         if (r->pipeline->options.validate_after_all) audit(r, pass);
     }
