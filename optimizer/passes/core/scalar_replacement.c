@@ -59,7 +59,8 @@ static bool is_worth_splitting(const splitter *s, uint64_t elements) {
 static uint32_t pointer_class(const assay_module *m, assay_id type) {
     const assay_inst *def = assay_def(m, type);
     while (def->opcode == SpvOpTypeArray) def = assay_operand_def(m, def, 0);
-    return def->opcode == SpvOpTypePointer ? assay_word(def, 0) : NO_POINTER;
+    bool is_pointer = def->opcode == SpvOpTypePointer || def->opcode == SpvOpTypeUntypedPointerKHR;
+    return is_pointer ? assay_word(def, 0) : NO_POINTER;
 }
 
 /* A struct may hold one where a variable of its own may not. */
