@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* A new module reaches more rewrites than a mutant does, and a mutant the edges between them. */
-enum { GENERATOR_WORD = 2, PERCENT_GENERATED = 60 };
+enum { GENERATOR_WORD = 2, PERCENT_GENERATED = 75 };
 
 typedef struct request {
     assay_context *context;

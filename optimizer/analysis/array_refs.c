@@ -120,12 +120,23 @@ static void read_sizes(finder *f, assay_id type) {
     f->refs->dimensions = sizes.count;
 }
 
+/* OpReportIntersectionKHR reads the hit attributes without naming them. */
+static bool is_reported(const assay_module *m, const assay_inst *variable) {
+    if (variable->opcode != SpvOpVariable ||
+        assay_word(variable, 0) != SpvStorageClassHitAttributeKHR)
+        return false;
+    assay_foreach_global (entry, m, ASSAY_ENTRY_POINTS)
+        if (assay_word(entry, 0) == SpvExecutionModelIntersectionKHR) return true;
+    return false;
+}
+
 assay_array_refs *assay_find_array_refs(assay_arena *arena, const assay_module *m,
                                         const assay_inst *variable, unsigned flags) {
     finder f = {arena, m, ASSAY_NEW(arena, assay_array_refs),
                 .only_reads = flags & ASSAY_ONLY_READS};
     read_sizes(&f, assay_pointee(m, assay_type(variable)));
     node *root = add_node(&f, NULL, 0);
+    if (is_reported(m, variable)) mark(root);
     assay_push(arena, &f.pending, (pointer){variable->id, root});
     while (f.pending.count) {
         pointer p = assay_pop(&f.pending);

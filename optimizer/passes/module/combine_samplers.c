@@ -83,7 +83,8 @@ static void combine_image(assay_run *run, assay_inst *variable) {
     }
 }
 
-static void remove_sampler(assay_run *run, assay_inst *variable) {
+/* One with no image beside it still holds the binding. */
+static void remove_sampler(assay_run *run, assay_inst *variable, bool has_image) {
     assay_module *m = run->module;
     assay_insts doomed = {0};
     assay_push(run->scratch, &doomed, variable);
@@ -94,12 +95,13 @@ static void remove_sampler(assay_run *run, assay_inst *variable) {
             assay_push(run->scratch, &doomed, use->user);
         }
     }
-    while (doomed.count) assay_kill(m, assay_pop(&doomed));
+    while (has_image && doomed.count) assay_kill(m, assay_pop(&doomed));
 }
 
 static void convert_to_sampled_image(assay_run *run) {
     assay_module *m = run->module;
     assay_insts samplers = {0};
+    assay_map combined = {0};
     assay_foreach_global (variable, m, ASSAY_GLOBALS) {
         if (!assay_is_descriptor(m, variable) ||
             !assay_map_get(run->argument, assay_set_and_binding(m, variable->id)))
@@ -111,9 +113,12 @@ static void convert_to_sampled_image(assay_run *run) {
         if (assay_word(type, 5) == 2 || assay_word(type, 1) == SpvDimBuffer)
             refuse(run, variable, "a storage image or a texel buffer has no sampler");
         combine_image(run, variable);
+        *assay_map_at(run->scratch, &combined, assay_set_and_binding(m, variable->id)) = true;
         run->changed |= ASSAY_CHANGED_SAMPLERS;
     }
-    assay_foreach (assay_inst *, sampler, &samplers) remove_sampler(run, *sampler);
+    assay_foreach (assay_inst *, sampler, &samplers)
+        remove_sampler(run, *sampler,
+                       assay_map_get(&combined, assay_set_and_binding(m, (*sampler)->id)));
     if (run->changed) assay_sort_globals(m);
 }
 
