@@ -22,18 +22,24 @@ static assay_gen_options generator;
 /* The rules are rows of tables, so edges cannot tell one from another. Each rewrite that fires is
  * therefore a feature of its own. */
 #ifdef __AFL_COMPILER
-extern unsigned char *__afl_area_ptr; /* NOLINT(bugprone-reserved-identifier) */
-extern unsigned int __afl_map_size;   /* NOLINT(bugprone-reserved-identifier) */
-#define FEATURES __afl_area_ptr
-#define FEATURE_COUNT __afl_map_size
+/* Not __afl_area_ptr itself: the instrumentation declares that, and a second one does not link. */
+void __afl_coverage_interesting(uint8_t count,
+                                uint32_t at); /* NOLINT(bugprone-reserved-identifier) */
+extern unsigned int __afl_map_size;           /* NOLINT(bugprone-reserved-identifier) */
+
+/* The map is shared with the edges, few of which are taken this often. */
+static void note_feature(uint64_t hash) {
+    __afl_coverage_interesting(128, (uint32_t)(hash % __afl_map_size));
+}
 #else
-enum { FEATURE_COUNT = 1 << 14 };
-__attribute__((used, section("__libfuzzer_extra_counters"))) static uint8_t FEATURES[FEATURE_COUNT];
+__attribute__((used, section("__libfuzzer_extra_counters"))) static uint8_t features[1 << 14];
+
+static void note_feature(uint64_t hash) { features[hash % sizeof features] = 1; }
 #endif
 
 static void note_rewrite(void *unused, const char *name) {
     (void)unused;
-    FEATURES[assay_hash_bytes(0, name, strlen(name)) % FEATURE_COUNT] |= 1;
+    note_feature(assay_hash_bytes(0, name, strlen(name)));
 }
 
 static void add_passes(assay_arena *arena, const assay_plugin *plugin) {

@@ -16,6 +16,7 @@ typedef struct relaxed_ids {
     uint64_t *results;  /* decorated so */
     uint64_t *pointers; /* to a variable or member that is */
     uint64_t *operands; /* of an instruction whose result is */
+    uint64_t *needed;   /* by more than arithmetic whose result nothing needs */
 } relaxed_ids;
 
 /* What BEFORE did with a value. */
@@ -73,6 +74,7 @@ static void trace_after(void *user, const assay_raw_inst *inst, uint32_t invocat
                         const assay_value *words, uint32_t count) {
     tracing *t = user;
     (void)invocation;
+    if (inst->id && !assay_bit(t->relaxed->needed, inst->id)) return;
     for (uint32_t i = 0; i < count && !t->culprit && is_relaxed(t, inst); i++) {
         if (!is_telling(&words[i])) continue;
         uint64_t use = assay_map_get(&t->values, words[i].bits);
@@ -118,10 +120,28 @@ static bool leads_through_relaxed(const assay_binary *binary, const assay_raw_in
     return false;
 }
 
+static void mark_operands(const assay_binary *binary, const assay_raw_inst *inst, uint64_t *ids) {
+    for (uint32_t i = 0; i < inst->count; i++)
+        if (assay_kind_is_id(assay_raw_kinds(binary, inst)[i]))
+            assay_bit_set(ids, assay_raw_operands(binary, inst)[i]);
+}
+
+/* The decoration is about a result, so on one that goes nowhere it changes nothing. */
+static uint64_t *find_needed(assay_arena *arena, const assay_binary *binary) {
+    uint64_t *needed = assay_bits_create(arena, binary->id_limit + 1);
+    const assay_raw_inst *code = binary->insts, *end = code + binary->inst_count;
+    while (code < end && code->opcode != SpvOpFunction) code++;
+    for (const assay_raw_inst *inst = code; inst < end; inst++)
+        if (!inst->id || !computes(inst)) mark_operands(binary, inst, needed);
+    while (end-- > code)
+        if (assay_bit(needed, end->id)) mark_operands(binary, end, needed);
+    return needed;
+}
+
 static relaxed_ids find_relaxed(assay_arena *arena, const assay_binary *binary) {
     uint32_t limit = binary->id_limit + 1;
     relaxed_ids ids = {assay_bits_create(arena, limit), assay_bits_create(arena, limit),
-                       assay_bits_create(arena, limit)};
+                       assay_bits_create(arena, limit), find_needed(arena, binary)};
     assay_map members = {0};
     for (const assay_raw_inst *inst = binary->insts; inst < binary->insts + binary->inst_count;
          inst++) {
@@ -132,9 +152,7 @@ static relaxed_ids find_relaxed(assay_arena *arena, const assay_binary *binary) 
         if (is_chain &&
             (assay_bit(ids.pointers, words[0]) || leads_through_relaxed(binary, inst, &members)))
             assay_bit_set(ids.pointers, inst->id);
-        for (uint32_t i = 0; assay_bit(ids.results, inst->id) && i < inst->count; i++)
-            if (assay_kind_is_id(assay_raw_kinds(binary, inst)[i]))
-                assay_bit_set(ids.operands, words[i]);
+        if (assay_bit(ids.results, inst->id)) mark_operands(binary, inst, ids.operands);
     }
     return ids;
 }

@@ -74,6 +74,10 @@ class Guarantees(TwinTest):
         for value in "%color", "%a":
             self.expect("precision-relaxed", source % ("highp", "highp"), "frag", edit=(
                 "OpDecorate %b RelaxedPrecision", rf"\g<0>\nOpDecorate {value} RelaxedPrecision"))
+        # SPIR-V 2.14: the decoration is about the result, and nothing reads this one.
+        self.expect(None, source % ("highp", "highp"), "frag", edit=(
+            r"(?s)(OpDecorate %b RelaxedPrecision)(.*?)(%\w+ = (OpFMul [^\n]*))",
+            r"\1\nOpDecorate %unread RelaxedPrecision\2%unread = \4\n\3"))
 
     def test_restrict_is_not_promised_of_pointers_that_meet(self):
         source = """layout(buffer_reference) buffer Far { uint w; };
