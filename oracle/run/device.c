@@ -171,12 +171,13 @@ static double error_of(const machine *m, const interp_op *op, double x, double y
     if (op->sub == SpvOpFDiv) return x == 0 ? 0 : 2.5 * assay_real_ulp(result, width);
     bool multiplies = op->sub == SpvOpFMul;
     bool doubles = op->sub == SpvOpFAdd && x == y && !is_relaxed(m, op);
+    unsigned precision = is_relaxed(m, op) ? 16 : width;
     if (is_precise(m, op) || doubles || (multiplies && (x == 0 || y == 0)) ||
-        (is_short(x, width) && is_short(y, width) && is_short(result, width)))
+        (is_short(x, precision) && is_short(y, precision) && is_short(result, precision)))
         return 0;
     double largest = fmax(fmax(fabs(x), fabs(y)), fabs(result));
     return assay_real_ulp(multiplies ? result : largest,
-                          is_relaxed(m, op) && largest <= relaxed_range ? 16 : width);
+                          largest <= relaxed_range ? precision : width);
 }
 
 static bool may_overflow(const machine *m, const interp_op *op, double x, double y, double result) {

@@ -88,8 +88,14 @@ static void clamp_chain(assay_run *run, assay_inst *chain) {
     }
 }
 
+static bool steps_or_copies(const assay_inst *inst) {
+    return inst->opcode == SpvOpPtrAccessChain || inst->opcode == SpvOpCopyObject;
+}
+
 static bool passes_runtime_array(const assay_module *m, const assay_inst *chain) {
-    for (; assay_is_access_chain(chain); chain = assay_operand_def(m, chain, 0)) {
+    for (; assay_is_access_chain(chain) || steps_or_copies(chain);
+         chain = assay_operand_def(m, chain, 0)) {
+        if (steps_or_copies(chain)) continue;
         assay_id type = assay_pointee_of(m, assay_word(chain, 0));
         for (uint32_t i = 1; i < chain->count; i++) {
             if (assay_opcode_of(m, type) == SpvOpTypeRuntimeArray) return true;
