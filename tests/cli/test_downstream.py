@@ -42,6 +42,24 @@ class Downstream(CommandTest):
                         self.assertTrue(self.translates("out.spv", *target)
                                         or not self.translates("peer.spv", *target))
 
+    @unittest.skipUnless(shutil.which("spirv-cross"), "needs SPIRV-Cross")
+    def test_an_index_of_images_becomes_constant_at_any_size(self):
+        self.write("in.comp", """#version 450
+            #extension GL_EXT_control_flow_attributes : require
+            layout(binding = 0, rgba8) uniform writeonly image2D levels[8];
+            layout(binding = 8) uniform Start { vec4 start; };
+            void fill(int first, vec4 v) {
+                [[unroll]] for (int i = 0; i < 4; i++) {
+                    %s
+                    imageStore(levels[first + i], ivec2(0), v);
+                }
+            }
+            void main() { fill(0, start); fill(4, start.wzyx); }""" % ("v = sin(v) * v.yzwx;" * 40))
+        self.run_program("glslangValidator", "-V", "in.comp", "-o", "in.spv")
+        for flag in "-O", "-Os":
+            self.assay("opt", flag, "in.spv", "-o", "out.spv")
+            self.assertTrue(self.translates("out.spv", ".comp", "--es --version 310", ""), flag)
+
     def test_the_phis_of_a_state_machine_keep_to_the_budget(self):
         shapes.write(shapes.states, 800, self.folder / "in.spv")
         self.assay("opt", "-O", "in.spv", "-o", "out.spv")

@@ -17,7 +17,7 @@ enum { BASE_ALLOWANCE = 100000, ALLOWANCE_PER_ID = 16 };
 enum { MOST_PER_CALLEE_FOR_SIZE = 100 };
 
 typedef struct callee {
-    bool is_prepared, can_inline, can_abort;
+    bool is_prepared, can_inline, can_abort, is_worth_any_size;
     uint32_t size, words;
     uint32_t calls_with_room; /* the budget has been asked for this many more */
     assay_blocks blocks;
@@ -54,6 +54,13 @@ static uint64_t growth_by_inlining(const assay_module *m, const assay_func *f) {
     return size > shed ? (size - shed) * (count_calls(m, f) - 1) : 0;
 }
 
+static bool chooses_image(const assay_module *m, const assay_func *f) {
+    assay_foreach_block (block, f)
+        assay_foreach_inst (inst, block)
+            if (assay_varying_image_index(m, inst)) return true;
+    return false;
+}
+
 static callee *prepare(inliner *in, assay_func *f) {
     callee *c = &in->callees[f->scratch];
     if (c->is_prepared) return c;
@@ -61,7 +68,11 @@ static callee *prepare(inliner *in, assay_func *f) {
     if (assay_word(f->signature.label, 0) & SpvFunctionControlDontInlineMask) return c;
     if (in->wanted && !assay_bit(in->wanted, assay_word(f->signature.label, 1))) return c;
 
-    if (in->most_per_callee && growth_by_inlining(in->m, f) > *in->most_per_callee) return c;
+    c->is_worth_any_size =
+        in->has_budget && !assay_sole_use(in->m, f->id) && chooses_image(in->m, f);
+    if (in->most_per_callee && !c->is_worth_any_size &&
+        growth_by_inlining(in->m, f) > *in->most_per_callee)
+        return c;
     c->can_inline = assay_merge_returns(in->m, in->scratch, f);
     assay_foreach_block (block, f) {
         assay_push(in->scratch, &c->blocks, block);
@@ -171,7 +182,7 @@ static bool try_inline(inliner *in, call_site site) {
     if (!c->can_inline || c->size > in->allowance) return false;
     if (site.in_continue && c->can_abort) return false;
     bool is_last = assay_sole_use(m, f->id) && !(assay_traits(m, f->id) & ASSAY_TRAIT_LINKAGE);
-    if (in->has_budget && !is_last && !has_room_for(m, f, c)) return false;
+    if (in->has_budget && !is_last && !c->is_worth_any_size && !has_room_for(m, f, c)) return false;
     uint32_t argument = 1;
     assay_foreach_param (param, f)
         if (!assay_can_bind_parameter(m, param, assay_word(site.call, argument++))) return false;

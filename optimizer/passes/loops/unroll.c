@@ -165,16 +165,11 @@ static bool has_room(const assay_loop_shape *shape, uint32_t copies) {
 }
 
 static bool chooses_image(const assay_loop *loop, const assay_inst *inst) {
-    const assay_module *m = loop->header->func->module;
-    if (!assay_is_access_chain(inst) || inst->count < 2 ||
-        assay_storage_class_of(m, inst->id) != SpvStorageClassUniformConstant)
-        return false;
-    const assay_block *block = assay_operand_def(m, inst, 1)->block;
-    return block && assay_loop_contains(loop, block);
+    const assay_inst *index = assay_varying_image_index(loop->header->func->module, inst);
+    return index && index->block && assay_loop_contains(loop, index->block);
 }
 
-/* A loop that is left keeps its mark. Copies of a loop within it would gain nothing. ESSL can
- * index an array of images only by constants, so a short, plain loop over one is worth any size. */
+/* A loop that is left keeps its mark. Copies of a loop within it would gain nothing. */
 static bool fits_budget(const assay_loop_shape *shape, uint32_t trips) {
     enum { MOST_IMAGES = 16 }; /* that ESSL promises a stage */
     int64_t size = 0;
@@ -189,7 +184,8 @@ static bool fits_budget(const assay_loop_shape *shape, uint32_t trips) {
             chooses |= chooses_image(shape->loop, inst);
         }
     }
-    return (is_plain && chooses) ||
+    if (is_plain && chooses) return true;
+    return !shape->run->options->prefer_size &&
            size * ((int64_t)trips - 1) <= assay_room_to_grow(shape->run->module);
 }
 
@@ -198,8 +194,7 @@ static bool try_full_unroll(assay_run *run, const assay_loop *loop) {
     if (assay_loop_has_hint(loop, SpvLoopControlDontUnrollMask) ||
         !assay_find_loop_shape(run, loop, &shape) || !shape.test || !shape.has_linear_body)
         return false;
-    bool is_asked =
-        assay_loop_has_hint(loop, SpvLoopControlUnrollMask) && !run->options->prefer_size;
+    bool is_asked = assay_loop_has_hint(loop, SpvLoopControlUnrollMask);
     assay_counters counters = assay_find_counters(&shape);
     uint32_t trips = 0;
     if (!assay_count_trips(&counters, is_asked ? MAX_HINTED_TRIPS : MAX_UNHINTED_TRIPS, &trips) ||
