@@ -71,6 +71,14 @@ static void check(void *argument) {
     call->result = assay_check(call->arena, call->plan, call->module);
 }
 
+/* AFL++ runs each new input several times over, which is still one run. This has no branch on the
+ * outcome, since that would look to it like an unstable target. */
+static unsigned count_as_run(assay_board *board, const assay_binary *module) {
+    if (!board->has_engine) return 1;
+    uint64_t hash = assay_hash_bytes(0, module->words, module->word_count * sizeof(uint32_t));
+    return atomic_exchange(&board->recent_modules[hash % ASSAY_MAX_WORKERS], hash) != hash;
+}
+
 assay_check_result assay_check_case(assay_arena *arena, assay_plan *plan,
                                     const assay_binary *module, assay_board *board) {
     if (!board) return assay_check(arena, plan, module);
@@ -82,16 +90,17 @@ assay_check_result assay_check_case(assay_arena *arena, assay_plan *plan,
     checking call = {arena, &listening, module};
     assay_status status = assay_try(arena->context, check, &call);
     /* Only now, so that a run that is killed and later repeated counts once. */
-    board->runs++;
+    unsigned runs = count_as_run(board, module);
+    board->runs += runs;
     if (status != ASSAY_OK)
         assay_fail(arena->context, status, "%s", assay_context_error(arena->context));
-    board->valid++;
-    board->instructions += module->inst_count;
-    board->conclusive += call.result.verdict != ASSAY_INCONCLUSIVE;
+    board->valid += runs;
+    board->instructions += (uint64_t)runs * module->inst_count;
+    board->conclusive += runs & (call.result.verdict != ASSAY_INCONCLUSIVE);
     assay_named_passes named = {0};
     if (board->has_named_passes) named = assay_plan_named_passes(arena, plan);
     for (uint32_t i = 0; i < ASSAY_MIN(named.count, MOST_FIRINGS); i++)
-        board->firings[i] += assay_has_fired(&named.items[i], &call.result);
+        board->firings[i] += runs & assay_has_fired(&named.items[i], &call.result);
     return call.result;
 }
 

@@ -71,6 +71,7 @@ static void become_afl(const campaign *c, uint32_t slot, unsigned seed,
 
 void campaign_become_engine(const campaign *c, uint32_t slot, uint32_t starts, uint64_t seconds) {
     const assay_plan *plan = &c->options->plan;
+    c->board->has_engine = true;
     setenv("ASSAY_FUZZ_OUT", c->options->folder, true);
     setenv("ASSAY_FUZZ_PASSES", assay_join_words(c->arena, plan->flags.items, plan->flags.count),
            true);

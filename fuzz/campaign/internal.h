@@ -28,7 +28,8 @@ typedef struct board_slot {
 /* Memory that all the campaign's processes share. */
 struct assay_board {
     _Atomic uint64_t next, runs, valid, conclusive, instructions;
-    atomic_bool stop, has_error, has_named_passes;
+    atomic_bool stop, has_error, has_named_passes, has_engine;
+    _Atomic uint64_t recent_modules[ASSAY_MAX_WORKERS]; /* hashes, each at its remainder */
     char error[512];
     _Atomic uint32_t replays_begun, replays_done;
     _Atomic uint64_t firings[MOST_FIRINGS]; /* by the campaign's named passes */

@@ -22,13 +22,19 @@ typedef struct relaxed_ids {
 /* What BEFORE did with a value. */
 enum { WAS_SEEN = 1, WAS_RELAXED = 2, WAS_USED_RELAXED = 4 };
 
+/* A relaxed instruction of AFTER, and its key in `was_full`, or 0 for a move. */
+typedef struct suspect {
+    const assay_raw_inst *inst;
+    uint64_t key;
+} suspect;
+
 typedef struct tracing {
     assay_arena *arena;
     const assay_binary *binary;
     const relaxed_ids *relaxed;
     assay_map values;   /* by bits */
     assay_map was_full; /* by opcode and bits */
-    const assay_raw_inst *culprit;
+    ASSAY_VEC(suspect) suspects;
     uint32_t count;
 } tracing;
 
@@ -69,22 +75,31 @@ static void trace_before(void *user, const assay_raw_inst *inst, uint32_t invoca
     }
 }
 
-/* A move on the way to a relaxed instruction may be relaxed as well. */
+/* A move on the way to a relaxed instruction may be relaxed as well. So may a second instruction
+ * for a value that AFTER still computes in full: it may be one that BEFORE had on another path. */
 static void trace_after(void *user, const assay_raw_inst *inst, uint32_t invocation,
                         const assay_value *words, uint32_t count) {
     tracing *t = user;
     (void)invocation;
     if (inst->id && !assay_bit(t->relaxed->needed, inst->id)) return;
-    for (uint32_t i = 0; i < count && !t->culprit && is_relaxed(t, inst); i++) {
+    for (uint32_t i = 0; i < count; i++) {
         if (!is_telling(&words[i])) continue;
         uint64_t use = assay_map_get(&t->values, words[i].bits);
+        uint64_t key = computes(inst) ? assay_pair(inst->opcode, words[i].bits) : 0;
         bool is_lowered =
-            computes(inst)
-                ? !(use & WAS_RELAXED) &&
-                      assay_map_get(&t->was_full, assay_pair(inst->opcode, words[i].bits))
-                : use == WAS_SEEN;
-        if (is_lowered) t->culprit = inst;
+            key ? !(use & WAS_RELAXED) && assay_map_get(&t->was_full, key) : use == WAS_SEEN;
+        if (!is_lowered) continue;
+        if (!is_relaxed(t, inst))
+            *assay_map_at(t->arena, &t->was_full, key) = 0;
+        else if (t->suspects.count < MOST_TRACED)
+            assay_push(t->arena, &t->suspects, (suspect){inst, key});
     }
+}
+
+static const assay_raw_inst *find_culprit(const tracing *t) {
+    assay_foreach (suspect, each, &t->suspects)
+        if (!each->key || assay_map_get(&t->was_full, each->key)) return each->inst;
+    return NULL;
 }
 
 static void note_decoration(const assay_binary *binary, const assay_raw_inst *inst,
@@ -215,13 +230,14 @@ bool judge_lowered_precision(pair *p, test_case w, const run_result *before) {
     *t = (tracing){.arena = assay_arena_create(p->scratch->context)};
     uint64_t fuel = judge_fuel_for_after(p, before);
     if (run_traced(p, BEFORE, w.inputs, fuel)) run_traced(p, AFTER, w.inputs, fuel);
+    const assay_raw_inst *culprit = find_culprit(t);
     assay_arena_destroy(t->arena);
-    if (!t->culprit) return false;
+    if (!culprit) return false;
     assay_arena *arena = p->judge->arena;
     judge_report_guarantee(
-        p, "precision-relaxed", w.inputs, t->culprit,
+        p, "precision-relaxed", w.inputs, culprit,
         assay_format(arena, "%s at %s is RelaxedPrecision, and its value had full precision",
-                     assay_opcode_name(t->culprit->opcode),
-                     assay_raw_place(arena, judge_program(p, AFTER)->binary, t->culprit)));
+                     assay_opcode_name(culprit->opcode),
+                     assay_raw_place(arena, judge_program(p, AFTER)->binary, culprit)));
     return true;
 }
