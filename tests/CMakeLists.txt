@@ -76,7 +76,8 @@ if(ASSAY_CXX_HEADERS)
   add_library(wrong-cxx-layer MODULE compat/wrong_pass.c)
   set_target_properties(wrong-cxx-layer PROPERTIES PREFIX "")
   target_link_libraries(wrong-cxx-layer PRIVATE assay-compat-cxx assay-compat-c)
-  target_link_options(wrong-cxx-layer PRIVATE LINKER:--wrap=assay_pass_simplify_cfg)
+  # With debug information kept, ld 2.40 crashes on this --wrap.
+  target_link_options(wrong-cxx-layer PRIVATE LINKER:--wrap=assay_pass_simplify_cfg,--strip-debug)
 endif()
 
 add_test(NAME debug-information
