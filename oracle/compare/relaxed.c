@@ -70,7 +70,7 @@ static void trace_before(void *user, const assay_raw_inst *inst, uint32_t invoca
     for (uint32_t i = 0; i < count; i++) {
         if (!is_telling(&words[i]) || t->count++ >= MOST_TRACED) continue;
         *assay_map_at(t->arena, &t->values, words[i].bits) |= use;
-        if (computes(inst))
+        if (computes(inst) && assay_bit(t->relaxed->needed, inst->id))
             *assay_map_at(t->arena, &t->was_full, assay_pair(inst->opcode, words[i].bits)) = 1;
     }
 }
