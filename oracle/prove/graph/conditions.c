@@ -40,10 +40,16 @@ static term_branches split(const graph *g, term t, term atom) {
     return first_atom(g, t) == atom ? term_branches_of(g, t) : (term_branches){atom, t, t};
 }
 
+static bool holds_when_no_atom_does(const graph *g, term condition) {
+    return condition == TERM_TRUE || term_at(g, condition)->holds_with_no_atom;
+}
+
 static term test(graph *g, term atom, term then, term otherwise) {
     if (then == otherwise) return then;
     if (then == TERM_TRUE && otherwise == TERM_FALSE) return atom;
-    return term_intern(g, TERM_IF, WIDTH_BOOL, 0, TERM_LIST(atom, then, otherwise));
+    term made = term_intern(g, TERM_IF, WIDTH_BOOL, 0, TERM_LIST(atom, then, otherwise));
+    term_at(g, made)->holds_with_no_atom = holds_when_no_atom_does(g, otherwise);
+    return made;
 }
 
 term term_if_open(graph *g, term condition, term then, term otherwise) {
@@ -103,11 +109,6 @@ term term_uniform_part(graph *g, term condition) {
     term result = term_varies(g, c.atom) ? term_either(g, high, low) : test(g, c.atom, high, low);
     *entry = (decision){condition, NO_TERM, UNIFORM_PART, result};
     return result;
-}
-
-static bool holds_when_no_atom_does(const graph *g, term condition) {
-    while (condition > TERM_TRUE) condition = term_branches_of(g, condition).otherwise;
-    return condition == TERM_TRUE;
 }
 
 /* Skips the choices at the top of an arm that its condition decides. */

@@ -158,7 +158,8 @@ typedef struct term_node {
     uint32_t marks[2];    /* for whoever walks the graph; see term_new_mark */
     uint16_t newest_loop; /* the greatest number of a loop whose carried values it depends on */
     uint8_t op, width, count, traits;
-    uint8_t low_zeros; /* it is a multiple of 2 to this power */
+    uint8_t low_zeros;       /* it is a multiple of 2 to this power */
+    bool holds_with_no_atom; /* of TERM_IF: its value where every atom is false */
     bool sampled;
     bool is_float; /* a hint for choosing samples, and no part of its meaning */
     term args[];
