@@ -27,9 +27,8 @@ class Driver(CommandTest):
         self.assertGreaterEqual(self.fuzz("--stage", "vertex", "--runs", 20)["conclusive"], 18)
 
     def test_a_wrong_result_becomes_a_script_and_is_fixed_with_the_driver(self):
-        # Few runs, since the worker goes on until told to stop, and may meet a second finding.
-        found, = self.fuzz("--stage", "compute", "--runs", 8, "--stop-at-finding", "--no-reduce",
-                           env=self.wrong, status=1)["results"]
+        found = self.fuzz("--stage", "compute", "--runs", 8, "--no-reduce", env=self.wrong,
+                          status=1)["results"][0]
         self.assertTrue(found["signature"].startswith("value-driver"))
         self.assertIn(b"llvmpipe", self.read(f"{found['file']}/report.md"))
         script = f"{found['file']}/test.amber"

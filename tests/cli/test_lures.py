@@ -80,7 +80,7 @@ LURES = {
     # Memory
     "a store that may overlap": Lure(
         "w[a] = 1; w[b] = 2; r[0] = w[a];", "w[a] = 1; w[b] = 2; r[0] = 1;",
-        "w[a] = 1; w[b] = 2; r[0] = w[a] + w[b] - 2;"),
+        "w[a] = 1; w[b] = 2; r[0] = w[a] * 3 - w[a] * 2;"),
     "stores that may overlap swapped": Lure(
         "w[a] = 1; w[b] = 2; w[b + 1] = 3;", "w[b] = 2; w[a] = 1; w[b + 1] = 3;",
         "w[a] = 1; w[b + 1] = 3; w[b] = 2;"),
@@ -95,7 +95,7 @@ LURES = {
         "uint x = 1 ^ id; s[id] = a; barrier(); w[id] = s[x];"),
     "a new load may race": Lure(
         "s[id] = a; w[id] = a;", "s[id] = a; uint x = s[id ^ 1]; w[id] = a;",
-        "s[id] = a; w[id] = s[id];"),
+        "w[id] = a; s[id] = a;"),
     "a new store may race": Lure(
         "w[id] = w[9];", "uint x = w[9]; w[9] = x; w[id] = x;", "uint x = w[9]; w[id] = x;"),
     "a load after racing stores of one value": Lure(
