@@ -146,7 +146,7 @@ void assay_reduce_finding(assay_arena *arena, assay_plan *plan, assay_check_resu
     s.plan.judge.impatient = true;
     /* What is left must still hang under the whole limit, which is checked last. */
     if (finding->kind == ASSAY_FINDING_HANG && assay_subject_is_foreign(plan) && plan->timeout != 1)
- s.plan.timeout = SECONDS_OF_A_HANG;
+        s.plan.timeout = SECONDS_OF_A_HANG;
     if (!is_interesting(&s, arena, s.module)) s.plan.judge.impatient = false;
 
     /* The passes before the fault have done much of the work, if it survives them running again. */

@@ -259,7 +259,7 @@ unsigned assay_memory_effects(assay_module *m, const assay_inst *inst) {
     bool stores = inst->opcode == SpvOpStore;
     if ((!stores && inst->opcode != SpvOpLoad) || (m->contents & ASSAY_HAS_VOLATILE))
         return assay_effects(m, inst) & (ASSAY_READS | ASSAY_WRITES | ASSAY_ORDERED);
-    unsigned access = stores ? ASSAY_WRITES
+    unsigned access = stores                                                         ? ASSAY_WRITES
                       : never_changes(m, assay_pointer_root(m, assay_word(inst, 0))) ? 0
                                                                                      : ASSAY_READS;
     return access | memory_operand_effects(inst, 1u + stores);

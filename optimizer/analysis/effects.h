@@ -33,7 +33,7 @@ bool assay_stays_in_bounds(const assay_module *m, const assay_inst *chain);
 /* The variable that the pointer leads into by such chains alone, or NULL. */
 const assay_inst *assay_variable_in_bounds(const assay_module *m, assay_id pointer);
 
-/* Of assay_effects, only ASSAY_READS, ASSAY_WRITES and ASSAY_ORDERED, which need no look at indices. */
+/* Of assay_effects, only ASSAY_READS, ASSAY_WRITES and ASSAY_ORDERED: these need no indices. */
 unsigned assay_memory_effects(assay_module *m, const assay_inst *inst);
 
 #endif

@@ -114,8 +114,8 @@ static void feed(assay_arena *arena, driver_trial *trial, const driver_varying *
     }
 }
 
-/* The viewport is twice as wide as the quad, so that the triangle is not clipped. Clipping may cut it
- * in two through the quad, and each half would bring helper invocations. */
+/* The viewport is twice as wide as the quad, so that the triangle is not clipped. Clipping may cut
+ * it in two through the quad, and each half would bring helper invocations. */
 static void cover_quad(assay_arena *arena, driver_trial *trial) {
     static const double corners[3][4] = {{-1, -1, 0, 1}, {1, -1, 0, 1}, {-1, 1, 0, 1}};
     assay_store *store =

@@ -48,7 +48,7 @@ static const char *last_computation(const assay_binary *module) {
 }
 
 static const char *telling_name(const assay_binary *module, const assay_raw_inst *inst,
- bool counts_arithmetic) {
+                                bool counts_arithmetic) {
     const uint32_t *operands = assay_raw_operands(module, inst);
     if (inst->opcode == SpvOpExtInst && assay_raw_set(module, operands[0]) == ASSAY_KIND_SetGlsl)
         return counts_arithmetic ? assay_name_of(ASSAY_KIND_SetGlsl, operands[1]) : NULL;
@@ -60,13 +60,15 @@ static const char *telling_name(const assay_binary *module, const assay_raw_inst
         op->properties & (ASSAY_OP_CHAIN | ASSAY_OP_VARIABLE | ASSAY_OP_RETURNS | ASSAY_OP_BRANCH);
     bool frames =
         inst->opcode == SpvOpLabel || assay_opcode_class(inst->opcode) == ASSAY_CLASS_FUNCTION;
-    bool acts = op->properties & ASSAY_OP_COMPUTES ? counts_arithmetic : op->effects & ~ASSAY_EFFECT_PINNED;
+    bool acts =
+        op->properties & ASSAY_OP_COMPUTES ? counts_arithmetic : op->effects & ~ASSAY_EFFECT_PINNED;
     return acts && !moves && !frames ? assay_opcode_name(inst->opcode) + strlen("Op") : NULL;
 }
 
 /* A driver shows nothing of its work, so its fault goes by what is left in the reduced module: a
  * loop, or a few operations. Arithmetic counts only where there is nothing else, which it feeds. */
-static const char *what_is_left(assay_arena *arena, const assay_binary *module, bool counts_arithmetic) {
+static const char *what_is_left(assay_arena *arena, const assay_binary *module,
+                                bool counts_arithmetic) {
     assay_strings names = {0};
     bool in_functions = false, has_loop = false;
     for (const assay_raw_inst *inst = module->insts; inst < module->insts + module->inst_count;
