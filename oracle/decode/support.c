@@ -90,7 +90,7 @@ uint32_t interp_result(decoder *d) { return interp_value_of(d, d->inst->id).cell
 void interp_alias(decoder *d, uint32_t cell) {
     interp_id *info = &d->ids[d->inst->id];
     if (info->cell || d->ids[d->operands[0]].shares_cells ||
-        (d->program->hooks && d->program->hooks->dead_channels)) {
+        (d->program->hooks && (d->program->hooks->dead_channels || d->program->hooks->trace))) {
         interp_move(d, interp_result(d), cell, d->type->cells);
     } else {
         info->type = d->type;

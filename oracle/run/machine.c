@@ -52,9 +52,24 @@ static void test_agreement(const machine *m, const interp_op *op) {
     }
 }
 
+static void spoil(machine *m, const interp_op *op) {
+    enum { BELOW_THE_EXPONENT = 0x555555 };
+    const assay_raw_inst *inst = &m->program->binary->insts[op->inst];
+    for (uint32_t i = 0; inst->id && i < op->n; i++) {
+        uint32_t *words = interp_at(m, op->dst + i);
+        interp_foreach_lane (lane, m->active)
+            if (m->options->spoils(m->program->hooks->user, inst, words[lane]))
+                words[lane] ^= BELOW_THE_EXPONENT;
+    }
+}
+
 void interp_do_trace(machine *m, const interp_op *op) {
     if (op->mode) {
         test_agreement(m, op);
+        return;
+    }
+    if (m->options->spoils) {
+        spoil(m, op);
         return;
     }
     const assay_hooks *hooks = m->program->hooks;

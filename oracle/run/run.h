@@ -110,6 +110,9 @@ typedef struct interp_options {
     interp_device device;
     interp_variant *variant; /* if NULL, the program keeps a few itself */
     const interp_tracing *tracing;
+    /* Takes the place of the program's `trace` hook, with its `user`: a word of a result for which
+     * it is true becomes another number. */
+    bool (*spoils)(void *user, const assay_raw_inst *inst, uint32_t bits);
     bool log, counts_visits;
     uint32_t most_words;         /* unless 0, the most that the cells of all invocations may take */
     uint32_t largest_structural; /* unless 0, the most that may size an array or the workgroup */

@@ -79,6 +79,15 @@ class Guarantees(TwinTest):
             r"(?s)(OpDecorate %b RelaxedPrecision)(.*?)(%\w+ = (OpFMul [^\n]*))",
             r"\1\nOpDecorate %unread RelaxedPrecision\2%unread = \4\n\3"))
 
+    def test_a_value_becomes_relaxed_for_one_of_two_outputs(self):
+        source = """layout(location = 0) in vec2 a;
+        layout(location = 1) in mediump float b;
+        layout(location = 0) out vec3 color;
+        void main() { color.x = a.x * a.y; color.y = a.x * a.y; color.z = b; }"""
+        self.expect("precision-relaxed", source, "frag", edit=(
+            r"(?s)(OpDecorate %b RelaxedPrecision\n)(.*?)(%\w+)( = OpFMul)",
+            r"\1OpDecorate \3 RelaxedPrecision\n\2\3\4"))
+
     def test_restrict_is_not_promised_of_pointers_that_meet(self):
         source = """layout(buffer_reference) buffer Far { uint w; };
         layout(binding = 1) uniform Near { Far first, second; };
