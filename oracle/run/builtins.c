@@ -15,8 +15,13 @@ static uint32_t local_id(const machine *m, unsigned lane, uint32_t axis) {
     return axis ? quad / across * 2 + index / 2 % 2 : quad % across * 2 + index % 2;
 }
 
+/* Not the lane's own place: a run without subgroup operations may start within a subgroup. */
+static uint32_t place_in_subgroup(const machine *m, unsigned lane) {
+    return interp_local_index(m, lane) % m->subgroup_size;
+}
+
 static uint32_t subgroup_mask(const machine *m, unsigned lane, uint32_t builtin, uint32_t word) {
-    uint64_t self = 1ull << lane % m->subgroup_size, below = self - 1;
+    uint64_t self = 1ull << place_in_subgroup(m, lane), below = self - 1;
     uint64_t mask = builtin == SpvBuiltInSubgroupEqMask   ? self
                     : builtin == SpvBuiltInSubgroupGeMask ? ~below
                     : builtin == SpvBuiltInSubgroupGtMask ? ~below & ~self
@@ -51,7 +56,7 @@ static bool from_dispatch(const machine *m, unsigned lane, uint32_t builtin, uin
     case SpvBuiltInInvocationId: return *value = interp_local_index(m, lane), size[0];
     case SpvBuiltInHelperInvocation: return *value = m->wave->helpers >> lane & 1, true;
     case SpvBuiltInSubgroupSize: return *value = m->subgroup_size, true;
-    case SpvBuiltInSubgroupLocalInvocationId: return *value = lane % m->subgroup_size, true;
+    case SpvBuiltInSubgroupLocalInvocationId: return *value = place_in_subgroup(m, lane), true;
     case SpvBuiltInSubgroupId: return *value = interp_local_index(m, lane) / m->subgroup_size, true;
     case SpvBuiltInNumSubgroups:
         return *value = (size[0] * size[1] * size[2] + m->subgroup_size - 1) / m->subgroup_size,

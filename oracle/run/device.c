@@ -111,6 +111,7 @@ double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned widt
                    uint64_t *undefined) {
     double value = width == 32 ? interp_float(bits) : assay_real_from_bits(bits, width);
     if (!m->slow_floats) return value;
+    if (isnan(value)) m->last_nan = bits;
     if (interp_doubts_values(m) && is_doubtful_operand(m, op, value, width))
         *undefined |= 1ull << lane;
     if (is_relaxed(m, op)) width = 16;
@@ -145,6 +146,14 @@ static bool is_doubtful_result(const machine *m, const interp_op *op, assay_real
     return !isinf(real.value) || !passes_infinity(op);
 }
 
+/* Random bits would never be an operand's, which is what most hardware gives, with either sign. */
+static uint64_t any_nan(machine *m, uint64_t quiet, unsigned width) {
+    uint64_t random = assay_random(&m->choices), sign = 1ull << (width - 1);
+    bool passes_on = assay_random(&m->choices) & 1 && m->last_nan <= interp_ones(width) &&
+                     isnan(assay_real_from_bits(m->last_nan, width));
+    return passes_on ? m->last_nan ^ (random & sign) : quiet | (random & interp_ones(width));
+}
+
 uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned width,
                       unsigned lane, uint64_t *undefined) {
     *undefined |= (uint64_t)real.undefined << lane;
@@ -155,8 +164,7 @@ uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned
         assay_real_to_bits(flushed(m, value, width), width, interp_rounding(m, op, width));
     if (interp_doubts_values(m) && is_doubtful_result(m, op, real, bits, width))
         *undefined |= 1ull << lane;
-    if (m->device.doubts && isnan(value)) bits |= assay_random(&m->choices) & interp_ones(width);
-    return bits;
+    return m->device.doubts && isnan(value) ? any_nan(m, bits, width) : bits;
 }
 
 /* Sums and products of such numbers come out exact however they are grouped, so ties stay ties. */

@@ -45,7 +45,9 @@ static void test_agreement(const machine *m, const interp_op *op) {
     for (uint32_t cell = op->dst; cell < op->dst + op->n; cell++) {
         unsigned first = WAVE_LANES;
         interp_foreach_lane (lane, m->active & ~m->states[cell].undefined) {
-            if (first == WAVE_LANES || first / span != lane / span) first = lane;
+            if (first == WAVE_LANES ||
+                interp_local_index(m, first) / span != interp_local_index(m, lane) / span)
+                first = lane;
             if (interp_at(m, cell)[lane] != interp_at(m, cell)[first])
                 hooks->disagreement(hooks->user, m->program->binary->insts[op->inst].id);
         }

@@ -92,6 +92,7 @@ typedef struct machine {
     bool aliased, slow_floats, in_constants, stopped, ended_lanes;
     assay_map tests; /* by instruction and invocation: how many tests of equality it has made */
     uint64_t choices, fuel, discarded;
+    uint64_t last_nan; /* the bits of the last operand that was one */
     uint64_t *blocks;
     interp_visit *visits;
     uint64_t tracing;                      /* all ones if so */

@@ -33,7 +33,9 @@ memory_word *interp_touch(machine *m, assay_place place, bool *is_new) {
     m->table[at] = ++m->words.count;
     /* Memory counts as fuel too, so that a runaway loop cannot take it all. */
     m->outcome.steps += m->request->fuel != 0;
-    assay_last(&m->words) = (memory_word){.value = {.place = place, .undefined = 15}};
+    static const memory_word untouched = {.value.undefined = 15};
+    assay_last(&m->words) = untouched;
+    assay_last(&m->words).value.place = place;
     *is_new = true;
     return &assay_last(&m->words);
 }
