@@ -40,8 +40,7 @@ static bindings list_bindings(dispatch *run) {
 
 static void create_set_layout(dispatch *run, const bindings *all, uint32_t set) {
     VkShaderStageFlags stages = driver_stage(run->draw->model);
-    if (run->draw->companion_model == SpvExecutionModelGeometry)
-        stages |= VK_SHADER_STAGE_GEOMETRY_BIT;
+    if (run->draw->keeper.module) stages |= driver_stage(run->draw->keeper.model);
     ASSAY_VEC(VkDescriptorSetLayoutBinding) own = {0};
     assay_foreach (const binding, b, all) {
         if (b->set != set) continue;

@@ -3,9 +3,15 @@
 
 #include <assay/unstable/text.h>
 
+enum { VERSION_OF_MESHES = 0x10400 };
+static const char mesh_shading[] =
+    "OpCapability MeshShadingEXT\nOpExtension \"SPV_EXT_mesh_shader\"";
+
 typedef struct companion {
     assay_arena *arena;
     assay_text interface, annotations, globals, code;
+    const char *buffer_class; /* of a keeper */
+    bool lists_buffers;
 } companion;
 
 #define WRITE(c, section, ...) assay_text_printf((c)->arena, &(c)->section, __VA_ARGS__)
@@ -86,11 +92,30 @@ const assay_binary *driver_vertex_feeder(assay_arena *arena, const driver_varyin
     return finish(&c, 0x10000, "OpCapability Shader", "Vertex", "", "OpReturn");
 }
 
+/* SPIR-V 1.4 has no BufferBlock, and lists buffers in the interface. */
+static companion begin_keeper(assay_arena *arena, uint32_t version) {
+    companion c = begin(arena);
+    c.lists_buffers = version >= VERSION_OF_MESHES;
+    c.buffer_class = c.lists_buffers ? "StorageBuffer" : "Uniform";
+    WRITE(&c, annotations,
+          "OpDecorate %%rows ArrayStride 16\nOpDecorate %%buffer %s\n"
+          "OpMemberDecorate %%buffer 0 Offset 0\n",
+          c.lists_buffers ? "Block" : "BufferBlock");
+    WRITE(&c, globals,
+          "%%rows = OpTypeRuntimeArray %%uint4\n%%buffer = OpTypeStruct %%rows\n"
+          "%%buffer_pointer = OpTypePointer %s %%buffer\n"
+          "%%word_pointer = OpTypePointer %s %%uint1\n",
+          c.buffer_class, c.buffer_class);
+    return c;
+}
+
+/* From %valueN, to the row %point. */
 static void keep_location(companion *c, const driver_varying *v, uint32_t element, uint32_t set) {
     uint32_t at = v->location + element;
     WRITE(c, annotations, "OpDecorate %%kept%u DescriptorSet %u\nOpDecorate %%kept%u Binding %u\n",
           at, set, at, at);
-    WRITE(c, globals, "%%kept%u = OpVariable %%buffer_pointer Uniform\n", at);
+    WRITE(c, globals, "%%kept%u = OpVariable %%buffer_pointer %s\n", at, c->buffer_class);
+    if (c->lists_buffers) WRITE(c, interface, " %%kept%u", at);
     const char *path = v->length ? assay_format(c->arena, "0 %u", element) : "0";
     for (uint32_t lane = 0; lane < v->lanes; lane++) {
         const char *word = assay_format(c->arena, "%%word%u_%u", at, lane);
@@ -103,22 +128,19 @@ static void keep_location(companion *c, const driver_varying *v, uint32_t elemen
     }
 }
 
+/* The type of the output for the one vertex of a point. */
+static const char *declare_arrayed(companion *c, const driver_varying *v, const char *type) {
+    WRITE(c, globals, "%%vertices%u = OpTypeArray %%%s %%n1\n", v->location, type);
+    return assay_format(c->arena, "vertices%u", v->location);
+}
+
 const assay_binary *driver_geometry_keeper(assay_arena *arena, const driver_varyings *outputs,
                                            uint32_t set) {
-    companion c = begin(arena);
-    WRITE(&c, annotations,
-          "OpDecorate %%rows ArrayStride 16\nOpDecorate %%buffer BufferBlock\nOpMemberDecorate "
-          "%%buffer 0 Offset 0\n");
-    WRITE(&c, globals,
-          "%%rows = OpTypeRuntimeArray %%uint4\n%%buffer = OpTypeStruct %%rows\n"
-          "%%buffer_pointer = OpTypePointer Uniform %%buffer\n%%word_pointer = OpTypePointer "
-          "Uniform %%uint1\n");
+    companion c = begin_keeper(arena, 0x10000);
     declare(&c, "primitive", "Input", "uint1", "BuiltIn PrimitiveId");
     WRITE(&c, code, "%%point = OpLoad %%uint1 %%primitive\n");
     assay_foreach (const driver_varying, v, outputs) {
-        const char *type = declare_type(&c, v),
-                   *arrayed = assay_format(arena, "vertices%u", v->location);
-        WRITE(&c, globals, "%%%s = OpTypeArray %%%s %%n1\n", arrayed, type);
+        const char *arrayed = declare_arrayed(&c, v, declare_type(&c, v));
         declare(&c, assay_format(arena, "in%u", v->location), "Input", arrayed, place_of(&c, v));
         WRITE(&c, code, "%%value%u = OpLoad %%%s %%in%u\n", v->location, arrayed, v->location);
         for (uint32_t i = 0; i < ASSAY_MAX(v->length, 1); i++) keep_location(&c, v, i, set);
@@ -128,6 +150,29 @@ const assay_binary *driver_geometry_keeper(assay_arena *arena, const driver_vary
         "OpExecutionMode %main InputPoints\nOpExecutionMode %main Invocations 1\n"
         "OpExecutionMode %main OutputTriangleStrip\nOpExecutionMode %main OutputVertices 3",
         "OpReturn");
+}
+
+static void load_flat(companion *c, const driver_varying *v, const char *type, const char *result) {
+    const char *name = assay_format(c->arena, "in%u", v->location);
+    declare(c, name, "Input", type, assay_format(c->arena, "Location %u", v->location));
+    WRITE(c, annotations, "OpDecorate %%%s Flat\n", name);
+    if (v->is_per_primitive) WRITE(c, annotations, "OpDecorate %%%s PerPrimitiveEXT\n", name);
+    WRITE(c, code, "%%%s = OpLoad %%%s %%%s\n", result, type, name);
+}
+
+const assay_binary *driver_fragment_keeper(assay_arena *arena, const driver_varyings *outputs,
+                                           uint32_t set) {
+    companion c = begin_keeper(arena, VERSION_OF_MESHES);
+    load_flat(&c, &(driver_varying){DRAW_POSITION, .is_per_primitive = true}, "uint1", "point");
+    assay_foreach (const driver_varying, v, outputs) {
+        const char *type = declare_type(&c, v), *flat = assay_format(arena, "flat%u", v->location);
+        load_flat(&c, v, type, flat);
+        WRITE(&c, code, "%%value%u = OpCompositeConstruct %%%s %%%s\n", v->location,
+              declare_arrayed(&c, v, type), flat);
+        for (uint32_t i = 0; i < ASSAY_MAX(v->length, 1); i++) keep_location(&c, v, i, set);
+    }
+    return finish(&c, VERSION_OF_MESHES, mesh_shading, "Fragment",
+                  "OpExecutionMode %main OriginUpperLeft", "OpReturn");
 }
 
 const assay_binary *driver_task_feeder(assay_arena *arena, const uint32_t *payload,
@@ -142,8 +187,8 @@ const assay_binary *driver_task_feeder(assay_arena *arena, const uint32_t *paylo
         WRITE(&c, code, " %%word%u", i);
     }
     WRITE(&c, code, "\nOpStore %%payload %%all\n");
-    return finish(&c, 0x10400, "OpCapability MeshShadingEXT\nOpExtension \"SPV_EXT_mesh_shader\"",
-                  "TaskEXT", "OpExecutionMode %main LocalSize 1 1 1",
+    return finish(&c, VERSION_OF_MESHES, mesh_shading, "TaskEXT",
+                  "OpExecutionMode %main LocalSize 1 1 1",
                   "OpEmitMeshTasksEXT %n1 %n1 %n1 %payload");
 }
 

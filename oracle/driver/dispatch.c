@@ -45,7 +45,7 @@ VkPipelineShaderStageCreateInfo driver_shader(dispatch *run, uint32_t model,
                                      .pCode = module->words};
     assay_push(run->arena, &run->shaders, VK_NULL_HANDLE);
     CREATE(run, ShaderModule, &info, &assay_last(&run->shaders));
-    bool is_subject = module == run->job->module;
+    bool is_subject = model == run->draw->model;
     return (VkPipelineShaderStageCreateInfo){VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                              NULL,
                                              0,

@@ -43,26 +43,55 @@ typedef struct driver_varying {
     uint32_t length;   /* 0 if it is no array */
     uint32_t lanes;
     assay_scalar_class scalar_class;
-    bool is_flat;
+    bool is_flat, is_per_primitive;
+    bool is_built_in; /* in the module, if a mesh shader's probe gave it the location */
+    uint32_t built_in;
 } driver_varying;
 
 typedef ASSAY_VEC(driver_varying) driver_varyings;
 
-/* The subject is left as it is, and a companion shader feeds it or keeps its outputs: a geometry
- * shader after a vertex shader, a vertex shader before a fragment shader, a task shader before a
- * mesh shader with a payload. */
+/* A companion shader feeds the subject: a vertex shader before a fragment shader, a task shader
+ * before a mesh shader with a payload. A keeper stores its outputs: a geometry shader after a
+ * vertex shader, a fragment shader after a mesh shader. */
+typedef struct driver_stage_module {
+    uint32_t model;
+    const assay_binary *module; /* or NULL */
+} driver_stage_module;
+
 typedef struct driver_draw {
-    uint32_t model, companion_model;
-    const assay_binary *companion; /* or NULL */
+    uint32_t model;
+    driver_stage_module feeder, keeper;
+    const assay_binary *probed; /* unless NULL, the device gets this in place of the subject */
+    uint32_t probed_bytes;      /* at most, of its outputs */
     /* By location, NULL where there is none: four words for each vertex, or for each invocation. */
     assay_store *attributes[DRAW_LOCATIONS], *outputs[DRAW_LOCATIONS];
-    uint32_t kept_set; /* where a vertex shader's outputs are bound */
+    uint32_t kept_set; /* where the keeper's buffers are bound */
 } driver_draw;
+
+/* interface.c. Each returns false if some type is not one of a driver_varying. */
+bool driver_describe_type(const assay_module *m, assay_id type, driver_varying *v);
+bool driver_describe_varying(const assay_module *m, assay_id variable, assay_id type,
+                             driver_varying *v);
+/* Built-ins other than Position are left out. */
+bool driver_list_varyings(assay_arena *arena, const assay_module *m, uint32_t storage,
+                          driver_varyings *all);
+
+/* mesh.c: a mesh shader changed so that all its outputs reach a fragment shader. Point n has those
+ * of vertex n and primitive n, and n itself at DRAW_POSITION. */
+typedef struct driver_probe {
+    const assay_binary *module; /* NULL if an output is of a kind that cannot */
+    driver_varyings outputs;
+    uint32_t points, output_bytes;
+} driver_probe;
+
+driver_probe driver_probe_mesh(assay_arena *arena, const assay_binary *subject);
 
 /* companions.c */
 const assay_binary *driver_vertex_feeder(assay_arena *arena, const driver_varyings *inputs);
-/* Writes each location to the buffer of that binding in the set. */
+/* These write each location to the buffer of that binding in the set. */
 const assay_binary *driver_geometry_keeper(assay_arena *arena, const driver_varyings *outputs,
+                                           uint32_t set);
+const assay_binary *driver_fragment_keeper(assay_arena *arena, const driver_varyings *outputs,
                                            uint32_t set);
 const assay_binary *driver_task_feeder(assay_arena *arena, const uint32_t *payload, uint32_t count);
 /* Copies that word of a draw's output, at binding 0, to the start of binding 1. */
@@ -80,6 +109,7 @@ const char *driver_description(assay_arena *arena, const assay_driver *driver);
 typedef struct driver_result {
     assay_store *store;
     assay_place first; /* the place of its first word */
+    uint32_t lanes;    /* of an output: how many words of each four it has */
 } driver_result;
 
 typedef struct driver_trial {

@@ -1,24 +1,29 @@
-/* The pipeline and the commands of a draw. Only a fragment shader's is rasterized, on 2 by 2
+/* The pipeline and the commands of a draw. A fragment or mesh shader's is rasterized, on 2 by 2
  * pixels. */
 #include "driver.h"
 
 enum { ITEM_BYTES = 16, SIDE = 2, TRIANGLE_VERTICES = 3 };
 
-static bool is_rasterized(const dispatch *run) {
+static bool has_targets(const dispatch *run) {
     return run->draw->model == SpvExecutionModelFragment;
 }
 
 static uint32_t target_count(const dispatch *run) {
     uint32_t count = 0;
-    for (uint32_t i = 0; is_rasterized(run) && i < DRAW_LOCATIONS; i++)
+    for (uint32_t i = 0; has_targets(run) && i < DRAW_LOCATIONS; i++)
         if (run->draw->outputs[i]) count = i + 1;
     return count;
 }
 
 void driver_create_graphics_pipeline(dispatch *run) {
     const driver_draw *draw = run->draw;
-    VkPipelineShaderStageCreateInfo stages[2] = {driver_shader(run, draw->model, run->job->module)};
-    if (draw->companion) stages[1] = driver_shader(run, draw->companion_model, draw->companion);
+    const driver_stage_module modules[] = {
+        draw->feeder, {draw->model, draw->probed ? draw->probed : run->job->module}, draw->keeper};
+    VkPipelineShaderStageCreateInfo stages[ASSAY_COUNT(modules)];
+    uint32_t stage_count = 0;
+    for (size_t i = 0; i < ASSAY_COUNT(modules); i++)
+        if (modules[i].module)
+            stages[stage_count++] = driver_shader(run, modules[i].model, modules[i].module);
 
     VkVertexInputBindingDescription bindings[DRAW_LOCATIONS];
     VkVertexInputAttributeDescription attributes[DRAW_LOCATIONS];
@@ -26,7 +31,7 @@ void driver_create_graphics_pipeline(dispatch *run) {
     VkPipelineColorBlendAttachmentState blends[DRAW_LOCATIONS] = {0};
     uint32_t count = 0;
     for (uint32_t i = 0; i < DRAW_LOCATIONS; i++) {
-        if (draw->outputs[i] && is_rasterized(run)) {
+        if (draw->outputs[i] && has_targets(run)) {
             driver_upload(run, draw->outputs[i], VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
             formats[i] = driver_format(&draw->outputs[i]->format);
             blends[i].colorWriteMask = VK_COLOR_COMPONENT_R_BIT | VK_COLOR_COMPONENT_G_BIT |
@@ -50,8 +55,8 @@ void driver_create_graphics_pipeline(dispatch *run) {
         attributes};
     VkPipelineInputAssemblyStateCreateInfo assembly = {
         VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
-        .topology = is_rasterized(run) ? VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST
-                                       : VK_PRIMITIVE_TOPOLOGY_POINT_LIST};
+        .topology = has_targets(run) ? VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST
+                                     : VK_PRIMITIVE_TOPOLOGY_POINT_LIST};
     VkPipelineViewportStateCreateInfo viewport = {
         VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
         NULL,
@@ -62,7 +67,7 @@ void driver_create_graphics_pipeline(dispatch *run) {
         &(VkRect2D){.extent = {SIDE, SIDE}}};
     VkPipelineRasterizationStateCreateInfo rasterization = {
         VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO,
-        .rasterizerDiscardEnable = !is_rasterized(run), .lineWidth = 1};
+        .rasterizerDiscardEnable = draw->model == SpvExecutionModelVertex, .lineWidth = 1};
     VkPipelineMultisampleStateCreateInfo samples = {
         VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
         .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
@@ -71,7 +76,7 @@ void driver_create_graphics_pipeline(dispatch *run) {
         .attachmentCount = target_count(run), .pAttachments = blends};
     VkGraphicsPipelineCreateInfo info = {VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                                          &rendering,
-                                         .stageCount = draw->companion ? 2 : 1,
+                                         .stageCount = stage_count,
                                          .pStages = stages,
                                          .pVertexInputState = &input,
                                          .pInputAssemblyState = &assembly,
@@ -103,7 +108,7 @@ void driver_record_draw(dispatch *run) {
     if (draw->model == SpvExecutionModelMeshEXT)
         run->d->CmdDrawMeshTasksEXT(run->commands, 1, 1, 1);
     else
-        run->d->CmdDraw(run->commands, is_rasterized(run) ? TRIANGLE_VERTICES : DRAW_INVOCATIONS, 1,
+        run->d->CmdDraw(run->commands, has_targets(run) ? TRIANGLE_VERTICES : DRAW_INVOCATIONS, 1,
                         0, 0);
     run->d->CmdEndRendering(run->commands);
 }

@@ -134,8 +134,10 @@ static const char *draw_refusal(const assay_driver *d, const driver_draw *draw) 
     if (!core->vertexPipelineStoresAndAtomics || !core->fragmentStoresAndAtomics ||
         !core->geometryShader)
         return "a draw needs geometry shaders, and stores in every stage";
-    if (draw->companion_model == SpvExecutionModelTaskEXT && !d->mesh.taskShader)
+    if (draw->feeder.model == SpvExecutionModelTaskEXT && !d->mesh.taskShader)
         return "the device has no task shaders";
+    if (draw->probed && draw->probed_bytes > d->mesh_limits.maxMeshOutputMemorySize)
+        return "the device has too little memory for the outputs of the mesh shader";
     for (uint32_t i = d->properties.limits.maxColorAttachments; i < DRAW_LOCATIONS; i++)
         if (draw->model == SpvExecutionModelFragment && draw->outputs[i])
             return "the device has too few colour attachments";

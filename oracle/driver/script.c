@@ -92,7 +92,7 @@ static void write_companions(script *s) {
     bool is_fragment = draw->model == SpvExecutionModelFragment;
     assay_amber_write_shader(s->arena, &s->text,
                              is_fragment ? "vertex companion" : "geometry companion",
-                             draw->companion);
+                             is_fragment ? draw->feeder.module : draw->keeper.module);
     if (!is_fragment) {
         WRITE(s, "DEVICE_FEATURE vertexPipelineStoresAndAtomics\n");
         assay_amber_write_shader(s->arena, &s->text, "fragment idle",

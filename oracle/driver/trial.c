@@ -106,7 +106,9 @@ static assay_value final_word(const driver_trial *trial, const run *r, const dri
         value.inst = value.bits != image->texels[(size_t)4 * word];
         value.bits = image->texels[(size_t)4 * word];
     } else if (is_output(value.place)) {
-        value.place.index += assay_invocation_index(word / 4, 0, word % 4);
+        bool is_mesh = trial->draw.model == SpvExecutionModelMeshEXT;
+        value.place.index += is_mesh ? assay_invocation_index(0, word / 4, word % 4)
+                                     : assay_invocation_index(word / 4, 0, word % 4);
         assay_place discarded = {assay_space(ASSAY_PLACE_DISCARDED, 0),
                                  assay_invocation_index(word / 4, 0, 0)};
         if (trial->draw.model == SpvExecutionModelFragment &&
@@ -115,6 +117,7 @@ static assay_value final_word(const driver_trial *trial, const run *r, const dri
             return value;
         }
         value.undefined = 0xF;
+        if (word % 4 >= result->lanes) return value;
     } else {
         value.place.index = 4ull * word;
     }
@@ -149,7 +152,7 @@ static void list_results(assay_arena *arena, driver_trial *trial, const assay_jo
                        (driver_result){a->store, {assay_attachment_space(a)}});
     assay_foreach (const assay_attachment, a, &images->attachments)
         assay_push(arena, &job->attachments, *a);
-    for (uint32_t i = 0; trial->draw.model == SpvExecutionModelVertex && i < DRAW_LOCATIONS; i++) {
+    for (uint32_t i = 0; trial->draw.keeper.module && i < DRAW_LOCATIONS; i++) {
         assay_store *store = trial->draw.outputs[i];
         if (store)
             assay_push(arena, &job->attachments,

@@ -2,8 +2,6 @@
 #include "draw.h"
 
 #include "floats/float_math.h"
-#include <assay/unstable/analysis.h>
-#include <assay/unstable/edit.h>
 #include <assay/unstable/types.h>
 #include <math.h>
 
@@ -20,47 +18,6 @@ assay_store *driver_new_store(assay_arena *arena, const char *name, assay_scalar
                          {width, height, 1},
                          1};
     return assay_copy(arena, &store, sizeof store);
-}
-
-static bool is_decorated(const assay_module *m, assay_id id, uint32_t decoration) {
-    return assay_find_decoration(m, id, ASSAY_NO_MEMBER, decoration);
-}
-
-static bool describe_varying(const assay_module *m, const assay_inst *variable, driver_varying *v) {
-    assay_id type = assay_pointee(m, assay_type(variable));
-    if (assay_opcode_of(m, type) == SpvOpTypeArray) {
-        v->length = (uint32_t)ASSAY_MIN(assay_element_count(m, type), DRAW_LOCATIONS);
-        type = assay_element_type(m, type, 0);
-    }
-    const assay_inst *scalar = assay_def(m, assay_scalar_type(m, type));
-    if ((scalar->opcode != SpvOpTypeInt && scalar->opcode != SpvOpTypeFloat) ||
-        assay_word(scalar, 0) != 32)
-        return false;
-    v->scalar_class = scalar->opcode == SpvOpTypeFloat ? ASSAY_SCALAR_FLOAT
-                      : assay_word(scalar, 1)          ? ASSAY_SCALAR_SINT
-                                                       : ASSAY_SCALAR_UINT;
-    v->lanes = assay_lane_count(m, type);
-    v->is_flat = is_decorated(m, variable->id, SpvDecorationFlat);
-    v->location = driver_decoration(m, variable->id, SpvDecorationLocation);
-    return v->location < DRAW_POSITION && v->location + v->length <= DRAW_POSITION &&
-           !is_decorated(m, variable->id, SpvDecorationComponent) &&
-           !is_decorated(m, variable->id, SpvDecorationIndex);
-}
-
-/* Built-ins other than Position are left out. */
-static bool list_varyings(assay_arena *arena, const assay_module *m, uint32_t storage,
-                          driver_varyings *all) {
-    assay_foreach_global (global, m, ASSAY_GLOBALS) {
-        if (global->opcode != SpvOpVariable || assay_word(global, 0) != storage) continue;
-        driver_varying v = {DRAW_POSITION, 0, 4, ASSAY_SCALAR_FLOAT};
-        bool has_location = is_decorated(m, global->id, SpvDecorationLocation);
-        if (has_location && !describe_varying(m, global, &v)) return false;
-        if (has_location ||
-            (is_decorated(m, global->id, SpvDecorationBuiltIn) &&
-             driver_decoration(m, global->id, SpvDecorationBuiltIn) == SpvBuiltInPosition))
-            assay_push(arena, all, v);
-    }
-    return true;
 }
 
 static assay_place input_place(uint32_t invocation, uint32_t word) {
@@ -132,17 +89,31 @@ static void cover_quad(assay_arena *arena, driver_trial *trial) {
     }
 }
 
-static void keep(assay_arena *arena, driver_trial *trial, const driver_varying *v,
-                 uint32_t location) {
+/* The first that the module leaves free. */
+static uint32_t free_set(assay_arena *arena, const assay_module *m) {
+    driver_descriptors descriptors = driver_descriptors_of(arena, m);
+    uint32_t set = 0;
+    assay_foreach (const driver_descriptor, d, &descriptors.used) set = ASSAY_MAX(set, d->set + 1);
+    return set;
+}
+
+static void keep_outputs(assay_arena *arena, driver_trial *trial, const driver_varyings *outputs,
+                         uint32_t width, uint32_t height) {
     bool is_fragment = trial->draw.model == SpvExecutionModelFragment;
-    assay_store *store =
-        driver_new_store(arena, assay_format(arena, "output%u", location),
-                         is_fragment ? v->scalar_class : ASSAY_SCALAR_UINT, 4, 2, 2);
-    assay_place first = {assay_space(ASSAY_PLACE_OUTPUT, 0), 4ull * location};
-    if (location == DRAW_POSITION)
-        first = (assay_place){assay_space(ASSAY_PLACE_BUILTIN_OUTPUT, SpvBuiltInPosition)};
-    trial->draw.outputs[location] = store;
-    assay_push(arena, &trial->results, (driver_result){store, first});
+    assay_foreach (const driver_varying, v, outputs) {
+        for (uint32_t i = 0; i < ASSAY_MAX(v->length, 1); i++) {
+            uint32_t location = v->location + i;
+            assay_store *store = driver_new_store(arena, assay_format(arena, "output%u", location),
+                                                  is_fragment ? v->scalar_class : ASSAY_SCALAR_UINT,
+                                                  4, width, height);
+            assay_place first = {assay_space(ASSAY_PLACE_OUTPUT, 0), 4ull * location};
+            if (v->is_built_in)
+                first = (assay_place){assay_space(ASSAY_PLACE_BUILTIN_OUTPUT, v->built_in),
+                                      (uint64_t)i * v->lanes};
+            trial->draw.outputs[location] = store;
+            assay_push(arena, &trial->results, (driver_result){store, first, v->lanes});
+        }
+    }
 }
 
 static const char *prepare_payload(assay_arena *arena, const assay_module *m, driver_trial *trial) {
@@ -154,7 +125,7 @@ static const char *prepare_payload(assay_arena *arena, const assay_module *m, dr
         assay_id type = assay_pointee(m, assay_type(global));
         uint64_t count =
             assay_opcode_of(m, type) == SpvOpTypeArray ? assay_element_count(m, type) : 0;
-        describe_varying(m, global, &v);
+        driver_describe_type(m, type, &v);
         if (!count || count > MAX_PAYLOAD_WORDS || v.lanes != 1 ||
             v.scalar_class != ASSAY_SCALAR_UINT)
             return "its task payload is not an array of words";
@@ -163,46 +134,48 @@ static const char *prepare_payload(assay_arena *arena, const assay_module *m, dr
             words[i] = assay_inputs_read(trial->inputs,
                                          (assay_place){assay_space(ASSAY_PLACE_TASK_PAYLOAD, 0), i},
                                          ASSAY_WORD_UINT);
-        trial->draw.companion_model = SpvExecutionModelTaskEXT;
-        trial->draw.companion = driver_task_feeder(arena, words, (uint32_t)count);
+        trial->draw.feeder = (driver_stage_module){
+            SpvExecutionModelTaskEXT, driver_task_feeder(arena, words, (uint32_t)count)};
     }
     return NULL;
 }
 
-/* The first that the module leaves free. */
-static uint32_t free_set(assay_arena *arena, const assay_module *m) {
-    driver_descriptors descriptors = driver_descriptors_of(arena, m);
-    uint32_t set = 0;
-    assay_foreach (const driver_descriptor, d, &descriptors.used) set = ASSAY_MAX(set, d->set + 1);
-    return set;
+static const char *prepare_mesh(assay_arena *arena, const assay_module *m, driver_trial *trial) {
+    driver_probe probe = driver_probe_mesh(arena, trial->job.module);
+    if (!probe.module) return "its outputs are not of 32-bit vectors that fit 15 locations";
+    keep_outputs(arena, trial, &probe.outputs, probe.points, 1);
+    trial->draw.probed = probe.module;
+    trial->draw.probed_bytes = probe.output_bytes;
+    trial->draw.keeper =
+        (driver_stage_module){SpvExecutionModelFragment,
+                              driver_fragment_keeper(arena, &probe.outputs, trial->draw.kept_set)};
+    return prepare_payload(arena, m, trial);
 }
 
 const char *driver_prepare_draw(assay_arena *arena, const assay_module *m, driver_trial *trial) {
     driver_draw *draw = &trial->draw;
     if (draw->model == SpvExecutionModelGLCompute) return NULL;
-    if (draw->model == SpvExecutionModelMeshEXT) return prepare_payload(arena, m, trial);
+    draw->kept_set = free_set(arena, m);
+    if (draw->model == SpvExecutionModelMeshEXT) return prepare_mesh(arena, m, trial);
     if (draw->model != SpvExecutionModelVertex && draw->model != SpvExecutionModelFragment)
         return "only compute, vertex, fragment and mesh shaders run on a device";
     driver_varyings inputs = {0}, outputs = {0};
-    if (!list_varyings(arena, m, SpvStorageClassInput, &inputs) ||
-        !list_varyings(arena, m, SpvStorageClassOutput, &outputs))
+    if (!driver_list_varyings(arena, m, SpvStorageClassInput, &inputs) ||
+        !driver_list_varyings(arena, m, SpvStorageClassOutput, &outputs))
         return "an input or output is not of 32-bit vectors in whole locations below 15";
     assay_inputs_set(trial->inputs, assay_dispatch_place(ASSAY_DISPATCH_INVOCATIONS),
                      ASSAY_WORD_UINT, DRAW_INVOCATIONS);
     assay_foreach (const driver_varying, v, &inputs)
         for (uint32_t i = 0; i < ASSAY_MAX(v->length, 1); i++)
             feed(arena, trial, v, v->location + i);
-    assay_foreach (const driver_varying, v, &outputs)
-        for (uint32_t i = 0; i < ASSAY_MAX(v->length, 1); i++)
-            keep(arena, trial, v, v->location + i);
+    keep_outputs(arena, trial, &outputs, 2, 2);
     if (draw->model == SpvExecutionModelFragment) {
         cover_quad(arena, trial);
-        draw->companion_model = SpvExecutionModelVertex;
-        draw->companion = driver_vertex_feeder(arena, &inputs);
-        return NULL;
+        draw->feeder =
+            (driver_stage_module){SpvExecutionModelVertex, driver_vertex_feeder(arena, &inputs)};
+    } else {
+        draw->keeper = (driver_stage_module){
+            SpvExecutionModelGeometry, driver_geometry_keeper(arena, &outputs, draw->kept_set)};
     }
-    draw->companion_model = SpvExecutionModelGeometry;
-    draw->kept_set = free_set(arena, m);
-    draw->companion = driver_geometry_keeper(arena, &outputs, draw->kept_set);
     return NULL;
 }
