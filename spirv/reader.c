@@ -148,8 +148,13 @@ static void read_instruction(reader *r, uint32_t index, uint32_t offset) {
     inst->count = (uint16_t)(end - at);
 
     assay_operand_error error;
-    if (!assay_classify_operands(entry, words + at, inst->count, hints_for(r, inst, words + at),
-                                 r->kinds + at, &error)) {
+    if (entry->only_ids && inst->count == entry->operand_count) {
+        for (; at < end; at++) {
+            r->kinds[at] = ASSAY_KIND_IdRef;
+            read_id(r, at);
+        }
+    } else if (!assay_classify_operands(entry, words + at, inst->count,
+                                        hints_for(r, inst, words + at), r->kinds + at, &error)) {
         if (!error.may_be_newer) REFUSE(r, offset, "%s %s", assay_entry_text(entry), error.cause);
         pass_over(r, offset, assay_format(r->arena, "%s %s", assay_entry_text(entry), error.cause));
     }

@@ -144,6 +144,7 @@ void assay_reduce_finding(assay_arena *arena, assay_plan *plan, assay_check_resu
         s.must_be_defined = is_defined(&s, arena, s.module);
 
     s.plan.judge.impatient = true;
+    s.plan.is_hurried = false;
     /* What is left must still hang under the whole limit, which is checked last. */
     if (finding->kind == ASSAY_FINDING_HANG && assay_subject_is_foreign(plan) && plan->timeout != 1)
         s.plan.timeout = SECONDS_OF_A_HANG;

@@ -1,6 +1,8 @@
 /* Runs the parts of the audit in order, and words the result. */
 #include "verifier.h"
 
+#include <assay/internal/environment.h>
+
 void assay_violate(verifier *v, const char *invariant, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -29,7 +31,7 @@ static void check_module(verifier *v, unsigned flags, uint64_t since) {
      * cached dominators. */
     assay_foreach_func (f, m)
         if (f->entry && f->changed_at >= since) assay_verify_control_flow(v, f);
-    if (flags & ASSAY_VERIFY_IR) check_cached_analyses(v);
+    if (flags & (ASSAY_VERIFY_IR | ASSAY_VERIFY_CACHES)) check_cached_analyses(v);
     assay_foreach_func (f, m)
         if (f->entry && f->changed_at >= since) assay_verify_body(v, f);
     assay_verify_entry_points(v);

@@ -126,9 +126,9 @@ assay_check_result assay_check(assay_arena *arena, const assay_plan *plan,
     if (plan->with.count) return assay_check_command(arena, plan, input);
     assay_check_result result = assay_check_steps(arena, plan, input, 0, NULL);
     const assay_finding *finding = result.finding;
-    if (!finding || finding->pass || !(finding->difference.input_count || plan->is_hurried))
-        return result;
-    /* The faulty step may not have been run, or not on the input that shows the fault. */
+    if (!finding || finding->kind == ASSAY_FINDING_HANG) return result;
+    if (!plan->is_hurried && (finding->pass || !finding->difference.input_count)) return result;
+    /* The faulty step may not have been audited in full, or run on the input that shows it. */
     assay_plan pinned = *plan;
     pinned.is_hurried = false;
     if (finding->difference.input_count) {

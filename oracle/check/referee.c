@@ -8,7 +8,9 @@ enum { INPUTS_IF_PROVED = 2 };
 assay_referee assay_referee_start(assay_arena *arena, const assay_plan *plan) {
     const char *missing = plan->proofs == ASSAY_PROOFS_REQUIRED ? assay_solver_missing() : NULL;
     if (missing) assay_fail(arena->context, ASSAY_BAD_USAGE, "%s", missing);
-    assay_prover_options options = {plan->proofs == ASSAY_PROOFS_REQUIRED, plan->judge.effort};
+    bool uses_solver = plan->proofs == ASSAY_PROOFS_REQUIRED;
+    assay_prover_options options = {uses_solver, plan->judge.effort,
+                                    .is_hurried = plan->is_hurried && !uses_solver};
     return (assay_referee){arena, plan, assay_judge_create(arena, &plan->judge),
                            assay_prover_create(arena, options)};
 }

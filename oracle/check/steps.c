@@ -7,7 +7,7 @@
 #include <assay/unstable/claims.h>
 
 /* Of a proved chain, the analyses are tested on this many inputs, since no search was made. */
-enum { INPUTS_FOR_CLAIMS_IF_PROVED = 4 };
+enum { INPUTS_FOR_CLAIMS_IF_PROVED = 4, HURRIED_MODULES_PER_CLAIM = 4 };
 
 /* The module at one point of the chain. Two take turns, so memory does not grow with the steps. */
 typedef struct stage {
@@ -25,6 +25,7 @@ typedef struct chain {
     bool stopped, is_hurried;
     const char *last_rewrite;
 
+    assay_module *module;
     assay_baseline *baseline;
     assay_referee referee;
     assay_proof proof; /* of the last pair */
@@ -190,6 +191,7 @@ static void before_step(void *user, assay_module *m, const assay_step_report *re
         stage *start = write_stage(c, m);
         if (start) c->current = start;
     }
+    c->module = m;
     c->step = *report->step;
     c->number = report->number;
     c->rewrites_before = c->rewrites_after = m->rewrites;
@@ -197,15 +199,30 @@ static void before_step(void *user, assay_module *m, const assay_step_report *re
     assay_guard_enter(c->arena->context, assay_plan_timeout(c->plan));
 }
 
+/* Our passes reach def-use only through the edit API, and what breaks there stays broken. So in a
+ * hurry it waits for the end, with Vulkan's rules. */
 static bool audit(chain *c, assay_module *m, uint64_t since) {
     c->phase = IN_AUDIT;
     assay_arena *scratch = spare_stage(c)->arena;
-    const assay_violation *violation = assay_verify_step(
-        scratch, m, ASSAY_VERIFY_IR | assay_plan_verify_flags(c->plan), since, c->baseline);
+    unsigned of_ir = c->is_hurried && since ? ASSAY_VERIFY_CACHES : ASSAY_VERIFY_IR;
+    const assay_violation *violation =
+        assay_verify_step(scratch, m, of_ir | assay_plan_verify_flags(c->plan), since,
+                          c->is_hurried ? NULL : c->baseline);
     if (violation)
         blame_step(c, ASSAY_FINDING_INVARIANT, violation->invariant,
                    assay_violation_text(scratch, m, violation));
     return !violation;
+}
+
+static void audit_what_waited(chain *c, const assay_binary *output) {
+    if (c->result.finding || !c->module) return;
+    const assay_violation *violation =
+        assay_verify_against(c->module_arena, c->module,
+                             ASSAY_VERIFY_IR | assay_plan_verify_flags(c->plan), 0, c->baseline);
+    if (violation)
+        assay_add_finding(c->arena, &c->result, ASSAY_FINDING_INVALID_OUTPUT, violation->invariant,
+                          assay_violation_text(c->module_arena, c->module, violation))
+            ->after = output;
 }
 
 static void start_chain_at(chain *c, const assay_binary *binary) {
@@ -230,12 +247,18 @@ static void take_new_layout(chain *c, stage *next) {
     start_chain_at(c, next->binary);
 }
 
+static bool is_ours(const assay_pass *pass) {
+    unsigned i = 0;
+    while (i < assay_pass_count && assay_passes[i] != pass) i++;
+    return i < assay_pass_count;
+}
+
 static bool after_step(void *user, assay_module *m, const assay_step_report *report) {
     chain *c = user;
     c->rewrites_after = m->rewrites;
     c->last_rewrite = m->last_rewrite;
     /* A user's pass may have gone around the edit API, and so around its count of edits. */
-    bool trusted = assay_find_pass(c->step.pass->name) == c->step.pass;
+    bool trusted = is_ours(c->step.pass);
     bool examined = c->focus ? c->focus == c->number : m->edits > report->edits_before || !trusted;
     stage *next = NULL;
     if (examined && audit(c, m, trusted ? report->edits_before + 1 : 0)) next = write_stage(c, m);
@@ -322,7 +345,11 @@ static void judge_ends(chain *c) {
     }
     c->result.output = output;
     judge_chain(c, end);
-    assay_check_rules(c->arena, c->plan, &c->result, output);
+    if (c->is_hurried)
+        audit_what_waited(c, output);
+    else
+        assay_check_rules(c->arena, c->plan, &c->result, output);
+    if (c->is_hurried && output->word_count % HURRIED_MODULES_PER_CLAIM) return;
     uint32_t inputs = c->plan->inputs_per_step;
     assay_judge_sample(c->referee.judge,
                        c->all_proved && !inputs ? INPUTS_FOR_CLAIMS_IF_PROVED : inputs);
@@ -341,7 +368,7 @@ assay_check_result assay_check_steps(assay_arena *arena, const assay_plan *plan,
     c.all_proved = true;
     assay_options options = assay_plan_options(plan);
     c.is_hurried = plan->is_hurried && !focus;
-    if (!c.is_hurried) c.baseline = assay_baseline_create(c.module_arena, input, &options);
+    c.baseline = assay_baseline_create(c.module_arena, input, &options);
     for (int i = 0; i < 2; i++) {
         c.turns[i].arena = assay_arena_create(context);
         c.turns[i].empty = assay_arena_mark(c.turns[i].arena);

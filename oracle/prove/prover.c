@@ -10,6 +10,8 @@ enum { WORK_PER_ATTEMPT = 200000, WORK_PER_WORD = 40, MOST_WORK = 4000000, ATTEM
 enum { PATIENCE = 10 };
 /* Where it is not, once a step was too large only easy ones are worth proving. */
 enum { SHARE_AFTER_FAILURE = 4 };
+/* In a hurry, an execution and a comparison each get about what it costs to run the module. */
+enum { HURRIED_EXECUTION_PER_WORD = 20, HURRIED_COMPARISON_PER_WORD = 3 };
 enum { SOLVER_WORK_PER_QUESTION = 6000000, HARD_QUESTIONS_PER_CHAIN = 22, MOST_GUESSES = 2 };
 enum { MOST_TERMS_KEPT = 200000 };
 
@@ -72,8 +74,8 @@ static void renew_graph(assay_prover *p) {
 }
 
 /* Runs the body on a fresh budget. NULL, or why it gave up. */
-static const char *within_budget(assay_prover *p, uint64_t words, void (*body)(void *),
-                                 void *argument) {
+static const char *within_budget(assay_prover *p, uint64_t words, uint32_t hurried_per_word,
+                                 void (*body)(void *), void *argument) {
     assay_context *context = p->arena->context;
     p->most_words = ASSAY_MAX(p->most_words, words);
     int64_t share =
@@ -81,6 +83,7 @@ static const char *within_budget(assay_prover *p, uint64_t words, void (*body)(v
     share *= (int64_t)p->options.effort * (p->options.uses_solver ? PATIENCE : 1);
     int64_t budget = ASSAY_MIN(share, share * ATTEMPTS_PER_CHAIN - p->spent);
     if (p->has_failed) budget = ASSAY_MIN(budget, share / SHARE_AFTER_FAILURE);
+    if (p->options.is_hurried) budget = ASSAY_MIN(budget, (int64_t)(words * hurried_per_word));
     if (budget <= 0) return "the budget for proofs is spent";
     p->g->budget = budget;
     p->g->gave_up = NULL;
@@ -120,7 +123,8 @@ static const char *summarize(attempt *a, unsigned which) {
         return p->last.gave_up;
     }
     execution e = {p->g, binary, {a->unroll.which, a->modules[!which]}};
-    const char *gave_up = within_budget(p, binary->word_count, execute, &e);
+    const char *gave_up =
+        within_budget(p, binary->word_count, HURRIED_EXECUTION_PER_WORD, execute, &e);
     a->summaries[which] = e.summaries;
     if (is_plain && which == AFTER) {
         remembered *last = &p->last;
@@ -217,7 +221,7 @@ static uint32_t count_loops(const summaries *all) {
 
 static void compare_within_budget(attempt *a) {
     uint64_t words = (uint64_t)a->modules[BEFORE]->word_count + a->modules[AFTER]->word_count;
-    const char *gave_up = within_budget(a->prover, words, compare, a);
+    const char *gave_up = within_budget(a->prover, words, HURRIED_COMPARISON_PER_WORD, compare, a);
     if (gave_up) a->proof = (assay_proof){.reason = gave_up};
 }
 
@@ -230,6 +234,11 @@ static bool summarize_both(attempt *a) {
 
 static uint32_t loops_in(const attempt *a) {
     return count_loops(&a->summaries[BEFORE]) + count_loops(&a->summaries[AFTER]);
+}
+
+static bool may_gain_by_unrolling(const attempt *a) {
+    if (!a->prover->options.is_hurried) return loops_in(a);
+    return count_loops(&a->summaries[BEFORE]) != count_loops(&a->summaries[AFTER]);
 }
 
 /* Leaves the attempts that are worth repeating with the solver. */
@@ -246,7 +255,8 @@ static uint32_t try_without_solver(attempt *attempts) {
             continue;
         compare_within_budget(a);
         count++;
-        if (a->proof.proved || a->prover->g->gave_up || !loops_in(a) || !a->summaries[BEFORE].count)
+        if (a->proof.proved || a->prover->g->gave_up || !may_gain_by_unrolling(a) ||
+            !a->summaries[BEFORE].count)
             break;
     }
     return count;
@@ -305,7 +315,7 @@ bool assay_prover_guess(assay_prover *p, const assay_input **inputs, uint32_t *c
     for (; p->options.uses_solver && !next.found &&
            p->guesses < ASSAY_MIN(p->doubts.count, (uint32_t)MOST_GUESSES);
          p->guesses++)
-        within_budget(p, 0, solve_doubt, &next);
+        within_budget(p, 0, 0, solve_doubt, &next);
     *inputs = next.inputs.items;
     *count = next.inputs.count;
     return next.found;

@@ -207,7 +207,10 @@ static inline const type *prove_innermost(const type *t) {
 
 /* ---- values.c ---- */
 
-const value *prove_value(executor *x, assay_id id);
+static inline const value *prove_value(executor *x, assay_id id) {
+    prove_require(x, id < x->binary->id_limit && x->ids[id].value.type);
+    return &x->ids[id].value;
+}
 static inline uint32_t prove_literal(executor *x, uint32_t i) {
     prove_require(x, i < x->count);
     return x->operands[i];
@@ -224,7 +227,12 @@ scalar *prove_new_parts(executor *x, const type *t);
 const type *prove_part_type(const type *t, uint32_t part);
 /* Zeros, or undefined values. */
 scalar *prove_filled(executor *x, const type *t, term undefined);
-void prove_define_value(executor *x, assay_id id, value v);
+/* What the id's decorations do to its value, and a fault of a constant's operation. */
+void prove_apply_marks(executor *x, assay_id id);
+static inline void prove_define_value(executor *x, assay_id id, value v) {
+    x->ids[id].value = v;
+    if (x->ids[id].marks || x->spec_fault != TERM_FALSE) prove_apply_marks(x, id);
+}
 void prove_define(executor *x, scalar *parts);
 scalar prove_imprecise(executor *x, scalar s);
 scalar prove_choose(graph *g, term condition, scalar then, scalar otherwise);

@@ -221,7 +221,7 @@ static void read_declaration(executor *x, uint32_t index) {
     default:
         if (x->inst->type)
             read_constant(x);
-        else if (!strncmp(assay_opcode_name(x->opcode), "OpType", strlen("OpType")))
+        else if (assay_opcode_class(x->opcode) == ASSAY_CLASS_TYPE_DECLARATION)
             prove_read_type(x);
         else
             prove_require(x, assay_opcode_class(x->opcode) == ASSAY_CLASS_DEBUG);

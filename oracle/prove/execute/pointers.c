@@ -79,7 +79,11 @@ static void enter_element(executor *x, pointer *p, term index) {
     } else {
         unsigned width = term_width(g, p->at.offset);
         term stride = term_unary(g, TERM_RESIZE, width, element_stride(x, p));
-        advance(x, p, term_multiply(g, term_unary(g, TERM_SIGN_EXTEND, width, index), stride));
+        term steps = term_unary(g, TERM_SIGN_EXTEND, width, index);
+        uint64_t bytes;
+        p->at.offset = term_is_constant(g, stride, &bytes)
+                           ? term_add_scaled(g, p->at.offset, bytes, steps)
+                           : term_add(g, p->at.offset, term_multiply(g, steps, stride));
     }
     p->pointee = t->element;
 }

@@ -3,11 +3,6 @@
 
 enum { MOST_CHOICES_OPENED = 8 };
 
-const value *prove_value(executor *x, assay_id id) {
-    prove_require(x, id < x->binary->id_limit && x->ids[id].value.type);
-    return &x->ids[id].value;
-}
-
 const scalar *prove_parts(executor *x, uint32_t i, uint32_t count, unsigned width) {
     const value *v = prove_operand(x, i);
     prove_require(x, v->parts && v->type->parts == count && width && v->type->width == width);
@@ -83,8 +78,9 @@ static void mark_pointer(executor *x, assay_id id, value *v, unsigned marks) {
     v->pointer = p;
 }
 
-void prove_define_value(executor *x, assay_id id, value v) {
+void prove_apply_marks(executor *x, assay_id id) {
     unsigned marks = x->ids[id].marks;
+    value v = x->ids[id].value;
     if (marks) {
         prove_require(x, !(marks & MARK_OTHER));
         prove_require(x, v.pointer || !(marks & (MARK_COHERENT | MARK_VOLATILE)));

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_TABLE_SIZE = 1024, MOST_DEPTH = 1000 };
+enum { FIRST_TABLE_SIZE = 4096, MOST_DEPTH = 1000 };
 
 graph *term_graph_create(assay_arena *arena) {
     graph *g = ASSAY_NEW(arena, graph);
@@ -56,16 +56,16 @@ void term_sort(assay_words *terms) {
     if (terms->count > 1) qsort(terms->items, terms->count, sizeof(term), oldest_first);
 }
 
+static void enter_in_table(graph *g, term t) {
+    uint32_t slot = term_at(g, t)->hash & (g->table_size - 1);
+    while (g->table[slot]) slot = (slot + 1) & (g->table_size - 1);
+    g->table[slot] = t;
+}
+
 static void grow_table(graph *g) {
-    uint32_t size = g->table_size * 4;
-    term *table = ASSAY_NEW_ARRAY(g->arena, term, size);
-    for (term t = TERM_FALSE; t < g->nodes.count; t++) {
-        uint32_t slot = term_at(g, t)->hash & (size - 1);
-        while (table[slot]) slot = (slot + 1) & (size - 1);
-        table[slot] = t;
-    }
-    g->table = table;
-    g->table_size = size;
+    g->table = ASSAY_NEW_ARRAY(g->arena, term, (size_t)g->table_size * 4);
+    g->table_size *= 4;
+    for (term t = TERM_FALSE; t < g->nodes.count; t++) enter_in_table(g, t);
 }
 
 static unsigned own_traits(const term_node *node) {
@@ -99,28 +99,8 @@ static void describe(const graph *g, term_node *node) {
     term_find_bounds(g, node);
 }
 
-static bool has_arguments(const term_node *node, const term *args, uint32_t count) {
-    if (node->count != count) return false;
-    for (uint32_t i = 0; i < count; i++)
-        if (node->args[i] != args[i]) return false;
-    return true;
-}
-
-term term_intern(graph *g, term_op op, unsigned width, uint64_t payload, const term *args,
-                 uint32_t count) {
-    uint64_t mixed = assay_hash(assay_hash(0, op << 8 | width), payload);
-    for (uint32_t i = 0; i < count; i++) mixed = assay_hash(mixed, args[i]);
-    uint32_t hash = (uint32_t)(mixed >> 16), slot = hash & (g->table_size - 1);
-    term_spend(g, 1);
-    for (; g->table[slot]; slot = (slot + 1) & (g->table_size - 1)) {
-        const term_node *node = term_at(g, g->table[slot]);
-        if (node->hash == hash && node->op == op && node->width == width &&
-            node->payload == payload && has_arguments(node, args, count)) {
-            if (width == WIDTH_BOOL && op > TERM_IF && g->table[slot] < g->first_of_module)
-                g->anchor = node->anchor;
-            return g->table[slot];
-        }
-    }
+term term_add_node(graph *g, term_op op, unsigned width, uint64_t payload, const term *args,
+                   uint32_t count, uint32_t hash) {
     if (count > MOST_ARGUMENTS) term_give_up(g, "an instruction has too many operands");
     term_node *node = assay_alloc(g->arena, sizeof *node + count * sizeof(term));
     *node = (term_node){.payload = payload, .hash = hash, .op = op, .width = width, .count = count};
@@ -128,7 +108,9 @@ term term_intern(graph *g, term_op op, unsigned width, uint64_t payload, const t
     node->anchor = g->anchor ? g->anchor : g->nodes.count;
     describe(g, node);
     assay_push(g->arena, &g->nodes, node);
-    g->table[slot] = g->nodes.count - 1;
-    if (g->nodes.count > g->table_size / 2) grow_table(g);
+    if (g->nodes.count > g->table_size / 4)
+        grow_table(g);
+    else
+        enter_in_table(g, g->nodes.count - 1);
     return g->nodes.count - 1;
 }

@@ -219,9 +219,30 @@ static inline int64_t term_signed(uint64_t bits, unsigned width) {
     return (int64_t)((bits ^ term_sign_bit(width)) - term_sign_bit(width));
 }
 
-/* Interns the node as it is. */
-term term_intern(graph *g, term_op op, unsigned width, uint64_t payload, const term *args,
-                 uint32_t count);
+/* For term_intern alone. */
+term term_add_node(graph *g, term_op op, unsigned width, uint64_t payload, const term *args,
+                   uint32_t count, uint32_t hash);
+/* Interns the node as it is. Inline, since most callers have a fixed count. */
+static inline __attribute__((always_inline)) term term_intern(graph *g, term_op op, unsigned width,
+                                                              uint64_t payload, const term *args,
+                                                              uint32_t count) {
+    uint64_t mixed = assay_hash(op << 8 | width, payload << 16 | payload >> 48);
+    for (uint32_t i = 0; i < count; i++) mixed = mixed * 0x100000001b3u + args[i];
+    uint32_t hash = (uint32_t)(assay_hash(0, mixed) >> 32), last = g->table_size - 1;
+    term_spend(g, 1);
+    for (uint32_t slot = hash & last; g->table[slot]; slot = (slot + 1) & last) {
+        term found = g->table[slot];
+        const term_node *node = term_at(g, found);
+        if (node->hash != hash || node->count != count) continue;
+        uint64_t differs = (node->op ^ op) | (node->width ^ width) | (node->payload ^ payload);
+        for (uint32_t i = 0; i < count; i++) differs |= node->args[i] ^ args[i];
+        if (differs) continue;
+        if (width == WIDTH_BOOL && op > TERM_IF && found < g->first_of_module)
+            g->anchor = node->anchor;
+        return found;
+    }
+    return term_add_node(g, op, width, payload, args, count, hash);
+}
 #define TERM_LIST(...) (const term[]){__VA_ARGS__}, sizeof((term[]){__VA_ARGS__}) / sizeof(term)
 static inline term term_leaf(graph *g, term_op op, unsigned width, uint64_t payload) {
     return term_intern(g, op, width, payload, NULL, 0);
@@ -307,7 +328,11 @@ term term_multiply(graph *g, term a, term b);
 /* From TERM_UDIV to TERM_SMUL_HIGH, and the comparisons. Both operands have one width. */
 term term_binary(graph *g, term_op op, term a, term b);
 /* From TERM_RESIZE to TERM_HIGHEST_BIT. */
-term term_unary(graph *g, term_op op, unsigned width, term a);
+term term_unary_open(graph *g, term_op op, unsigned width, term a);
+static inline term term_unary(graph *g, term_op op, unsigned width, term a) {
+    bool resizes = op == TERM_RESIZE || op == TERM_SIGN_EXTEND;
+    return resizes && width == term_width(g, a) ? a : term_unary_open(g, op, width, a);
+}
 /* Sets `most` and `low_zeros` of a new node. */
 void term_find_bounds(const graph *g, term_node *node);
 

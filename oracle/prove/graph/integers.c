@@ -153,7 +153,7 @@ term term_binary(graph *g, term_op op, term a, term b) {
     return simpler ? simpler : term_intern(g, op, width, 0, TERM_LIST(a, b));
 }
 
-term term_unary(graph *g, term_op op, unsigned width, term a) {
+term term_unary_open(graph *g, term_op op, unsigned width, term a) {
     const term_node *node = term_at(g, a);
     if (op == TERM_SIGN_EXTEND && (width <= node->width || is_non_negative(g, a))) op = TERM_RESIZE;
     if (op == TERM_RESIZE && width == node->width) return a;

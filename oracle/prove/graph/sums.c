@@ -17,8 +17,11 @@ static void add_product(sum *s, term product, uint64_t factor) {
     uint32_t i = 0;
     while (i < s->count && s->addends[i].product < product) i++;
     if (i == s->count || s->addends[i].product != product) {
-        memmove(&s->addends[i + 1], &s->addends[i], (s->count++ - i) * sizeof s->addends[0]);
-        s->addends[i] = (struct addend){product, 0};
+        if (i < s->count)
+            memmove(&s->addends[i + 1], &s->addends[i], (s->count - i) * sizeof s->addends[0]);
+        s->count++;
+        s->addends[i].product = product;
+        s->addends[i].factor = 0;
     }
     s->addends[i].factor += factor;
 }
@@ -40,8 +43,10 @@ static void drop_zeros(sum *s, unsigned width) {
     uint32_t kept = 0;
     s->constant &= term_ones(width);
     for (uint32_t i = 0; i < s->count; i++) {
-        s->addends[i].factor &= term_ones(width);
-        if (s->addends[i].factor) s->addends[kept++] = s->addends[i];
+        uint64_t factor = s->addends[i].factor & term_ones(width);
+        s->addends[kept].product = s->addends[i].product;
+        s->addends[kept].factor = factor;
+        kept += factor != 0;
     }
     s->count = kept;
 }
@@ -65,6 +70,7 @@ term term_add_scaled(graph *g, term a, uint64_t factor, term b) {
         if (!second) return a;
         if (term_is_constant(g, a, &first)) return term_constant(g, width, first + factor * second);
     }
+    if (factor == 1 && term_is_constant(g, a, &first) && !first) return b;
     sum s;
     start(&s);
     add_term(g, &s, a, 1);

@@ -6,6 +6,9 @@
 #include <assay/unstable/pass.h>
 #include <assay/unstable/verify.h>
 
+/* One more flag of assay_verify: of what ASSAY_VERIFY_IR checks, only the cached analyses. */
+enum { ASSAY_VERIFY_CACHES = 1 << 8 };
+
 /* Which rules an input obeys. Worked out only once an output breaks one. */
 typedef struct assay_baseline assay_baseline;
 

@@ -33,7 +33,8 @@ typedef struct assay_plan {
     struct assay_device *device; /* unless NULL, its driver is the subject, and no optimizer */
     assay_proofs proofs;
     bool searches_if_proved; /* the input against the output, as for its set-ups */
-    /* For a fuzzer: a proved step is not run, and Vulkan's rules wait for the end. */
+    /* For a fuzzer: a proved step is not run, and a hard proof gives way to runs. Vulkan's rules,
+     * and def-use after our own passes, wait for the end; a finding is checked again in full. */
     bool is_hurried;
 } assay_plan;
 

@@ -18,6 +18,7 @@ typedef struct assay_prover_options {
     /* For exported functions: what the solver leaves open is tried on all inputs, if they have no
      * more bits than this, at most 32. No budget limits that. */
     unsigned exhaustive_bits;
+    bool is_hurried; /* it gives up where a few runs would be quicker */
 } assay_prover_options;
 
 typedef struct assay_proof {
