@@ -7,6 +7,9 @@
 
 /* A new module reaches more rewrites than a mutant does, and a mutant the edges between them. */
 enum { GENERATOR_WORD = 2, PERCENT_GENERATED = 75 };
+/* An engine's own work on an input outweighs the check, so its modules are larger than a
+ * campaign's. */
+enum { LEAST_SIZE = 80 };
 
 typedef struct request {
     assay_context *context;
@@ -32,7 +35,9 @@ static void mutate(void *argument) {
             assay_mutate(arena, binary, donor, assay_random(&r->random), ASSAY_MUTATE_ANY, count);
         generator = binary->generator;
     } else {
-        words = assay_generate(arena, assay_random(&r->random), r->generator);
+        assay_gen_options options = r->generator ? *r->generator : (assay_gen_options){0};
+        if (!options.size) options.size = LEAST_SIZE << assay_random(&r->random) % 3;
+        words = assay_generate(arena, assay_random(&r->random), &options);
     }
     if (assay_random(&r->random) % 4 < (r->data ? 1 : 3))
         generator =

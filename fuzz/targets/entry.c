@@ -23,9 +23,10 @@ static assay_gen_options generator;
  * therefore a feature of its own. */
 #ifdef __AFL_COMPILER
 /* Not __afl_area_ptr itself: the instrumentation declares that, and a second one does not link. */
-void __afl_coverage_interesting(uint8_t count,
-                                uint32_t at); /* NOLINT(bugprone-reserved-identifier) */
-extern unsigned int __afl_map_size;           /* NOLINT(bugprone-reserved-identifier) */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+void __afl_coverage_interesting(uint8_t count, uint32_t at);
+extern unsigned int __afl_map_size;
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 /* The map is shared with the edges, few of which are taken this often. */
 static void note_feature(uint64_t hash) {

@@ -242,7 +242,8 @@ bool judge_try_devices(pair *p, mismatches *found, test_case w, const run_result
                                                    .errs = errs,
                                                    .doubts = true,
                                                    .reverse = reorders && i % 2 == 0,
-                                                   .sides = errs ? &sides : NULL});
+                                                   .sides = errs ? &sides : NULL,
+                                                   .most_error = interp_most_error(i)});
         if (i && (!t.chose || (i >= fewest_devices(found) && p->spent > limit))) break;
     }
     assay_arena_destroy(sides.arena);

@@ -223,8 +223,9 @@ static double *spreads(assay_arena *arena, const driver_trial *trial) {
     double *spread = ASSAY_NEW_ARRAY(arena, double, trial->word_count);
     interp_sides sides = {arena};
     for (uint32_t n = 1; n <= OTHER_DEVICES; n++) {
-        run r =
-            interpret(arena, trial, (interp_device){n, true, true, n & 1, n & 2, .sides = &sides});
+        run r = interpret(arena, trial,
+                          (interp_device){n, true, true, n & 1, n & 2, .sides = &sides,
+                                          .most_error = interp_most_error(n)});
         const assay_value *words =
             r.outcome.status == ASSAY_RUN_DONE ? final_words(arena, trial, &r) : NULL;
         for (uint32_t i = 0; i < trial->word_count; i++) {

@@ -133,6 +133,7 @@ static double strayed(machine *m, const interp_op *op, assay_real real, unsigned
     if (!(real.error > 0) || !isfinite(real.value)) return real.value;
     if (fabs(real.value) < least_normal(width) && !(m->entry->floats.keep_denormals & width))
         real.error = fmax(real.error, least_normal(width));
+    if (m->device.most_error > 0) real.error = fmin(real.error, m->device.most_error);
     /* From once to twice the bound: never so little that rounding would undo it. */
     double amount = real.error * (1 + (double)(random >> 40) * 0x1p-24);
     return random & 1 ? real.value + amount : real.value - amount;

@@ -3,6 +3,7 @@
 #define ASSAY_INTERP_RUN_H
 
 #include "notes.h"
+#include <math.h>
 
 /* The indices of ASSAY_PLACE_IMAGE. */
 enum {
@@ -84,7 +85,15 @@ typedef struct interp_device {
     bool fine_derivatives;      /* where it may choose; else they are coarse */
     uint8_t least_erring_width; /* narrower floats do not err; with 0, RelaxedPrecision does too */
     interp_sides *sides;        /* unless NULL: a test that has fallen on both sides may be a tie */
+    double most_error;          /* unless 0, it errs by no more than twice this */
 } interp_device;
+
+/* For the devices of a trial, numbered from 1. After a cancellation the bound may be vast, and a
+ * shader treat all large values alike, so the later ones show what lies between. */
+static inline double interp_most_error(uint32_t number) {
+    enum { UNBOUNDED = 12, LEAST_EXPONENT = -10 };
+    return number > UNBOUNDED ? ldexp(1, LEAST_EXPONENT + 2 * (int)(number - UNBOUNDED - 1)) : 0;
+}
 
 /* Where a caller keeps the program as last decoded for other structural constants. */
 typedef struct interp_variant {
