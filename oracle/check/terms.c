@@ -60,6 +60,7 @@ assay_terms assay_terms_of_passes(assay_arena *arena, const assay_options *optio
         .samplers_combined = flags & ASSAY_CHANGED_SAMPLERS,
         .memory_model_upgraded = flags & ASSAY_CHANGED_MEMORY_MODEL,
         .precision_relaxed = flags & ASSAY_CHANGED_PRECISION,
+        .buffers_bound = flags & ASSAY_CHANGED_BUFFERS_NEEDED,
     };
     if ((flags & ASSAY_CHANGED_LIVE_OUTPUTS) && options->live_output)
         list_live_outputs(arena, options, &terms);

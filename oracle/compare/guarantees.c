@@ -44,6 +44,8 @@ static bool was_written(const assay_outcome *outcome, assay_place place) {
 
 static bool matters(const pair *p, const interp_noted *note, const run_result *after) {
     if (note->kind == NOTE_RESTRICTED) return false;
+    if (note->kind == NOTE_DESCRIPTOR_USED)
+        return !p->terms->buffers_bound || assay_kind_of_place(note->place) != ASSAY_PLACE_BUFFER;
     /* An interlock does nothing for a word that no invocation changes. */
     if (note->kind == NOTE_OUTSIDE_INTERLOCK) return was_written(&after->outcome, note->place);
     /* The older model's memory barrier ahead of a control barrier acquires nothing in the newer. */

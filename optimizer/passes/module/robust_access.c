@@ -105,15 +105,42 @@ static bool passes_runtime_array(const assay_module *m, const assay_inst *chain)
     return false;
 }
 
-/* Asking for a length accesses the descriptor, which may be unbound where the chain stands. */
+/* Code that runs all or not at all gets one number: a call may end the invocation. */
+static void number_stretches(assay_func *f) {
+    uint32_t stretch = 0;
+    assay_foreach_block (block, f) {
+        stretch++;
+        assay_foreach_inst (inst, block) {
+            inst->scratch = stretch;
+            stretch += inst->opcode == SpvOpFunctionCall;
+        }
+    }
+}
+
+/* Whether the pointer is accessed there, or another is derived from it. */
+static bool stays_in_sight(const assay_use *use) {
+    uint32_t opcode = use->user->opcode;
+    if (opcode == SpvOpStore) return use->index == 0;
+    if (opcode == SpvOpPtrEqual || opcode == SpvOpPtrNotEqual || opcode == SpvOpPtrDiff)
+        return false;
+    return opcode == SpvOpCopyObject || assay_opcode_class(opcode) == ASSAY_CLASS_MEMORY ||
+           assay_opcode_class(opcode) == ASSAY_CLASS_ATOMIC;
+}
+
+/* Asking for a length accesses the descriptor, which may be unbound where the chain stands. A
+ * variable pointer has no length where it is accessed, so its buffer must be bound earlier. */
 static void move_to_users(assay_run *run, assay_inst *chain) {
     assay_module *m = run->module;
     assay_foreach_use (use, m, chain->id) {
         assay_inst *user = use->user;
-        if (user->home != ASSAY_IN_BLOCK || user->block == chain->block) continue;
-        assay_inst *copy = assay_clone(m, chain);
-        assay_insert_before(
-            m, copy, user->opcode == SpvOpPhi ? assay_terminator(assay_use_block(m, use)) : user);
+        if (user->home != ASSAY_IN_BLOCK) continue;
+        if (!stays_in_sight(use)) run->changed |= ASSAY_CHANGED_BUFFERS_NEEDED;
+        if (user->scratch == chain->scratch) continue;
+        assay_inst *copy = assay_clone(m, chain),
+                   *place =
+                       user->opcode == SpvOpPhi ? assay_terminator(assay_use_block(m, use)) : user;
+        copy->scratch = place->scratch;
+        assay_insert_before(m, copy, place);
         assay_set_operand(m, user, use->index, copy->id);
     }
     if (!assay_is_used(m, chain->id)) assay_kill(m, chain);
@@ -122,6 +149,7 @@ static void move_to_users(assay_run *run, assay_inst *chain) {
 static void clamp_indices(assay_run *run, assay_func *f) {
     /* A kernel cannot use GLSL.std.450. */
     if (assay_has_capability(run->module, SpvCapabilityKernel)) return;
+    number_stretches(f);
     for (uint32_t i = f->reachable.count; i-- > 0;)
         assay_foreach_inst_reverse (inst, f->reachable.items[i])
             if (passes_runtime_array(run->module, inst)) move_to_users(run, inst);
@@ -135,5 +163,6 @@ const assay_pass assay_pass_graphics_robust_access = {
     .summary = "Clamp every index of an access chain to its array, matrix or vector",
     .needs = ASSAY_CFG,
     .preserves = ASSAY_KEEPS_CODE,
+    .may_change = ASSAY_CHANGED_BUFFERS_NEEDED,
     .run_on_function = clamp_indices,
 };

@@ -43,7 +43,8 @@ enum {
     ASSAY_CHANGED_PRINTS = 1 << 7,         /* debug prints are gone */
     ASSAY_CHANGED_MEMORY_MODEL = 1 << 8,
     ASSAY_CHANGED_PRECISION = 1 << 9, /* RelaxedPrecision was added or acted on */
-    ASSAY_CHANGED_LAYOUT = 1 << 10    /* only sets, bindings, offsets or execution modes differ */
+    ASSAY_CHANGED_LAYOUT = 1 << 10,   /* only sets, bindings, offsets or execution modes differ */
+    ASSAY_CHANGED_BUFFERS_NEEDED = 1 << 11 /* one that is pointed into must be bound */
 };
 
 /* One run of one pass. */

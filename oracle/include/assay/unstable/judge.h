@@ -63,6 +63,7 @@ typedef struct assay_terms {
     bool samplers_combined;      /* images and samplers were joined or parted */
     bool memory_model_upgraded;
     bool precision_relaxed;
+    bool buffers_bound; /* AFTER may access one that BEFORE does not */
 } assay_terms;
 
 typedef enum assay_verdict { ASSAY_REFINES, ASSAY_DIFFERS, ASSAY_INCONCLUSIVE } assay_verdict;
