@@ -23,6 +23,8 @@ static bool has_capability(const assay_driver *d, uint32_t capability) {
     case SpvCapabilitySignedZeroInfNanPreserve:
     case SpvCapabilityRoundingModeRTE:
     case SpvCapabilityRoundingModeRTZ: return true;
+    case SpvCapabilityClipDistance: return core->shaderClipDistance;
+    case SpvCapabilityCullDistance: return core->shaderCullDistance;
     case SpvCapabilityGeometry: return core->geometryShader;
     case SpvCapabilityMeshShadingEXT: return d->mesh.meshShader;
     case SpvCapabilityDerivativeControl: return true;
