@@ -150,7 +150,7 @@ static bool is_doubtful_result(const machine *m, const interp_op *op, assay_real
 /* Random bits would never be an operand's, which is what most hardware gives, with either sign. */
 static uint64_t any_nan(machine *m, uint64_t quiet, unsigned width) {
     uint64_t random = assay_random(&m->choices), sign = 1ull << (width - 1);
-    bool passes_on = assay_random(&m->choices) & 1 && m->last_nan <= interp_ones(width) &&
+    bool passes_on = m->device.seed & 2 && m->last_nan <= interp_ones(width) &&
                      isnan(assay_real_from_bits(m->last_nan, width));
     return passes_on ? m->last_nan ^ (random & sign) : quiet | (random & interp_ones(width));
 }

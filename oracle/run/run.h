@@ -3,6 +3,7 @@
 #define ASSAY_INTERP_RUN_H
 
 #include "notes.h"
+#include <float.h>
 #include <math.h>
 
 /* The indices of ASSAY_PLACE_IMAGE. */
@@ -88,11 +89,13 @@ typedef struct interp_device {
     double most_error;          /* unless 0, it errs by no more than twice this */
 } interp_device;
 
-/* For the devices of a trial, numbered from 1. After a cancellation the bound may be vast, and a
- * shader treat all large values alike, so the later ones show what lies between. */
+/* For the devices of a trial, numbered from 1. Those that err by their whole bound never leave a
+ * zero, whose sign is free, and after a cancellation give only vast values. So some later ones are
+ * accurate, and the others show what lies between. */
 static inline double interp_most_error(uint32_t number) {
-    enum { UNBOUNDED = 12, LEAST_EXPONENT = -10 };
-    return number > UNBOUNDED ? ldexp(1, LEAST_EXPONENT + 2 * (int)(number - UNBOUNDED - 1)) : 0;
+    enum { UNBOUNDED = 12, ACCURATE = UNBOUNDED + 3, LEAST_EXPONENT = -8 };
+    if (number <= ACCURATE) return number <= UNBOUNDED ? 0 : DBL_MIN;
+    return ldexp(1, LEAST_EXPONENT + 2 * (int)(number - ACCURATE));
 }
 
 /* Where a caller keeps the program as last decoded for other structural constants. */
