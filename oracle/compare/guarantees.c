@@ -82,6 +82,8 @@ static bool confirm(pair *p, assay_arena *arena, test_case w) {
                                              .sides = &sides}};
         run_result again = judge_run(p, BEFORE, arena, w.inputs, fuel, options);
         p->spent += again.report.cost;
+        /* A device on which BEFORE is undefined might have gone on to anything. */
+        if (again.outcome.status == ASSAY_RUN_UNDEFINED) return false;
         add_covered(p, arena, &covered, &again);
         note = first_new(p, &covered, &after, false);
     }

@@ -133,6 +133,9 @@ static double strayed(machine *m, const interp_op *op, assay_real real, unsigned
     if (!(real.error > 0) || !isfinite(real.value)) return real.value;
     if (fabs(real.value) < least_normal(width) && !(m->entry->floats.keep_denormals & width))
         real.error = fmax(real.error, least_normal(width));
+    /* What nearly cancels may do so wholly, and a shader can test for that in many ways. */
+    if (real.value != 0 && fabs(real.value) <= real.error && random & 4)
+        return copysign(0, real.value);
     if (m->device.most_error > 0) real.error = fmin(real.error, m->device.most_error);
     /* From once to twice the bound: never so little that rounding would undo it. */
     double amount = real.error * (1 + (double)(random >> 40) * 0x1p-24);
