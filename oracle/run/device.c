@@ -78,9 +78,9 @@ unsigned interp_rounding(const machine *m, const interp_op *op, unsigned width) 
 bool interp_takes_other(machine *m) { return m->device.errs && assay_random(&m->choices) & 1; }
 
 /* Errors drawn at random would never hit a tie. But if they have put a test on both sides of it,
- * some error between them does. */
+ * some error between them does. A device that has hit one goes on hitting it, as a loop needs. */
 bool interp_is_tie(machine *m, const interp_op *op, unsigned lane, double difference) {
-    enum { INVOCATION_BITS = 20, COUNT_BITS = 17 };
+    enum { INVOCATION_BITS = 20, COUNT_BITS = 17, AS_NEAR = 8 };
     interp_sides *known = m->device.sides;
     if (!known) return false;
     uint64_t site = (uint64_t)op->inst << INVOCATION_BITS | interp_invocation(m, lane);
@@ -88,7 +88,11 @@ bool interp_is_tie(machine *m, const interp_op *op, unsigned lane, double differ
     uint64_t test = site << COUNT_BITS | (earlier & interp_ones(COUNT_BITS));
     uint64_t *sides = assay_map_at(known->arena, &known->by_test, test);
     *sides |= interp_real_relation(difference, 0) & (LESS | GREATER);
-    return *sides == (LESS | GREATER) && interp_takes_other(m);
+    if (fabs(difference) < AS_NEAR * interp_float((uint32_t)assay_map_get(&m->ties, site)))
+        return true;
+    if (*sides != (LESS | GREATER) || !interp_takes_other(m)) return false;
+    *assay_map_at(m->scratch, &m->ties, site) = interp_float_bits((float)fabs(difference));
+    return true;
 }
 
 static double flushed(machine *m, double value, unsigned width) {
@@ -121,7 +125,16 @@ double interp_real(machine *m, const interp_op *op, uint64_t bits, unsigned widt
     return interp_takes_other(m) ? -value : value;
 }
 
-static double strayed(machine *m, const interp_op *op, assay_real real, unsigned width) {
+/* What nearly cancels may do so wholly, and a shader has many ways to depend on that. */
+static bool may_vanish(machine *m, const interp_op *op, unsigned lane, assay_real real) {
+    enum { INHERITED_ERRORS = 64 };
+    double size = fabs(real.value);
+    if (!m->device.sides || size == 0 || size > INHERITED_ERRORS * real.error) return false;
+    return interp_is_tie(m, op, lane, real.value) || (size <= real.error && interp_takes_other(m));
+}
+
+static double strayed(machine *m, const interp_op *op, assay_real real, unsigned width,
+                      unsigned lane) {
     uint64_t random = assay_random(&m->choices);
     if (real.value == 0 && random & 2 && !interp_keeps_special(m, op, width))
         real.value = -real.value;
@@ -133,9 +146,7 @@ static double strayed(machine *m, const interp_op *op, assay_real real, unsigned
     if (!(real.error > 0) || !isfinite(real.value)) return real.value;
     if (fabs(real.value) < least_normal(width) && !(m->entry->floats.keep_denormals & width))
         real.error = fmax(real.error, least_normal(width));
-    /* What nearly cancels may do so wholly, and a shader can test for that in many ways. */
-    if (real.value != 0 && fabs(real.value) <= real.error && random & 4)
-        return copysign(0, real.value);
+    if (may_vanish(m, op, lane, real)) return copysign(0, real.value);
     if (m->device.most_error > 0) real.error = fmin(real.error, m->device.most_error);
     /* From once to twice the bound: never so little that rounding would undo it. */
     double amount = real.error * (1 + (double)(random >> 40) * 0x1p-24);
@@ -163,7 +174,7 @@ uint64_t interp_round(machine *m, const interp_op *op, assay_real real, unsigned
     *undefined |= (uint64_t)real.undefined << lane;
     if (!m->slow_floats && width == 32 && !op->mode)
         return isnan(real.value) ? 0x7FC00000 : interp_float_bits((float)real.value);
-    double value = m->device.errs ? strayed(m, op, real, width) : real.value;
+    double value = m->device.errs ? strayed(m, op, real, width, lane) : real.value;
     uint64_t bits =
         assay_real_to_bits(flushed(m, value, width), width, interp_rounding(m, op, width));
     if (interp_doubts_values(m) && is_doubtful_result(m, op, real, bits, width))

@@ -91,6 +91,7 @@ typedef struct machine {
     assay_place last_aligned;
     bool aliased, slow_floats, in_constants, stopped, ended_lanes;
     assay_map tests; /* by instruction and invocation: how many tests of equality it has made */
+    assay_map ties;  /* the same: the float's bits by which the last tie missed */
     uint64_t choices, fuel, discarded;
     uint64_t last_nan; /* the bits of the last operand that was one */
     uint64_t *blocks;
