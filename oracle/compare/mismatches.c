@@ -144,16 +144,18 @@ void judge_find_mismatches(const pair *p, mismatches *found, assay_inputs *input
 
 /* Widens the word's spread by what another device made of it. True if that leaves nothing to judge,
  * as even whether it is defined, or a number, depends on the device. */
-static bool widen(mismatch *word, unsigned which, const assay_value *again, bool ignored_sign) {
+static bool widen(mismatch *word, unsigned which, const assay_value *again,
+                  const interp_report *report) {
     const assay_value *first = &word->values[which];
     double *spreads = word->spreads[which];
     /* Whatever is chosen by a zero's sign, or by arithmetic on it, may have the other sign. */
-    double least = ignored_sign && is_real(word->type) ? DBL_MIN : 0;
+    double least = which == BEFORE && report->ignored_sign && is_real(word->type) ? DBL_MIN : 0;
     for (unsigned i = 0; i < number_count(word); i++)
         spreads[i] = fmax(fmax(spreads[i], least), distance(word, first->bits, again->bits, i));
     if (which == AFTER) return again->undefined != first->undefined;
+    /* A branch on a doubted value is undefined behaviour to a step that assumed no NaN. */
     return again->undefined & ~first->undefined ||
-           (word->values[AFTER].undefined && isinf(spreads[0]));
+           (word->values[AFTER].undefined && (isinf(spreads[0]) || report->may_fault));
 }
 
 static void excuse(pair *p, mismatches *found, const mismatch *word) {
@@ -171,7 +173,7 @@ static void observe(pair *p, mismatches *found, unsigned which, assay_inputs *in
         const assay_value *first = &word->values[which];
         const assay_value *written = judge_find(&in_run, first->place, word->position);
         assay_value again = written ? *written : judge_unwritten(inputs, first);
-        bool wavers = widen(word, which, &again, which == BEFORE && run->report.ignored_sign);
+        bool wavers = widen(word, which, &again, &run->report);
         if (!wavers && !is_explained(word)) continue;
         word->is_cleared = true;
         found->open--;
