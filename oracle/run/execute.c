@@ -194,7 +194,8 @@ INLINE bool end_block(machine *m, const interp_op *op) {
 /* The doubted lanes go together, as they may have to meet at a barrier. Half the devices always go
  * one way, since chance would soon leave any loop. */
 static void choose_way(machine *m, uint32_t condition, uint64_t doubted) {
-    bool way = m->device.seed & 4 ? m->device.seed & 8 : interp_takes_other(m);
+    bool way = interp_takes_other(m); /* in any case: a draw shows that there was a choice */
+    if (m->device.seed & 4) way = m->device.seed & 8;
     m->report->may_fault = true;
     interp_foreach_lane (lane, doubted) interp_at(m, condition)[lane] = way;
 }
