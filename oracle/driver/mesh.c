@@ -136,7 +136,8 @@ static void add_points(prober *p) {
              corner = assay_const(m, real, FIRST_PIXEL);
     assay_id position = assay_intern(m, SpvOpConstantComposite, assay_vector_type(m, real, 4),
                                      ASSAY_WORDS(corner, corner, assay_const(m, real, 0), one));
-    assay_id positions[MOST_POINTS], sizes[MOST_POINTS], indices[MOST_POINTS], numbers[MOST_POINTS];
+    assay_id positions[MOST_POINTS] = {0}, sizes[MOST_POINTS] = {0}, indices[MOST_POINTS] = {0},
+             numbers[MOST_POINTS] = {0};
     for (uint32_t i = 0; i < ASSAY_MAX(p->vertices, p->probe.points); i++) {
         positions[i] = position;
         sizes[i] = one;
