@@ -162,7 +162,8 @@ static bool merge_constants(tree *t, leaf *into, const leaf *other) {
     return true;
 }
 
-static void gather_constants(tree *t) {
+/* False if two cannot be merged: rebuilding would put them together all the same. */
+static bool gather_constants(tree *t) {
     leaf *first = NULL;
     for (uint32_t i = 0; i < t->leaf_count; i++) {
         if (!assay_is_constant(assay_def(t->s->m, t->leaves[i].id))) continue;
@@ -170,7 +171,10 @@ static void gather_constants(tree *t) {
             first = &t->leaves[i];
         else if (merge_constants(t, first, &t->leaves[i]))
             drop(t, i--);
+        else if (is_float(t->opcode))
+            return false;
     }
+    return true;
 }
 
 static leaf multiply_out(tree *t, leaf own) {
@@ -278,7 +282,7 @@ static void reassociate_tree(simplifier *s, assay_inst *root, assay_insts *roots
     collect(&t, root, false);
     if (t.size < 2) return;
     cancel_repeats(&t);
-    gather_constants(&t);
+    if (!gather_constants(&t)) return;
     count_repeats(&t);
     if (!t.leaf_count)
         t.leaves[t.leaf_count++] =
